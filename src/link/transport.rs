@@ -1,0 +1,122 @@
+//! What the layers above ask of a byte stream.
+
+use core::ffi::CStr;
+
+/// An ordered, reliable byte stream that can be opened again and again. No method may wait.
+///
+/// Each link is one [`open`](Self::open), then [`poll_open`](Self::poll_open) until it answers
+/// [`Stage::Open`], then reads and writes, then one [`close`](Self::close). Any error ends the
+/// link, and `close` follows it, even when `open` itself failed.
+pub trait Transport {
+    /// Starts a new link.
+    fn open(&mut self, endpoint: Endpoint<'_>) -> Result<(), LinkError>;
+
+    /// Says how far opening has come.
+    fn poll_open(&mut self) -> Result<Stage, LinkError> {
+        Ok(Stage::Open)
+    }
+
+    /// Moves waiting bytes into `buffer`, which is never empty. `Ok(0)` means that none are
+    /// waiting; the end of the stream is [`LinkError::Closed`].
+    fn read(&mut self, buffer: &mut [u8]) -> Result<usize, LinkError>;
+
+    /// Takes as many of `bytes` as it can right now, possibly none.
+    fn write(&mut self, bytes: &[u8]) -> Result<usize, LinkError>;
+
+    /// Ends the link in good order. It is called after the last write, until it answers `true`:
+    /// everything written has left this machine, so that closing or sleeping loses nothing.
+    fn poll_shutdown(&mut self) -> Result<bool, LinkError> {
+        Ok(true)
+    }
+
+    /// Lets go of the link at once.
+    fn close(&mut self);
+}
+
+impl<T: Transport + ?Sized> Transport for &mut T {
+    fn open(&mut self, endpoint: Endpoint<'_>) -> Result<(), LinkError> {
+        (**self).open(endpoint)
+    }
+
+    fn poll_open(&mut self) -> Result<Stage, LinkError> {
+        (**self).poll_open()
+    }
+
+    fn read(&mut self, buffer: &mut [u8]) -> Result<usize, LinkError> {
+        (**self).read(buffer)
+    }
+
+    fn write(&mut self, bytes: &[u8]) -> Result<usize, LinkError> {
+        (**self).write(bytes)
+    }
+
+    fn poll_shutdown(&mut self) -> Result<bool, LinkError> {
+        (**self).poll_shutdown()
+    }
+
+    fn close(&mut self) {
+        (**self).close();
+    }
+}
+
+/// Where a link goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Endpoint<'a> {
+    /// A name, or an IPv4 or IPv6 address. It ends in NUL for the sake of C network stacks.
+    pub host: &'a CStr,
+    /// The port, or 0 for the transport's standard one.
+    pub port: u16,
+}
+
+impl Endpoint<'_> {
+    /// The registered port for MQTT over TCP.
+    pub const PLAIN_PORT: u16 = 1883;
+    /// The registered port for MQTT over TLS.
+    pub const TLS_PORT: u16 = 8883;
+
+    /// The port, with `standard` in place of 0.
+    pub fn port_or(&self, standard: u16) -> u16 {
+        if self.port == 0 { standard } else { self.port }
+    }
+}
+
+/// How far opening a link has come. A timeout names the stage that it interrupted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(i32)]
+pub enum Stage {
+    /// The link carries bytes.
+    Open = 0,
+    /// The host name is being looked up.
+    LookingUp = 1,
+    /// The peer has not answered yet.
+    Connecting = 2,
+    /// The TLS handshake is under way.
+    Securing = 3,
+}
+
+/// Why a link ended, or never opened.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[repr(i32)]
+pub enum LinkError {
+    /// The peer closed or reset the link.
+    #[error("the peer closed the link")]
+    Closed = -1,
+    /// Nothing listens at that address and port.
+    #[error("nothing listens at that address and port")]
+    Refused = -2,
+    /// There is no route to the peer.
+    #[error("there is no route to the peer")]
+    Unreachable = -3,
+    /// The host name has no address.
+    #[error("the host name has no address")]
+    NameNotFound = -4,
+    /// The peer's certificate is not trusted, has expired or is for another name.
+    #[error("the peer's certificate was not accepted")]
+    Certificate = -5,
+    /// TLS failed for another reason.
+    #[error("TLS failed")]
+    Tls = -6,
+    /// Any other failure.
+    #[error("the link failed")]
+    Failed = -7,
+}
