@@ -6,3 +6,12 @@
 extern crate std;
 
 pub mod link;
+pub mod protocol;
+
+/// Text that ends in a NUL, as a C string. It only ever runs while compiling.
+const fn c_text(text: &'static str) -> &'static core::ffi::CStr {
+    match core::ffi::CStr::from_bytes_with_nul(text.as_bytes()) {
+        Ok(text) => text,
+        Err(_) => panic!("the text must end in its only NUL"),
+    }
+}

@@ -1,0 +1,216 @@
+//! A list of properties: checking, reading and building one.
+
+use core::fmt;
+
+use super::table::Rule;
+use super::{Entry, Place, Property, PropertyId};
+use crate::protocol::wire::{MAX_REMAINING_LENGTH, Reader, Writer, memory_len, wire_len};
+use crate::protocol::{DecodeError, EncodeError};
+
+/// Known properties with valid values, as they stand on the wire after the Property Length.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Properties<'a>(&'a [u8]);
+
+impl<'a> Properties<'a> {
+    /// The empty list.
+    pub const NONE: Self = Self(&[]);
+
+    /// Checks the bytes of a list, such as [`as_bytes`](Self::as_bytes) gave.
+    pub fn new(bytes: &'a [u8]) -> Result<Self, DecodeError> {
+        if wire_len(bytes.len()) > MAX_REMAINING_LENGTH {
+            return Err(DecodeError::VariableByteInteger);
+        }
+        walk(bytes, |rule, entry| entry.check_value(rule.shape)).map(|()| Self(bytes))
+    }
+
+    /// Wraps bytes that were checked before they were stored.
+    #[inline]
+    pub(crate) const fn trusted(bytes: &'a [u8]) -> Self {
+        Self(bytes)
+    }
+
+    /// Reads a Property Length and its list, which must suit `place`.
+    #[inline]
+    pub fn read(reader: &mut Reader<'a>, place: Place) -> Result<Self, DecodeError> {
+        let len = reader.varint()?;
+        if len == 0 {
+            return Ok(Self::NONE);
+        }
+        let bytes = reader.take(memory_len(len))?;
+        check_received(bytes, place).map(|()| Self(bytes))
+    }
+
+    /// Checks that each property may stand in `place`, and as often as it does.
+    pub fn check(self, place: Place) -> Result<(), DecodeError> {
+        Self::check_together([self, Self::NONE], place)
+    }
+
+    /// Like [`check`](Self::check), for two lists that are sent as one.
+    pub fn check_together(lists: [Self; 2], place: Place) -> Result<(), DecodeError> {
+        let mut tally = Tally::new(place);
+        lists.iter().try_for_each(|list| walk(list.0, |rule, _| tally.add(rule)))?;
+        tally.finish()
+    }
+
+    /// The list as it stands on the wire.
+    #[inline]
+    pub const fn as_bytes(self) -> &'a [u8] {
+        self.0
+    }
+
+    /// Whether there are no properties.
+    #[inline]
+    pub const fn is_empty(self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// The first property, and the list after it.
+    pub fn split_first(self) -> Option<(Entry<'a>, Self)> {
+        let mut reader = Reader::new(self.0);
+        let (_, entry) = Entry::read(&mut reader).ok()?;
+        Some((entry, Self(reader.rest())))
+    }
+
+    /// Each property in its untyped form, in order.
+    pub fn entries(mut self) -> impl Iterator<Item = Entry<'a>> + Clone {
+        core::iter::from_fn(move || {
+            let (entry, rest) = self.split_first()?;
+            self = rest;
+            Some(entry)
+        })
+    }
+
+    /// Each property, in order.
+    pub fn iter(self) -> impl Iterator<Item = Property<'a>> + Clone {
+        self.entries().filter_map(Property::from_entry)
+    }
+
+    /// The first property with this identifier.
+    pub fn find(self, id: PropertyId) -> Option<Entry<'a>> {
+        self.entries().find(|entry| entry.id == id)
+    }
+
+    /// Whether there is a property with this identifier.
+    pub fn has(self, id: PropertyId) -> bool {
+        self.find(id).is_some()
+    }
+
+    /// The four bytes of the Message Expiry Interval in a stored list, for counting it down.
+    pub(crate) fn expiry_in(list: &mut [u8]) -> Option<&mut [u8; 4]> {
+        let mut rest = Properties(list);
+        let after = loop {
+            let (entry, after) = rest.split_first()?;
+            if entry.id == PropertyId::MessageExpiryInterval {
+                break after.0.len();
+            }
+            rest = after;
+        };
+        let end = list.len().checked_sub(after)?;
+        list.get_mut(..end)?.last_chunk_mut()
+    }
+}
+
+impl fmt::Debug for Properties<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.iter()).finish()
+    }
+}
+
+#[inline]
+fn walk<'a>(
+    bytes: &'a [u8],
+    mut visit: impl FnMut(Rule, &Entry<'a>) -> Result<(), DecodeError>,
+) -> Result<(), DecodeError> {
+    let mut reader = Reader::new(bytes);
+    while !reader.is_empty() {
+        let (rule, entry) = Entry::read(&mut reader)?;
+        visit(rule, &entry)?;
+    }
+    Ok(())
+}
+
+#[inline(never)]
+fn check_received(bytes: &[u8], place: Place) -> Result<(), DecodeError> {
+    let mut tally = Tally::new(place);
+    walk(bytes, |rule, entry| tally.add(rule).and_then(|()| entry.check_value(rule.shape)))?;
+    tally.finish()
+}
+
+/// Which properties a list has shown so far.
+struct Tally {
+    place: Place,
+    seen: [bool; Rule::COUNT],
+}
+
+impl Tally {
+    fn new(place: Place) -> Self {
+        Self { place, seen: [false; Rule::COUNT] }
+    }
+
+    #[inline]
+    fn add(&mut self, rule: Rule) -> Result<(), DecodeError> {
+        match self.seen.get_mut(rule.id as usize).filter(|_| rule.allows(self.place)) {
+            None => Err(DecodeError::PropertyNotAllowed),
+            Some(true) if !rule.may_repeat(self.place) => Err(DecodeError::PropertyRepeated),
+            Some(seen) => {
+                *seen = true;
+                Ok(())
+            }
+        }
+    }
+
+    /// Authentication Data means nothing without its method (section 3.1.2.11.10).
+    fn finish(&self) -> Result<(), DecodeError> {
+        let has_data = self.seen[PropertyId::AuthenticationData as usize];
+        if has_data && !self.seen[PropertyId::AuthenticationMethod as usize] {
+            return Err(DecodeError::PropertyMissing);
+        }
+        Ok(())
+    }
+}
+
+/// Builds a list of properties in the caller's buffer.
+///
+/// ```
+/// use rungmq::protocol::properties::{Entry, Property, PropertyWriter};
+///
+/// let mut buffer = [0; 32];
+/// let mut writer = PropertyWriter::new(&mut buffer);
+/// writer.push(Property::MessageExpiryInterval(30))?.push(Entry::user("unit", "bar"))?;
+/// assert_eq!(writer.finish().iter().count(), 2);
+/// # Ok::<(), rungmq::protocol::EncodeError>(())
+/// ```
+#[derive(Debug)]
+pub struct PropertyWriter<'a> {
+    buffer: &'a mut [u8],
+    len: usize,
+}
+
+impl<'a> PropertyWriter<'a> {
+    /// Starts an empty list.
+    pub fn new(buffer: &'a mut [u8]) -> Self {
+        Self { buffer, len: 0 }
+    }
+
+    /// Appends a property. After an error the list is as it was.
+    pub fn push<'p>(&mut self, property: impl Into<Entry<'p>>) -> Result<&mut Self, EncodeError> {
+        self.push_entry(&property.into()).map(|()| self)
+    }
+
+    fn push_entry(&mut self, entry: &Entry<'_>) -> Result<(), EncodeError> {
+        entry.check_value(entry.id.shape())?;
+        let mut writer = Writer::after(self.buffer, self.len);
+        entry.write(&mut writer);
+        let len = writer.finish()?;
+        if wire_len(len) > MAX_REMAINING_LENGTH {
+            return Err(EncodeError::TooLong);
+        }
+        self.len = len;
+        Ok(())
+    }
+
+    /// The finished list.
+    pub fn finish(self) -> Properties<'a> {
+        Properties(self.buffer.get(..self.len).unwrap_or_default())
+    }
+}

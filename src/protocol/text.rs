@@ -1,0 +1,76 @@
+//! The standards' UTF-8 Encoded String.
+
+use core::fmt;
+
+/// At most 65,535 bytes of UTF-8 without a NUL [MQTT-1.5.4-1] [MQTT-1.5.4-2].
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct Text<'a>(&'a [u8]);
+
+impl<'a> Text<'a> {
+    /// Checks a string or its bytes.
+    pub fn new<B: AsRef<[u8]> + ?Sized>(text: &'a B) -> Option<Self> {
+        let bytes = text.as_ref();
+        is_text(bytes).then_some(Self(bytes))
+    }
+
+    /// Wraps bytes that were checked before they were stored.
+    #[inline]
+    pub(crate) const fn trusted(bytes: &'a [u8]) -> Self {
+        Self(bytes)
+    }
+
+    /// The bytes, at no cost.
+    #[inline]
+    pub const fn as_bytes(self) -> &'a [u8] {
+        self.0
+    }
+
+    /// The string, at the cost of one pass over it.
+    pub fn as_str(self) -> &'a str {
+        str::from_utf8(self.0).unwrap_or_default()
+    }
+}
+
+fn is_text(bytes: &[u8]) -> bool {
+    u16::try_from(bytes.len()).is_ok()
+        && (!any_byte(bytes, |byte| byte.cast_signed() <= 0)
+            || !any_byte(bytes, |byte| byte == 0) && str::from_utf8(bytes).is_ok())
+}
+
+/// Whether `test` holds for any byte. On large processors it looks at sixteen at a time, in a
+/// form that compiles to vector instructions.
+#[inline]
+pub(super) fn any_byte(bytes: &[u8], test: impl Fn(u8) -> bool) -> bool {
+    let in_block = |block: &[u8; 16]| block.iter().fold(false, |any, &byte| any | test(byte));
+    if cfg!(target_pointer_width = "64")
+        && let Some(last) = bytes.last_chunk()
+    {
+        let mut rest = bytes;
+        while let Some((block, after @ [_, ..])) = rest.split_first_chunk() {
+            if in_block(block) {
+                return true;
+            }
+            rest = after;
+        }
+        return in_block(last);
+    }
+    bytes.iter().any(|&byte| test(byte))
+}
+
+impl fmt::Debug for Text<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(self.as_str(), f)
+    }
+}
+
+impl fmt::Display for Text<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.as_str())
+    }
+}
+
+impl PartialEq<&str> for Text<'_> {
+    fn eq(&self, other: &&str) -> bool {
+        self.0 == other.as_bytes()
+    }
+}

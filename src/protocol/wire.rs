@@ -1,0 +1,291 @@
+//! The primitives that both versions share: integers, strings and the fixed header.
+
+use super::{DecodeError, EncodeError, PacketId, PacketType, Text};
+
+/// The largest Variable Byte Integer, and so the largest Remaining Length.
+pub const MAX_REMAINING_LENGTH: u32 = 268_435_455;
+/// The most bytes that a fixed header takes.
+pub const MAX_HEADER_LEN: usize = 5;
+
+/// The bytes that `value` takes as a Variable Byte Integer.
+#[inline]
+pub const fn varint_len(value: u32) -> u32 {
+    match value {
+        0..0x80 => 1,
+        0x80..0x4000 => 2,
+        0x4000..0x20_0000 => 3,
+        _ => 4,
+    }
+}
+
+/// A length in memory as a length on the wire. One past every limit stays past it.
+#[inline]
+pub fn wire_len(len: usize) -> u32 {
+    u32::try_from(len).unwrap_or(u32::MAX)
+}
+
+/// A length from the wire as a length in memory, where `usize` may have 16 bits.
+#[inline]
+pub fn memory_len(len: u32) -> usize {
+    usize::try_from(len).unwrap_or(usize::MAX)
+}
+
+/// The start of every packet.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FixedHeader {
+    /// The packet type and its flags.
+    pub first: u8,
+    /// The bytes that follow the header. The peer chose this number.
+    pub remaining: u32,
+}
+
+impl FixedHeader {
+    /// Splits a header from what follows it. [`DecodeError::Truncated`] asks for more bytes.
+    #[inline]
+    pub fn decode(bytes: &[u8]) -> Result<(Self, &[u8]), DecodeError> {
+        let mut reader = Reader::new(bytes);
+        let header = Self { first: reader.u8()?, remaining: reader.varint()? };
+        Ok((header, reader.rest()))
+    }
+
+    /// The packet's type, once its flags have been checked [MQTT-2.1.3-1].
+    #[inline]
+    pub fn packet_type(self) -> Result<PacketType, DecodeError> {
+        let kind = PacketType::from_nibble(self.first >> 4).ok_or(DecodeError::PacketType)?;
+        if kind == PacketType::Publish || self.first == kind.first_byte() {
+            Ok(kind)
+        } else {
+            Err(DecodeError::Flags)
+        }
+    }
+
+    /// The size of the whole packet.
+    #[inline]
+    pub fn packet_len(self) -> u32 {
+        self.remaining.saturating_add(1 + varint_len(self.remaining))
+    }
+}
+
+/// Takes fields from the front of a slice, and never reads past its end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Reader<'a>(&'a [u8]);
+
+impl<'a> Reader<'a> {
+    /// Starts at the front of `bytes`.
+    #[inline]
+    pub const fn new(bytes: &'a [u8]) -> Self {
+        Self(bytes)
+    }
+
+    /// What has not been read.
+    #[inline]
+    pub const fn rest(self) -> &'a [u8] {
+        self.0
+    }
+
+    /// Whether everything has been read.
+    #[inline]
+    pub const fn is_empty(self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Fails unless everything has been read.
+    #[inline]
+    pub fn finish(self) -> Result<(), DecodeError> {
+        if self.is_empty() { Ok(()) } else { Err(DecodeError::TrailingBytes) }
+    }
+
+    /// The next `len` bytes.
+    #[inline]
+    pub fn take(&mut self, len: usize) -> Result<&'a [u8], DecodeError> {
+        self.0.split_off(..len).ok_or(DecodeError::Truncated)
+    }
+
+    #[inline]
+    fn array<const N: usize>(&mut self) -> Result<[u8; N], DecodeError> {
+        let (array, rest) = self.0.split_first_chunk().ok_or(DecodeError::Truncated)?;
+        self.0 = rest;
+        Ok(*array)
+    }
+
+    /// A byte.
+    #[inline]
+    pub fn u8(&mut self) -> Result<u8, DecodeError> {
+        self.array().map(u8::from_be_bytes)
+    }
+
+    /// A Two Byte Integer.
+    #[inline]
+    pub fn u16(&mut self) -> Result<u16, DecodeError> {
+        self.array().map(u16::from_be_bytes)
+    }
+
+    /// A Four Byte Integer.
+    #[inline]
+    pub fn u32(&mut self) -> Result<u32, DecodeError> {
+        self.array().map(u32::from_be_bytes)
+    }
+
+    /// A Variable Byte Integer, in as few bytes as its value needs [MQTT-1.5.5-1].
+    #[inline]
+    pub fn varint(&mut self) -> Result<u32, DecodeError> {
+        let first = self.u8()?;
+        if first < 0x80 {
+            return Ok(first.into());
+        }
+        let mut value = u32::from(first & 0x7F);
+        for shift in [7, 14, 21] {
+            let byte = self.u8()?;
+            value |= u32::from(byte & 0x7F) << shift;
+            match byte {
+                0 => break,
+                1..0x80 => return Ok(value),
+                _ => {}
+            }
+        }
+        Err(DecodeError::VariableByteInteger)
+    }
+
+    /// Binary Data.
+    #[inline]
+    pub fn binary(&mut self) -> Result<&'a [u8], DecodeError> {
+        let len = self.u16()?;
+        self.take(len.into())
+    }
+
+    /// A UTF-8 Encoded String.
+    pub fn text(&mut self) -> Result<Text<'a>, DecodeError> {
+        Text::new(self.binary()?).ok_or(DecodeError::Text)
+    }
+
+    /// A Packet Identifier.
+    #[inline]
+    pub fn packet_id(&mut self) -> Result<PacketId, DecodeError> {
+        PacketId::new(self.u16()?).ok_or(DecodeError::PacketId)
+    }
+}
+
+/// Appends fields to a buffer. Past the buffer's end it only counts, so that a refusal can say
+/// how much room is needed.
+#[derive(Debug)]
+pub struct Writer<'a> {
+    buffer: &'a mut [u8],
+    len: usize,
+    too_long: bool,
+}
+
+impl<'a> Writer<'a> {
+    /// Starts at the front of `buffer`.
+    #[inline]
+    pub fn new(buffer: &'a mut [u8]) -> Self {
+        Self::after(buffer, 0)
+    }
+
+    /// Goes on after the first `len` bytes of `buffer`.
+    #[inline]
+    pub fn after(buffer: &'a mut [u8], len: usize) -> Self {
+        Self { buffer, len, too_long: false }
+    }
+
+    /// Starts a packet whose length [`finish_packet`](Self::finish_packet) fills in.
+    pub fn packet(buffer: &'a mut [u8], kind: PacketType) -> Self {
+        let mut writer = Self::new(buffer);
+        writer.bytes(&[kind.first_byte(), 0]);
+        writer
+    }
+
+    /// Bytes without a length.
+    #[inline]
+    pub fn bytes(&mut self, bytes: &[u8]) {
+        if let Some(room) = self.buffer.get_mut(self.len..) {
+            copy_to(room, bytes);
+        }
+        self.len = self.len.saturating_add(bytes.len());
+    }
+
+    /// A byte.
+    #[inline]
+    pub fn u8(&mut self, value: u8) {
+        self.bytes(&[value]);
+    }
+
+    /// A Two Byte Integer.
+    #[inline]
+    pub fn u16(&mut self, value: u16) {
+        self.bytes(&value.to_be_bytes());
+    }
+
+    /// A Four Byte Integer.
+    pub fn u32(&mut self, value: u32) {
+        self.bytes(&value.to_be_bytes());
+    }
+
+    /// A Variable Byte Integer.
+    #[inline]
+    pub fn varint(&mut self, mut value: u32) {
+        self.too_long |= value > MAX_REMAINING_LENGTH;
+        while value >= 0x80 {
+            self.u8(value as u8 | 0x80);
+            value >>= 7;
+        }
+        self.u8(value as u8);
+    }
+
+    /// Binary Data or a string, after its length.
+    #[inline]
+    pub fn binary(&mut self, bytes: &[u8]) {
+        self.too_long |= u16::try_from(bytes.len()).is_err();
+        self.u16(bytes.len() as u16);
+        self.bytes(bytes);
+    }
+
+    /// The number of bytes written.
+    #[inline]
+    pub fn finish(self) -> Result<usize, EncodeError> {
+        if self.too_long {
+            Err(EncodeError::TooLong)
+        } else if self.len > self.buffer.len() {
+            Err(EncodeError::NoRoom { needed: self.len })
+        } else {
+            Ok(self.len)
+        }
+    }
+
+    /// Fills in the Remaining Length, moving the body up if that takes more than one byte.
+    pub fn finish_packet(mut self) -> Result<usize, EncodeError> {
+        let remaining = wire_len(self.len.saturating_sub(2));
+        let extra = varint_len(remaining) as usize - 1;
+        let len = self.len.saturating_add(extra);
+        if let Some(body) = self.buffer.get_mut(2..len) {
+            move_up(body, extra);
+        }
+        self.len = 1;
+        self.varint(remaining);
+        self.len = len;
+        self.finish()
+    }
+}
+
+/// Copies `bytes` to the front of `room` if they fit, and returns the room after them.
+#[inline]
+pub(crate) fn copy_to<'a>(room: &'a mut [u8], bytes: &[u8]) -> Option<&'a mut [u8]> {
+    let (front, rest) = room.split_at_mut_checked(bytes.len())?;
+    front.copy_from_slice(bytes);
+    Some(rest)
+}
+
+/// Moves the items of `run` toward its end by `distance`; the last ones fall off.
+#[inline]
+pub(crate) fn move_up<T: Copy>(run: &mut [T], distance: usize) {
+    if let Some(kept) = run.len().checked_sub(distance) {
+        run.copy_within(..kept, distance);
+    }
+}
+
+/// Moves the items of `run` toward its front by `distance`; the first ones fall off.
+#[inline]
+pub(crate) fn move_down<T: Copy>(run: &mut [T], distance: usize) {
+    if distance <= run.len() {
+        run.copy_within(distance.., 0);
+    }
+}
