@@ -2,6 +2,11 @@
 //!
 //! This layer knows nothing of MQTT and uses nothing else in the crate.
 
+#[cfg(feature = "embedded-io")]
+pub mod embedded_io;
+pub mod memory;
+#[cfg(feature = "std")]
+pub mod posix;
 mod transport;
 
 pub use transport::{Endpoint, LinkError, Stage, Transport};

@@ -1,0 +1,36 @@
+//! TCP and TLS on Linux, for a thread that may never wait.
+//!
+//! [`Tcp`] runs on the polling thread. Whatever takes milliseconds runs on its worker:
+//!
+//! | Link | Look-up | Connect | Reads and writes |
+//! |---|---|---|---|
+//! | plain, to an address | none | polling thread | polling thread |
+//! | plain, to a name | a short-lived thread | worker | polling thread |
+//! | TLS | a short-lived thread, for a name | worker | worker, behind two byte rings |
+//!
+//! The two threads talk through the wait-free queues of `channel`, and wake each other by `bell`.
+
+#![cfg_attr(not(feature = "tls"), allow(dead_code, reason = "only TLS uses the byte rings"))]
+
+mod bell;
+mod channel;
+mod delegate;
+mod dial;
+mod direct;
+mod failure;
+mod lookup;
+mod os;
+mod socket;
+mod target;
+mod tcp;
+#[cfg(feature = "tls")]
+mod tls;
+mod worker;
+
+pub use bell::Waker;
+/// The version of rustls whose `ClientConfig` a [`TlsConfig`] accepts.
+#[cfg(feature = "tls")]
+pub use rustls;
+pub use tcp::Tcp;
+#[cfg(feature = "tls")]
+pub use tls::{Pem, PemFault, TlsBuilder, TlsConfig, TlsError};

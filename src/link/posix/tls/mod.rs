@@ -1,0 +1,9 @@
+//! TLS through rustls: the settings, and the session that the worker runs.
+
+mod config;
+mod pem;
+mod session;
+
+pub use config::{TlsBuilder, TlsConfig, TlsError};
+pub use pem::{Pem, PemFault};
+pub use session::{RING_BYTES, carrier};
