@@ -1,0 +1,7 @@
+mod footprint;
+mod lookup;
+mod opening;
+mod rig;
+mod stream;
+mod tls;
+mod tls_config;
