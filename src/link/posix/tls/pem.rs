@@ -95,7 +95,7 @@ impl Pem {
             [0x30, 0x80..=0x84, ..] | [0x30, _, 0x02, 0x01, ..] => return Err(PemFault::Der),
             _ => {}
         }
-        // Files joined with `cat` may have a byte order mark in the middle, or lack a newline there.
+        // Where `cat` joined two files, there may be a byte order mark, or no newline.
         let text = String::from_utf8_lossy(&bytes).replace("-----BEGIN ", "\n-----BEGIN ");
         let lines: Vec<_> = text.split(['\r', '\n']).map(str::trim).collect();
         Ok(lines.join("\n"))
