@@ -68,6 +68,8 @@ impl Codec for V311 {
     ) -> Result<usize, EncodeError> {
         require(connect.properties.is_empty() && added.is_empty() && has_whole_login(connect))?;
         require(connect.will.is_none_or(|will| will.properties.is_empty()))?;
+        // A session that lasts needs a Client Identifier [MQTT-3.1.3-7].
+        require(connect.clean_start || !connect.client_id.as_bytes().is_empty())?;
         let mut writer = Writer::packet(out, PacketType::Connect);
         layout::write_connect_start(&mut writer, connect, Self::VERSION);
         writer.binary(connect.client_id.as_bytes());

@@ -98,6 +98,14 @@ impl<'a> Entry<'a> {
         if is_in_range { Ok(()) } else { Err(DecodeError::PropertyValue) }
     }
 
+    /// Fails if a field is set that `shape` has no place for, since writing would leave it out.
+    pub(super) fn check_fields(&self, shape: Shape) -> Result<(), DecodeError> {
+        let has_stray_value =
+            if shape.is_number() { !self.bytes.is_empty() } else { self.number != 0 };
+        let has_stray_name = shape != Shape::Pair && !self.name.is_empty();
+        if has_stray_value || has_stray_name { Err(DecodeError::PropertyValue) } else { Ok(()) }
+    }
+
     /// Writes a property whose value is known to be good.
     pub(crate) fn write(&self, writer: &mut Writer<'_>) {
         writer.u8(self.id as u8);

@@ -5,7 +5,7 @@ use core::fmt;
 use super::table::Rule;
 use super::{Entry, Place, Property, PropertyId};
 use crate::protocol::wire::{MAX_REMAINING_LENGTH, Reader, Writer, memory_len, wire_len};
-use crate::protocol::{DecodeError, EncodeError};
+use crate::protocol::{DecodeError, EncodeError, PacketType};
 
 /// Known properties with valid values, as they stand on the wire after the Property Length.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -159,10 +159,11 @@ impl Tally {
         }
     }
 
-    /// Authentication Data means nothing without its method (section 3.1.2.11.10).
+    /// Authentication Data needs its method (section 3.1.2.11.10), though not in a CONNACK.
     fn finish(&self) -> Result<(), DecodeError> {
         let has_data = self.seen[PropertyId::AuthenticationData as usize];
-        if has_data && !self.seen[PropertyId::AuthenticationMethod as usize] {
+        let has_method = self.seen[PropertyId::AuthenticationMethod as usize];
+        if has_data && !has_method && self.place != PacketType::ConnAck.into() {
             return Err(DecodeError::PropertyMissing);
         }
         Ok(())
@@ -198,7 +199,9 @@ impl<'a> PropertyWriter<'a> {
     }
 
     fn push_entry(&mut self, entry: &Entry<'_>) -> Result<(), EncodeError> {
-        entry.check_value(entry.id.shape())?;
+        let shape = entry.id.shape();
+        entry.check_fields(shape)?;
+        entry.check_value(shape)?;
         let mut writer = Writer::after(self.buffer, self.len);
         entry.write(&mut writer);
         let len = writer.finish()?;
