@@ -5,13 +5,14 @@
 #[cfg(any(feature = "std", test))]
 extern crate std;
 
+mod described;
+pub mod engine;
+#[cfg(feature = "ffi")]
+mod ffi;
 pub mod link;
 pub mod protocol;
+pub mod role;
 
-/// Text that ends in a NUL, as a C string. It only ever runs while compiling.
-const fn c_text(text: &'static str) -> &'static core::ffi::CStr {
-    match core::ffi::CStr::from_bytes_with_nul(text.as_bytes()) {
-        Ok(text) => text,
-        Err(_) => panic!("the text must end in its only NUL"),
-    }
-}
+pub use engine::{Memory, Outcome, Ticket, TopicId, TopicState};
+pub use protocol::{Properties, Property, QoS, ReasonCode, SubscribeOptions, Will};
+pub use role::client::*;

@@ -4,9 +4,9 @@ use core::num::NonZeroU16;
 
 use super::wire::{FixedHeader, Reader, Writer, wire_len};
 use super::{
-    Ack, ConnAck, Connect, DecodeError, EncodeError, Notice, Packet, PacketId, PacketType,
-    Properties, Publish, Request, SubAck, Subscribe, TopicFilter, Unsubscribe, V5, V311, Version,
-    layout,
+    Ack, ConnAck, Connect, DecodeError, Delivery, EncodeError, Notice, Packet, PacketId,
+    PacketType, Properties, Publish, Request, SubAck, Subscribe, TopicFilter, Unsubscribe, V5,
+    V311, Version, layout,
 };
 
 /// The entries of a list, one for each call.
@@ -157,6 +157,13 @@ pub trait Codec {
 /// The version that the body of a CONNECT asks for.
 pub fn requested_version(body: &[u8]) -> Result<Version, DecodeError> {
     layout::read_version(&mut Reader::new(body))
+}
+
+/// The delivery and DUP flag of a PUBLISH that is too long to decode, from its first byte and the
+/// two bytes after its topic.
+pub fn publish_delivery(first: u8, after_topic: u16) -> Result<(Delivery, bool), DecodeError> {
+    let publish = layout::read_publish_flags(first, &mut Reader::new(&after_topic.to_be_bytes()))?;
+    Ok((publish.delivery, publish.dup))
 }
 
 /// Decodes a CONNACK of either shape. A server that speaks only 3.1.1 answers a 5.0 CONNECT in

@@ -60,8 +60,8 @@ pub enum DecodeError {
     /// The Authentication Method is missing.
     #[error("the Authentication Method is missing")]
     PropertyMissing,
-    /// A Topic Alias is zero.
-    #[error("a Topic Alias is zero")]
+    /// A Topic Alias is zero, or past the maximum.
+    #[error("a Topic Alias is zero, or past the maximum")]
     TopicAlias,
 }
 

@@ -15,7 +15,7 @@ mod v311;
 mod v5;
 pub mod wire;
 
-pub use codec::{Codec, Next, decode_any_connack, requested_version};
+pub use codec::{Codec, Next, decode_any_connack, publish_delivery, requested_version};
 pub use error::{DecodeError, EncodeError};
 pub use packet::{
     Ack, ConnAck, Connect, Delivery, Filters, Notice, Packet, PacketId, PacketType, Publish, QoS,

@@ -26,7 +26,7 @@ macro_rules! reason_codes {
             /// What the code means, in a few words.
             pub const fn text(self) -> &'static core::ffi::CStr {
                 match self.0 {
-                    $($value => const { crate::c_text(concat!($text, "\0")) },)*
+                    $($value => const { crate::described::c_text(concat!($text, "\0")) },)*
                     _ => c"unknown reason code",
                 }
             }

@@ -29,6 +29,25 @@ impl<'a> Text<'a> {
     pub fn as_str(self) -> &'a str {
         str::from_utf8(self.0).unwrap_or_default()
     }
+
+    /// Whether it is free of the characters for which a peer may close the connection (5.0, section
+    /// 1.5.4): C0 and C1 controls, DEL, U+FDD0 to U+FDEF, and the last two of each plane.
+    #[inline(never)]
+    pub fn is_portable(self) -> bool {
+        let may_start_one = |byte| (byte < 0x20) | (byte == 0x7F) | (byte == 0xC2) | (byte >= 0xEF);
+        let mut rest = if any_byte(self.0, may_start_one) { self.0 } else { &[] };
+        loop {
+            match rest {
+                [] => return true,
+                [..0x20 | 0x7F, ..]
+                | [0xC2, ..0xA0, ..]
+                | [0xEF, 0xB7, 0x90..0xB0, ..]
+                | [0xEF, 0xBF, 0xBE..=0xBF, ..]
+                | [0xF0..=0xF4, 0x8F | 0x9F | 0xAF | 0xBF, 0xBF, 0xBE..=0xBF, ..] => return false,
+                [_, after @ ..] => rest = after,
+            }
+        }
+    }
 }
 
 fn is_text(bytes: &[u8]) -> bool {

@@ -83,25 +83,8 @@ fn check_text(bytes: &[u8]) -> Result<(), TopicError> {
     }
 }
 
-/// Looks in valid UTF-8 for C0 and C1 controls, DEL, U+FDD0 to U+FDEF, and each plane's last two.
-#[inline(never)]
-fn check_portable(mut bytes: &[u8]) -> Result<(), TopicError> {
-    if !any_byte(bytes, |byte| (byte < 0x20) | (byte == 0x7F) | (byte == 0xC2) | (byte >= 0xEF)) {
-        return Ok(());
-    }
-    loop {
-        match bytes {
-            [] => return Ok(()),
-            [..0x20 | 0x7F, ..]
-            | [0xC2, ..0xA0, ..]
-            | [0xEF, 0xB7, 0x90..0xB0, ..]
-            | [0xEF, 0xBF, 0xBE..=0xBF, ..]
-            | [0xF0..=0xF4, 0x8F | 0x9F | 0xAF | 0xBF, 0xBF, 0xBE..=0xBF, ..] => {
-                return Err(TopicError::ControlCharacter);
-            }
-            [_, rest @ ..] => bytes = rest,
-        }
-    }
+fn check_portable(bytes: &[u8]) -> Result<(), TopicError> {
+    if Text::trusted(bytes).is_portable() { Ok(()) } else { Err(TopicError::ControlCharacter) }
 }
 
 fn has_wildcard(bytes: &[u8]) -> bool {

@@ -36,7 +36,12 @@ impl<'a> Properties<'a> {
         if len == 0 {
             return Ok(Self::NONE);
         }
-        let bytes = reader.take(memory_len(len))?;
+        Self::checked_for(reader.take(memory_len(len))?, place)
+    }
+
+    /// Does the work of [`new`](Self::new) and [`check`](Self::check) in one pass.
+    #[inline]
+    pub(crate) fn checked_for(bytes: &'a [u8], place: Place) -> Result<Self, DecodeError> {
         check_received(bytes, place).map(|()| Self(bytes))
     }
 

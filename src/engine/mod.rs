@@ -1,0 +1,31 @@
+//! L2: the parts of a connection that are the same at either end.
+//!
+//! Each part is a small state machine in borrowed memory. They use the link and the protocol,
+//! and none knows its role: a client and a broker are two ways of putting them together.
+
+mod aliases;
+mod arena;
+mod capabilities;
+mod clock;
+mod flow;
+mod inbox;
+mod index;
+mod memory;
+mod operation;
+mod outbox;
+mod queue;
+mod registry;
+mod session;
+
+pub use aliases::{InboundAliases, OutboundAliases};
+pub use arena::{Arena, Span};
+pub use capabilities::{Capabilities, Refusal};
+pub use clock::{Clock, Instant};
+pub use flow::{Pacer, Quota};
+pub use inbox::{Frame, Inbox, Piece};
+pub use memory::{Carver, Memory, room_for, total};
+pub use operation::{Label, Operation, Outcome, Record, Slot, Ticket};
+pub use outbox::Outbox;
+pub use queue::{Enqueued, Queue};
+pub use registry::{Registry, TopicId, TopicState};
+pub use session::{Awaiting, Flight, ReceivedIds, Window};

@@ -1,0 +1,171 @@
+//! The Packet Identifiers in use, in each direction. They outlive a connection (5.0, section 4.1).
+
+use super::{Carver, Slot, room_for};
+use crate::protocol::PacketId;
+
+/// The acknowledgement that comes next in an exchange.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Awaiting {
+    /// QoS 1.
+    PubAck,
+    /// The first half of QoS 2.
+    PubRec,
+    /// The second half of QoS 2.
+    PubComp,
+    /// The PUBCOMP that frees an identifier from quarantine, after a resumed session's PUBREL.
+    Release,
+}
+
+/// One QoS 1 or 2 exchange that this end began.
+#[derive(Clone, Copy, Debug)]
+pub struct Flight {
+    /// `None` in a free entry.
+    id: Option<PacketId>,
+    /// Its operation. [`Slot::NONE`] puts the identifier in quarantine: its operation has been
+    /// given up, but the peer may still hold it, and would swallow a new QoS 2 message with it.
+    pub slot: Slot,
+    /// What comes next.
+    pub awaiting: Awaiting,
+    /// Whether it holds a unit of this connection's quota.
+    pub holds_quota: bool,
+}
+
+impl Flight {
+    const FREE: Self =
+        Self { id: None, slot: Slot::NONE, awaiting: Awaiting::PubAck, holds_quota: false };
+
+    /// Its identifier, if it is in quarantine.
+    pub fn quarantined(&self) -> Option<PacketId> {
+        self.id.filter(|_| self.slot == Slot::NONE)
+    }
+
+    /// Frees the identifier.
+    #[inline]
+    pub fn end(&mut self) {
+        self.id = None;
+    }
+}
+
+/// The exchanges that this end began, found by the low bits of their identifiers.
+#[derive(Debug)]
+pub struct Window<'m> {
+    flights: &'m mut [Flight],
+    last_id: u16,
+}
+
+impl<'m> Window<'m> {
+    /// The most exchanges open at once. It bounds the work that the end of a link causes.
+    pub const LARGEST: u16 = 1024;
+    /// Identifiers above this one are left to packets other than PUBLISH.
+    pub const LAST_ID: u16 = 0x7FFF;
+
+    const fn entries(exchanges: u16) -> usize {
+        (if exchanges < Self::LARGEST { exchanges } else { Self::LARGEST }).next_power_of_two()
+            as usize
+    }
+
+    /// The memory that [`carve`](Self::carve) needs.
+    pub const fn size(exchanges: u16) -> usize {
+        room_for::<Flight>(Self::entries(exchanges))
+    }
+
+    /// A window for at least `exchanges` exchanges, or [`LARGEST`](Self::LARGEST).
+    pub fn carve(carver: &mut Carver<'m>, exchanges: u16) -> Option<Self> {
+        Some(Self { flights: carver.table(Self::entries(exchanges), Flight::FREE)?, last_id: 0 })
+    }
+
+    /// How many exchanges it holds.
+    pub fn capacity(&self) -> u16 {
+        self.flights.len() as u16
+    }
+
+    /// Continues counting from `id`, which can be any number.
+    pub fn count_from(&mut self, id: u16) {
+        self.last_id = id & Self::LAST_ID;
+    }
+
+    #[inline]
+    fn entry(&mut self, id: u16) -> Option<&mut Flight> {
+        self.flights.get_mut(usize::from(id) & self.flights.len().wrapping_sub(1))
+    }
+
+    /// Begins an exchange under the next identifier that is not live.
+    #[inline]
+    pub fn begin(&mut self, slot: Slot, awaiting: Awaiting) -> Option<PacketId> {
+        // One lap, and one more for the step over zero, which takes the first entry's turn.
+        for _ in 0..self.flights.len() * 2 {
+            self.last_id = (self.last_id + 1) & Self::LAST_ID;
+            let id = PacketId::new(self.last_id);
+            let flight = self.entry(self.last_id)?;
+            if flight.id.is_none() && id.is_some() {
+                *flight = Flight { id, slot, awaiting, holds_quota: true };
+                return id;
+            }
+        }
+        None
+    }
+
+    /// The live exchange with this identifier.
+    #[inline]
+    pub fn get(&mut self, id: PacketId) -> Option<&mut Flight> {
+        self.entry(id.get()).filter(|flight| flight.id == Some(id))
+    }
+
+    /// Every entry, free or not.
+    pub fn entries_mut(&mut self) -> &mut [Flight] {
+        self.flights
+    }
+}
+
+/// The identifiers of QoS 2 messages that have been delivered and not yet released.
+#[derive(Debug)]
+pub struct ReceivedIds<'m> {
+    ids: &'m mut [u16],
+    /// The live ones lie in `start..end`, oldest first, since they are released in that order.
+    start: usize,
+    end: usize,
+}
+
+impl<'m> ReceivedIds<'m> {
+    /// The memory that [`carve`](Self::carve) needs.
+    pub const fn size(count: u16) -> usize {
+        room_for::<u16>(count as usize)
+    }
+
+    /// A table for `count` identifiers.
+    pub fn carve(carver: &mut Carver<'m>, count: u16) -> Option<Self> {
+        Some(Self { ids: carver.table(count.into(), 0)?, start: 0, end: 0 })
+    }
+
+    /// Forgets them all, with their session.
+    pub fn clear(&mut self) {
+        (self.start, self.end) = (0, 0);
+    }
+
+    /// Whether a message with this identifier has been delivered already.
+    pub fn contains(&self, id: PacketId) -> bool {
+        self.ids.get(self.start..self.end).is_some_and(|live| live.contains(&id.get()))
+    }
+
+    /// Remembers an identifier, and says whether there was room.
+    pub fn insert(&mut self, id: PacketId) -> bool {
+        if self.end == self.ids.len() {
+            crate::protocol::wire::move_down(self.ids, self.start);
+            (self.start, self.end) = (0, self.end - self.start);
+        }
+        let Some(entry) = self.ids.get_mut(self.end) else { return false };
+        *entry = id.get();
+        self.end += 1;
+        true
+    }
+
+    /// Forgets an identifier, if it is there.
+    pub fn remove(&mut self, id: PacketId) {
+        let live = self.ids.get_mut(self.start..self.end).unwrap_or_default();
+        let oldest = live.first().copied().unwrap_or_default();
+        if let Some(entry) = live.iter_mut().find(|entry| **entry == id.get()) {
+            *entry = oldest;
+            self.start += 1;
+        }
+    }
+}

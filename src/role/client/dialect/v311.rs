@@ -1,0 +1,46 @@
+//! The client in MQTT 3.1.1.
+
+use super::{Dialect, Welcome, append_publish, incoming};
+use crate::protocol::{Codec, DecodeError, EncodeError, Properties, V311, Version};
+use crate::role::client::receiver::Receiver;
+use crate::role::client::status::Failure;
+use crate::role::client::{Error, Handle};
+
+pub static DIALECT: Dialect = Dialect {
+    version: Version::V311,
+    check_properties: |properties, _| require(properties.is_empty()).map(|()| false),
+    set_properties: |_, properties, method| Ok(require(properties.is_empty() && method.is_none())?),
+    write_connect,
+    read_connack: |handle, body| Ok(Welcome::as_asked(handle, V311::decode_connack(body)?)),
+    // Only a client sends DISCONNECT in this version, and AUTH does not exist.
+    read_disconnect: |_, _| Err(Failure::PROTOCOL_ERROR),
+    read_auth: |_, _| Err(DecodeError::PacketType.into()),
+    authenticate: |_| Ok(()),
+    write_publish: |line, record, delivery, dup| {
+        append_publish::<V311>(&mut line.outbox, record, (Some(record.topic), None), delivery, dup);
+    },
+    read_publish: |first, body, _| {
+        let (publish, payload) = V311::decode_publish(first, body)?;
+        Ok(incoming(publish.topic.ok_or(DecodeError::TopicName)?, publish, payload))
+    },
+    count_down: |_, _, _| Ok(()),
+    decode_ack: V311::decode_ack,
+    decode_suback: V311::decode_suback,
+    encode_subscribe: V311::encode_subscribe,
+    encode_unsubscribe: V311::encode_unsubscribe,
+    encode_notice: V311::encode_notice,
+};
+
+fn require(can_be_said: bool) -> Result<(), Error> {
+    if can_be_said { Ok(()) } else { Err(Error::NotInThisVersion) }
+}
+
+fn write_connect(handle: &mut Handle<'_>, _: &Receiver<'_>) -> Result<usize, EncodeError> {
+    let Handle { connection, login, line, .. } = handle;
+    // One flag says both whether the session starts clean and whether it ends with the link.
+    if connection.session_expiry_s != if connection.clean_start { 0 } else { u32::MAX } {
+        return Err(EncodeError::NotInThisVersion);
+    }
+    let connect = login.connect(connection.clean_start, connection.keep_alive_s);
+    V311::encode_connect(&connect, Properties::NONE, line.outbox.control_room())
+}

@@ -1,0 +1,185 @@
+//! The books: each accepted publish is counted in once, and out once.
+
+use core::num::NonZeroU32;
+
+use super::{Conclusion, Error};
+use crate::engine::{Enqueued, Label, Outcome, Queue, Record, Registry, Slot, Ticket, TopicId};
+use crate::protocol::{Properties, QoS, ReasonCode};
+
+#[derive(Default)]
+pub struct Tally {
+    pub published: u32,
+    pub failures: u32,
+    pub superseded: u32,
+    pub ack_timeouts: u32,
+    pub last_failure: Option<Outcome>,
+    pub last_failure_reason: ReasonCode,
+    /// Unconcluded publishes that hold a slot.
+    queued: u32,
+    /// QoS 0 publishes without a ticket that lie in the outbox.
+    unflushed: u32,
+    last_ticket: u32,
+}
+
+impl Tally {
+    pub fn pending(&self) -> u32 {
+        self.queued + self.unflushed
+    }
+
+    /// Counts in a QoS 0 publish without a ticket that went straight to the outbox.
+    #[inline]
+    pub fn add_unflushed(&mut self) {
+        self.unflushed += 1;
+    }
+
+    #[inline]
+    fn add(&mut self, count: u32, outcome: Outcome, reason: ReasonCode) {
+        let counter = if outcome.is_success() {
+            &mut self.published
+        } else if outcome == Outcome::Superseded {
+            &mut self.superseded
+        } else {
+            (self.last_failure, self.last_failure_reason) = (Some(outcome), reason);
+            self.ack_timeouts =
+                self.ack_timeouts.wrapping_add((outcome == Outcome::AckTimeout).into());
+            &mut self.failures
+        };
+        *counter = counter.wrapping_add(count);
+    }
+}
+
+pub struct Ledger<'m> {
+    pub queue: Queue<'m>,
+    pub tally: Tally,
+}
+
+impl Ledger<'_> {
+    /// The label for the next publish. Without a ticket, a QoS 0 message is only counted.
+    #[inline]
+    pub fn label(&mut self, wants_ticket: bool, topic: Option<TopicId>, qos: QoS) -> Label {
+        let ticket = wants_ticket.then(|| {
+            let number = NonZeroU32::new(self.tally.last_ticket.wrapping_add(1));
+            let number = number.unwrap_or(NonZeroU32::MIN);
+            self.tally.last_ticket = number.get();
+            Ticket(number)
+        });
+        Label { ticket, topic: topic.filter(|_| wants_ticket || qos != QoS::AtMostOnce) }
+    }
+
+    #[inline]
+    pub fn enqueue(
+        &mut self,
+        record: &Record<'_>,
+        label: Label,
+        may_supersede: bool,
+    ) -> Result<Enqueued, Error> {
+        let enqueued = self.queue.enqueue(record, label, may_supersede).ok_or(Error::QueueFull)?;
+        self.tally.queued += 1;
+        Ok(enqueued)
+    }
+
+    /// Takes a slot for a QoS 0 publish with a ticket that goes straight to the outbox.
+    pub fn enqueue_written(&mut self, label: Label) -> Result<(), Error> {
+        let slot = self.queue.take_blank(label).ok_or(Error::QueueFull)?;
+        self.queue.push_written(slot);
+        self.tally.queued += 1;
+        Ok(())
+    }
+
+    /// Frees the record of a queued QoS 0 message that now lies in the outbox.
+    pub fn mark_written(&mut self, slot: Slot) {
+        self.queue.detach(slot);
+        if self.label_of(slot).ticket.is_some() {
+            self.queue.push_written(slot);
+        } else {
+            self.queue.release(slot);
+            self.tally.queued -= 1;
+            self.tally.unflushed += 1;
+        }
+    }
+
+    /// Concludes every QoS 0 message in the outbox: the link has taken them, or has ended.
+    #[inline]
+    pub fn conclude_written(&mut self, outcome: Outcome, topics: &mut Registry<'_>) {
+        let count = core::mem::take(&mut self.tally.unflushed);
+        if count > 0 || outcome.is_success() {
+            self.tally.add(count, outcome, ReasonCode::SUCCESS);
+        }
+        if self.queue.first_written().is_some() {
+            self.conclude_written_tickets(outcome, topics);
+        }
+    }
+
+    #[inline(never)]
+    fn conclude_written_tickets(&mut self, outcome: Outcome, topics: &mut Registry<'_>) {
+        while let Some(slot) = self.queue.pop_written() {
+            self.count_out(self.label_of(slot), outcome, ReasonCode::SUCCESS, topics);
+            self.queue.conclude(slot, outcome, ReasonCode::SUCCESS);
+        }
+    }
+
+    /// Concludes a pending operation. Its ticket's holder is told by a later event.
+    pub fn conclude(&mut self, slot: Slot, outcome: Outcome, topics: &mut Registry<'_>) {
+        self.close(slot, outcome, ReasonCode::SUCCESS, topics);
+        self.queue.conclude(slot, outcome, ReasonCode::SUCCESS);
+    }
+
+    /// Concludes a pending operation whose ticket's holder is told at once.
+    #[inline]
+    pub fn conclude_now(
+        &mut self,
+        slot: Slot,
+        outcome: Outcome,
+        reason: ReasonCode,
+        topics: &mut Registry<'_>,
+    ) -> Option<Ticket> {
+        let label = self.close(slot, outcome, reason, topics);
+        self.queue.release(slot);
+        label.ticket
+    }
+
+    #[inline]
+    fn close(
+        &mut self,
+        slot: Slot,
+        outcome: Outcome,
+        reason: ReasonCode,
+        topics: &mut Registry<'_>,
+    ) -> Label {
+        let label = self.label_of(slot);
+        self.queue.detach(slot);
+        self.count_out(label, outcome, reason, topics);
+        label
+    }
+
+    #[inline]
+    pub fn count_out(
+        &mut self,
+        label: Label,
+        outcome: Outcome,
+        reason: ReasonCode,
+        topics: &mut Registry<'_>,
+    ) {
+        self.tally.queued -= 1;
+        self.tally.add(1, outcome, reason);
+        if let Some(id) = label.topic {
+            topics.concluded(id, outcome);
+        }
+    }
+
+    pub fn collect(&mut self) -> Option<Conclusion<'static>> {
+        let operation = self.queue.collect()?;
+        let (outcome, reason) = (operation.outcome, operation.reason);
+        Some(Conclusion {
+            ticket: operation.label.ticket?,
+            outcome,
+            reason,
+            properties: Properties::NONE,
+        })
+    }
+
+    #[inline]
+    fn label_of(&self, slot: Slot) -> Label {
+        self.queue.get(slot).map(|operation| operation.label).unwrap_or_default()
+    }
+}

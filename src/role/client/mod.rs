@@ -1,0 +1,53 @@
+//! The client.
+//!
+//! A call on the [`Handle`] only records what the program wants. [`Client::poll`] then does a
+//! bounded share of the work, and reports what happened as [`Event`]s.
+//!
+//! | Module | Its job |
+//! |---|---|
+//! | `turn` | One poll: input, then timers, then output |
+//! | `connection`, `lifecycle` | The states of a connection, and the steps between them |
+//! | `dialer`, `login` | Which broker to call and when, and what to say to it |
+//! | `watchdog` | Keep-alive and the acknowledgement deadline |
+//! | `publisher`, `exchanges`, `ledger` | A message's way out, its handshake, and its conclusion |
+//! | `receiver`, `dispatch` | A message's way in, and every other packet's |
+//! | `subscriptions` | Standing intent, and the packets that establish it |
+//! | `dialect` | All that differs between the versions |
+
+mod assembly;
+mod config;
+mod connection;
+mod dialect;
+mod dialer;
+mod dispatch;
+mod error;
+mod event;
+mod exchanges;
+mod handle;
+mod ledger;
+mod lifecycle;
+mod limits;
+mod line;
+mod login;
+mod output;
+mod publication;
+mod publisher;
+mod receiver;
+mod status;
+mod subscriptions;
+mod turn;
+mod upkeep;
+mod watchdog;
+
+pub use config::{Broker, BrokerLimits, Budget, Config, Timing};
+pub use dialect::Protocol;
+pub use error::{Error, SetupError};
+pub use event::{Conclusion, Event, Message, Skipped};
+pub use handle::Handle;
+pub use limits::Limits;
+pub use publication::{Payload, Publication, Supersede, Topic, Unconfirmed};
+pub use status::{Fault, State, Status};
+pub use subscriptions::{Subscription, SubscriptionId, SubscriptionStatus};
+#[cfg(feature = "ffi")]
+pub(crate) use turn::Handler;
+pub use turn::{Client, Wait};

@@ -1,0 +1,96 @@
+//! The timers and chores of a live connection.
+
+use super::connection::Authentication;
+use super::status::Failure;
+use super::watchdog::Backlog;
+use super::{Fault, Handle};
+use crate::engine::{Clock, Operation, Outcome, Queue, Slot};
+
+pub fn run(handle: &mut Handle<'_>, backlog: Backlog) -> Result<(), Failure> {
+    let timeout = handle.connection.timing.ack_timeout_ms;
+    (handle.line.dialect.authenticate)(handle)?;
+    handle.publisher.exchanges.settle(&mut handle.line, timeout);
+    send_subscriptions(handle);
+    if timeout > 0 {
+        judge_answers(handle, backlog, timeout)?;
+    }
+    handle
+        .watchdog
+        .judge(&mut handle.line, timeout)
+        .inspect_err(|_| drop_starved_stream(handle))?;
+    let Handle { connection, line, publisher, subscriptions, .. } = handle;
+    let is_subscribing = subscriptions.has_unsent() || subscriptions.asked_at().is_some();
+    connection.is_careful &= is_subscribing || publisher.has_suspect();
+    line.has_chores |= connection.is_careful;
+    handle.line.has_chores |= is_behind(handle);
+    Ok(())
+}
+
+/// Whether packets other than PUBLISH wait for room in the outbox.
+pub fn is_behind(handle: &Handle<'_>) -> bool {
+    handle.subscriptions.has_unsent()
+        || handle.publisher.exchanges.has_unsettled()
+        || matches!(handle.connection.authentication, Authentication::Replying(_))
+}
+
+fn send_subscriptions(handle: &mut Handle<'_>) {
+    let Handle { connection, line, subscriptions, .. } = handle;
+    let most = if connection.is_careful { 1 } else { line.declared.filters_per_packet };
+    for _ in 0..handle.budget.packets {
+        let is_unanswered = subscriptions.asked_at().is_some()
+            || handle.publisher.ledger.queue.first_sent().is_some();
+        if connection.is_careful && is_unanswered || !subscriptions.transmit(most, line) {
+            return;
+        }
+    }
+    line.clock.wake_in(0);
+}
+
+/// The oldest operation that awaits an answer, if that is overdue.
+fn overdue(queue: &Queue<'_>, clock: &mut Clock, timeout: u32) -> Option<Slot> {
+    let slot = queue.first_sent()?;
+    let oldest = queue.get(slot).filter(|oldest| oldest.renewed_after != Operation::UNSTAMPED)?;
+    clock.has_passed(oldest.sent_at, timeout).then_some(slot)
+}
+
+/// Keep-alive shows that the broker lives. Only this shows that it still answers.
+fn judge_answers(handle: &mut Handle<'_>, backlog: Backlog, timeout: u32) -> Result<(), Fault> {
+    let Handle { line, publisher, watchdog, .. } = handle;
+    let is_subscription_overdue =
+        handle.subscriptions.asked_at().is_some_and(|at| line.clock.has_passed(at, timeout));
+    if overdue(&publisher.ledger.queue, &mut line.clock, timeout).is_none()
+        && !is_subscription_overdue
+    {
+        watchdog.nothing_is_overdue();
+        return Ok(());
+    }
+    // On a link that is dead and not yet known to be, a persistent session must keep its messages.
+    let needs_proof = handle.connection.is_persistent || is_subscription_overdue;
+    if watchdog.excuses(line, backlog, timeout)
+        || needs_proof && !watchdog.is_alive(line, timeout / 2)
+    {
+        line.has_chores = true;
+        return Ok(());
+    }
+    watchdog.nothing_is_overdue();
+    while let Some(slot) = overdue(&publisher.ledger.queue, &mut line.clock, timeout) {
+        publisher.exchanges.give_up(
+            slot,
+            Outcome::AckTimeout,
+            &mut publisher.ledger,
+            &mut handle.topics,
+        );
+    }
+    if is_subscription_overdue || publisher.exchanges.is_clogged() {
+        Err(Fault::AckTimeout)
+    } else {
+        Ok(())
+    }
+}
+
+/// A payload that the program stopped supplying would stall every later connection too.
+fn drop_starved_stream(handle: &mut Handle<'_>) {
+    if handle.line.outbox.is_long() && !handle.line.outbox.is_blocked() {
+        handle.publisher.cancel_transfer(&mut handle.line, &mut handle.topics);
+    }
+}
