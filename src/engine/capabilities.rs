@@ -27,6 +27,7 @@ impl From<Refusal> for Outcome {
 
 /// What the peer takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(C)]
 pub struct Capabilities {
     /// The size of the largest packet.
     pub maximum_packet_size: u32,

@@ -62,6 +62,18 @@ impl<'m> Carver<'m> {
         Some(unsafe { table.assume_init_mut() })
     }
 
+    /// Takes the place for one value.
+    pub fn place<T>(&mut self) -> Option<&'m mut MaybeUninit<T>> {
+        let start = self.take(1, size_of::<T>(), align_of::<T>())?.as_mut_ptr();
+        // SAFETY: `take` gave up, for all of 'm, enough bytes for a `T`, aligned for it.
+        Some(unsafe { &mut *start.cast() })
+    }
+
+    /// All that has not been taken.
+    pub fn rest(self) -> &'m mut [MaybeUninit<u8>] {
+        self.0
+    }
+
     /// Takes `len` zero bytes.
     pub fn bytes(&mut self, len: usize) -> Option<&'m mut [u8]> {
         self.table(len, 0)

@@ -108,6 +108,7 @@ pub struct Label {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Slot(pub u16);
 
+/// cbindgen:ignore
 impl Slot {
     /// Past the end of every queue.
     pub const NONE: Self = Self(u16::MAX);

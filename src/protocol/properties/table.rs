@@ -69,6 +69,7 @@ pub enum PropertyId {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Place(u16);
 
+/// cbindgen:ignore
 impl Place {
     /// The Will Properties of a CONNECT. They take the bit of the reserved packet type 0.
     pub const WILL: Self = Self(1);

@@ -109,6 +109,7 @@ pub struct Timing {
     pub stable_ms: u32,
 }
 
+/// cbindgen:ignore
 impl Timing {
     /// The defaults.
     pub const DEFAULT: Self = Self {
@@ -131,6 +132,7 @@ pub struct Budget {
     pub packets: u32,
 }
 
+/// cbindgen:ignore
 impl Budget {
     /// The defaults.
     pub const DEFAULT: Self = Self { bytes: 8192, packets: 64 };
@@ -163,6 +165,7 @@ pub struct BrokerLimits {
     pub replays: u8,
 }
 
+/// cbindgen:ignore
 impl BrokerLimits {
     /// The defaults, which suit common brokers.
     pub const DEFAULT: Self = Self {

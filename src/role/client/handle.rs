@@ -106,19 +106,11 @@ impl Handle<'_> {
         user_name: Option<&str>,
         password: Option<&[u8]>,
     ) -> Result<(), SetupError> {
-        self.set_credential_bytes(user_name.map(str::as_bytes), password)
-    }
-
-    pub(crate) fn set_credential_bytes(
-        &mut self,
-        user_name: Option<&[u8]>,
-        password: Option<&[u8]>,
-    ) -> Result<(), SetupError> {
         let offered = self.line.expected(self.dialer.first_dialect());
         if password.is_some() && user_name.is_none() && !offered.properties {
             return Err(Error::NotInThisVersion.into());
         }
-        self.login.set_credentials(user_name, password)
+        self.login.set_credentials(user_name.map(str::as_bytes), password)
     }
 
     /// Sets the Will of every later attempt.

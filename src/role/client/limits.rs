@@ -43,6 +43,7 @@ pub struct Limits {
     pub outbound_aliases: u16,
 }
 
+/// cbindgen:ignore
 impl Limits {
     /// Limits that suit a controller. They take about 32 kB.
     pub const DEFAULT: Self = Self {

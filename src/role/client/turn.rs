@@ -115,11 +115,11 @@ impl<'m, T: Transport> Client<'m, T> {
         now_ms: u32,
         mut on_event: impl FnMut(Event<'_>, &mut Handle<'m>),
     ) -> Wait {
-        let mut handler = |event: Event<'_>, handle: &mut Handle<'m>| {
+        let handler = |event: Event<'_>, handle: &mut Handle<'m>| {
             on_event(event, handle);
             ControlFlow::Continue(())
         };
-        self.poll_until(now_ms, &mut handler).continue_value().unwrap_or(Wait(0))
+        self.poll_until(now_ms, handler).continue_value().unwrap_or(Wait(0))
     }
 
     /// Notes how long a poll took, for [`Status::max_poll_us`](super::Status::max_poll_us). The
@@ -135,7 +135,7 @@ impl<'m, T: Transport> Client<'m, T> {
     pub(crate) fn poll_until(
         &mut self,
         now_ms: u32,
-        handler: &mut impl Handler<'m>,
+        mut handler: impl Handler<'m>,
     ) -> ControlFlow<(), Wait> {
         let Self { handle, receiver, transport, .. } = self;
         handle.line.clock.set(Instant(now_ms));
@@ -146,7 +146,7 @@ impl<'m, T: Transport> Client<'m, T> {
                 return ControlFlow::Continue(Wait(wait));
             }
         }
-        self.take_turn(read, handler)
+        self.take_turn(read, &mut handler)
     }
 
     #[inline(never)]

@@ -1,0 +1,50 @@
+//! Generates the C header. A test compares it with the committed one, which `make header` renews.
+
+use std::path::{Path, PathBuf};
+
+/// The C boundary in the header's order, then the files of the core whose types C shares.
+const SOURCES: &[&str] = &[
+    "ffi/arguments.rs",
+    "ffi/size.rs",
+    "ffi/config.rs",
+    "ffi/client.rs",
+    "ffi/event.rs",
+    "ffi/connection.rs",
+    "ffi/publish.rs",
+    "ffi/subscribe.rs",
+    "ffi/topic.rs",
+    "ffi/properties.rs",
+    "ffi/transport.rs",
+    "ffi/tcp.rs",
+    "ffi/tls.rs",
+    "ffi/wire.rs",
+    "ffi/text.rs",
+    "link/transport.rs",
+    "protocol/packet.rs",
+    "protocol/properties/table.rs",
+    "engine/capabilities.rs",
+    "engine/operation.rs",
+    "role/client/config.rs",
+    "role/client/error.rs",
+    "role/client/limits.rs",
+    "role/client/status.rs",
+    "role/client/subscriptions.rs",
+];
+
+fn main() {
+    println!("cargo::rerun-if-changed=cbindgen.toml");
+    let config = cbindgen::Config::from_file("cbindgen.toml").expect("cbindgen.toml is valid");
+    let mut builder = cbindgen::Builder::new().with_config(config);
+    for source in SOURCES {
+        let path = Path::new("../src").join(source);
+        println!("cargo::rerun-if-changed={}", path.display());
+        builder = builder.with_src(path);
+    }
+    let header =
+        PathBuf::from(std::env::var_os("OUT_DIR").expect("cargo sets OUT_DIR")).join("rungmq.h");
+    let mut bindings = builder.generate().expect("cbindgen reads the sources");
+    // The core's own constants are no part of the C interface.
+    bindings.constants.retain(|constant| constant.export_name.starts_with("RUNGMQ_"));
+    bindings.write_to_file(&header);
+    println!("cargo::rustc-env=GENERATED_HEADER={}", header.display());
+}

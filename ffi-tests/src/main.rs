@@ -1,0 +1,5 @@
+//! Prints the generated header, for `make header`.
+
+fn main() {
+    print!("{}", include_str!(env!("GENERATED_HEADER")));
+}

@@ -1,0 +1,1365 @@
+// rungmq: MQTT 3.1.1 and 5.0 for code that may never wait.
+// SPDX-License-Identifier: MIT OR Apache-2.0
+//
+// Generated from src/ffi by `make header`. These comments are the reference.
+//
+// - No function waits, allocates or aborts, except those of rungmq_tcp that say so.
+// - Whatever is passed in is copied, unless its comment says for how long it must live.
+// - A null or misaligned pointer, or a wrong size, gets an error. Any other pointer must point at
+//   what its type and length say, and text must end in NUL unless it has a length.
+// - One thread uses a client at a time.
+
+#ifndef RUNGMQ_H
+#define RUNGMQ_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+// An upper bound on rungmq_client_size, for a static array. `bytes` is the sum of the buffers and
+// of every limit that ends in _bytes, plus receive_buffer + 2 for each inbound alias.
+#define RUNGMQ_CLIENT_SIZE(bytes, queue_slots, subscriptions, topics, inbound_qos2, outbound_aliases) \
+    (RUNGMQ_SIZE_FIXED_BYTES + RUNGMQ_SIZE_FIXED_POINTERS * sizeof(void *) + (bytes) +                \
+     (queue_slots) * (RUNGMQ_SIZE_SLOT_BYTES + 4 * sizeof(void *)) +                                  \
+     (subscriptions) * (RUNGMQ_SIZE_SUBSCRIPTION_BYTES + 4 * sizeof(void *)) +                        \
+     (topics) * (RUNGMQ_SIZE_TOPIC_BYTES + 6 * sizeof(void *)) + (inbound_qos2) * 2u +                \
+     (outbound_aliases) * (size_t)RUNGMQ_SIZE_ALIAS_BYTES)
+
+// The same, for the default limits.
+#define RUNGMQ_DEFAULT_CLIENT_SIZE RUNGMQ_CLIENT_SIZE(22660u, 64, 32, 16, 128, 16)
+
+// The fixed part of RUNGMQ_CLIENT_SIZE is this many bytes...
+#define RUNGMQ_SIZE_FIXED_BYTES 400
+
+// ...and this many pointers.
+#define RUNGMQ_SIZE_FIXED_POINTERS 128
+
+// Each queue slot takes this many bytes, and four pointers.
+#define RUNGMQ_SIZE_SLOT_BYTES 72
+
+// Each subscription takes this many bytes, and four pointers.
+#define RUNGMQ_SIZE_SUBSCRIPTION_BYTES 24
+
+// Each registered topic takes this many bytes, and six pointers.
+#define RUNGMQ_SIZE_TOPIC_BYTES 32
+
+// Each outbound alias takes this many bytes.
+#define RUNGMQ_SIZE_ALIAS_BYTES 132
+
+// As `session_expiry_s`: none with `clean_start`, and for ever without, as in 3.1.1.
+#define RUNGMQ_EXPIRY_AUTOMATIC 4294967294
+
+// With a QoS, as the flags of a publish or a Will: the broker keeps the message for later
+// subscribers.
+#define RUNGMQ_RETAIN 64
+
+// As a flag of a publish: it replaces a waiting message to the same topic at any QoS.
+#define RUNGMQ_LATEST 128
+
+// As a flag of a publish: it neither replaces a waiting message nor is replaced.
+#define RUNGMQ_SERIES 256
+
+// With a QoS, as the flags of a 5.0 subscription: leaves out this client's own messages.
+#define RUNGMQ_NO_LOCAL 4
+
+// As a flag of a 5.0 subscription: keeps the publisher's RETAIN flag on live messages.
+#define RUNGMQ_RETAIN_AS_PUBLISHED 8
+
+// As a flag of a 5.0 subscription: brings retained messages only if it did not exist.
+#define RUNGMQ_RETAINED_IF_NEW 16
+
+// As a flag of a 5.0 subscription: brings no retained messages.
+#define RUNGMQ_RETAINED_NEVER 32
+
+// What an event reports, and so which member of its union holds.
+enum rungmq_event_kind
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint8_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // `wait_ms`: rungmq_client_next_event has come to the end of a poll.
+    RUNGMQ_EVENT_NONE = 0,
+    // `message`: a whole message. Its acknowledgement goes out at the end of the poll.
+    RUNGMQ_EVENT_MESSAGE = 1,
+    // `message`: the next part of a message larger than the receive buffer, which is acknowledged
+    // after its last part. If the link drops first, any redelivery starts again at offset 0.
+    RUNGMQ_EVENT_CHUNK = 2,
+    // `skipped`: a message was too large to deliver. It is acknowledged, and the link stays up.
+    RUNGMQ_EVENT_SKIPPED = 3,
+    // `conclusion`: the one conclusion of a publish that has a ticket.
+    RUNGMQ_EVENT_CONCLUDED = 4,
+    // `subscription`: a subscription has been answered, or given up.
+    RUNGMQ_EVENT_SUBSCRIPTION = 5,
+    // `broker`: an attempt to connect is about to start. This is the moment for fresh credentials,
+    // a new Will or the first step of enhanced authentication, or for rungmq_client_postpone.
+    RUNGMQ_EVENT_BEFORE_CONNECT = 6,
+    // `connected`: the broker has accepted the connection.
+    RUNGMQ_EVENT_CONNECTED = 7,
+    // `disconnected`: a connection, or an attempt at one, has ended.
+    RUNGMQ_EVENT_DISCONNECTED = 8,
+    // `data`: the broker's next step of enhanced authentication. Answer, now or later, with
+    // rungmq_client_authenticate.
+    RUNGMQ_EVENT_CHALLENGE = 9,
+    // `data`: a re-authentication has succeeded.
+    RUNGMQ_EVENT_REAUTHENTICATED = 10,
+    // `wanted`: a streamed payload is being sent. Give some of it to rungmq_client_supply, or none
+    // to be asked again at the next poll.
+    RUNGMQ_EVENT_PAYLOAD_WANTED = 11,
+    // `unconfirmed`: a finish or disconnect is over, and the link is closed.
+    RUNGMQ_EVENT_FINISHED = 12,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum rungmq_event_kind rungmq_event_kind;
+#else
+typedef uint8_t rungmq_event_kind;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// How an operation ended. Each accepted operation ends exactly once.
+enum rungmq_outcome
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint8_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // The broker acknowledged it.
+    RUNGMQ_OUTCOME_ACKNOWLEDGED = 1,
+    // The link took it, which is all that QoS 0 promises.
+    RUNGMQ_OUTCOME_SENT = 2,
+    // A newer message on the same topic took its place.
+    RUNGMQ_OUTCOME_SUPERSEDED = 3,
+    // The broker refused it; the reason code says why.
+    RUNGMQ_OUTCOME_REFUSED = 4,
+    // The broker did not acknowledge it in time; it may have arrived.
+    RUNGMQ_OUTCOME_ACK_TIMEOUT = 5,
+    // The link dropped after it was sent; it may have arrived.
+    RUNGMQ_OUTCOME_LINK_LOST = 6,
+    // The broker lost the session after it was sent; it may have arrived.
+    RUNGMQ_OUTCOME_SESSION_LOST = 7,
+    // The connection is MQTT 3.1.1, which has no properties.
+    RUNGMQ_OUTCOME_NOT_IN_THIS_VERSION = 8,
+    // The broker does not offer its QoS, or retained messages.
+    RUNGMQ_OUTCOME_NOT_OFFERED_BY_PEER = 9,
+    // It is larger than the broker takes.
+    RUNGMQ_OUTCOME_TOO_LARGE_FOR_PEER = 10,
+    // Its Message Expiry Interval passed while it waited.
+    RUNGMQ_OUTCOME_EXPIRED = 11,
+    // The broker closed the link each time it was sent.
+    RUNGMQ_OUTCOME_CLOSES_LINK = 12,
+    // The program cancelled it, or stopped supplying its payload.
+    RUNGMQ_OUTCOME_CANCELLED = 13,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum rungmq_outcome rungmq_outcome;
+#else
+typedef uint8_t rungmq_outcome;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// Where a subscription stands. One that failed is tried again on a later connection.
+enum rungmq_subscription_status
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint8_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // Recorded, and not yet answered.
+    RUNGMQ_SUBSCRIPTION_STATUS_PENDING = 0,
+    // Granted.
+    RUNGMQ_SUBSCRIPTION_STATUS_GRANTED = 1,
+    // Granted, at a lower QoS than was asked for.
+    RUNGMQ_SUBSCRIPTION_STATUS_DOWNGRADED = 2,
+    // The broker refused it; the reason code says why.
+    RUNGMQ_SUBSCRIPTION_STATUS_REFUSED = 3,
+    // The connection is MQTT 3.1.1, which lacks its options or properties.
+    RUNGMQ_SUBSCRIPTION_STATUS_NOT_IN_THIS_VERSION = 4,
+    // The broker does not offer its wildcards, its share or its identifier.
+    RUNGMQ_SUBSCRIPTION_STATUS_NOT_OFFERED_BY_PEER = 5,
+    // Its packet is larger than the broker takes.
+    RUNGMQ_SUBSCRIPTION_STATUS_TOO_LARGE_FOR_PEER = 6,
+    // The link ended each time it was sent.
+    RUNGMQ_SUBSCRIPTION_STATUS_CLOSES_LINK = 7,
+    // Withdrawn, and the broker has not confirmed that yet.
+    RUNGMQ_SUBSCRIPTION_STATUS_REMOVING = 8,
+    // Withdrawn.
+    RUNGMQ_SUBSCRIPTION_STATUS_REMOVED = 9,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum rungmq_subscription_status rungmq_subscription_status;
+#else
+typedef uint8_t rungmq_subscription_status;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// Why a connection, or an attempt at one, ended.
+enum rungmq_fault
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint8_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // Nothing has gone wrong.
+    RUNGMQ_FAULT_NONE = 0,
+    // The broker closed the link without saying why.
+    RUNGMQ_FAULT_LINK_CLOSED = 1,
+    // Nothing listens at that address and port.
+    RUNGMQ_FAULT_LINK_REFUSED = 2,
+    // There is no route to the broker.
+    RUNGMQ_FAULT_UNREACHABLE = 3,
+    // The host name has no address.
+    RUNGMQ_FAULT_NAME_NOT_FOUND = 4,
+    // The broker's certificate is not trusted, has expired or is for another name.
+    RUNGMQ_FAULT_CERTIFICATE = 5,
+    // TLS failed; the port may not speak it, or the broker may want a client certificate.
+    RUNGMQ_FAULT_TLS = 6,
+    // The link failed.
+    RUNGMQ_FAULT_LINK_FAILED = 7,
+    // Looking up the host name took too long.
+    RUNGMQ_FAULT_LOOKUP_TIMEOUT = 8,
+    // The broker's address did not answer in time.
+    RUNGMQ_FAULT_CONNECT_TIMEOUT = 9,
+    // The TLS handshake took too long.
+    RUNGMQ_FAULT_TLS_TIMEOUT = 10,
+    // The link opened, but the broker did not answer CONNECT in time.
+    RUNGMQ_FAULT_CONN_ACK_TIMEOUT = 11,
+    // Enhanced authentication took too long.
+    RUNGMQ_FAULT_AUTHENTICATION_TIMEOUT = 12,
+    // The broker refused the connection; the reason code says why.
+    RUNGMQ_FAULT_REFUSED = 13,
+    // The broker ended the connection; the reason code says why.
+    RUNGMQ_FAULT_DISMISSED = 14,
+    // Another client connected with the same client identifier.
+    RUNGMQ_FAULT_TAKEN_OVER = 15,
+    // The broker keeps accepting and then closing; another client may have the same identifier.
+    RUNGMQ_FAULT_DUPLICATE_ID_SUSPECTED = 16,
+    // The broker did not answer a ping.
+    RUNGMQ_FAULT_KEEP_ALIVE_TIMEOUT = 17,
+    // Nothing could be sent for too long.
+    RUNGMQ_FAULT_SEND_STALLED = 18,
+    // The broker is alive but leaves too much unacknowledged, so the client started afresh.
+    RUNGMQ_FAULT_ACK_TIMEOUT = 19,
+    // The broker broke the protocol; the reason code says how.
+    RUNGMQ_FAULT_PROTOCOL_ERROR = 20,
+    // The broker speaks only MQTT 3.1.1, which cannot carry this client's settings.
+    RUNGMQ_FAULT_NOT_IN_THIS_VERSION = 21,
+    // The program asked for a new connection, or cancelled a message that was partly sent.
+    RUNGMQ_FAULT_REQUESTED = 22,
+    // The time allowed for finishing ran out.
+    RUNGMQ_FAULT_FINISH_TIMEOUT = 23,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum rungmq_fault rungmq_fault;
+#else
+typedef uint8_t rungmq_fault;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// The promise with which a message travels.
+enum rungmq_qos
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint8_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // QoS 0: sent once and never acknowledged.
+    RUNGMQ_QOS_AT_MOST_ONCE = 0,
+    // QoS 1: acknowledged, and perhaps delivered twice.
+    RUNGMQ_QOS_AT_LEAST_ONCE = 1,
+    // QoS 2: acknowledged in two steps, and never delivered twice.
+    RUNGMQ_QOS_EXACTLY_ONCE = 2,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum rungmq_qos rungmq_qos;
+#else
+typedef uint8_t rungmq_qos;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// Where a client stands with its broker.
+enum rungmq_state
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint8_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // Not connected, and not trying.
+    RUNGMQ_STATE_IDLE = 0,
+    // Opening the link.
+    RUNGMQ_STATE_CONNECTING = 1,
+    // Waiting for the broker to accept the connection.
+    RUNGMQ_STATE_AWAITING_CONN_ACK = 2,
+    // Exchanging steps of enhanced authentication.
+    RUNGMQ_STATE_AUTHENTICATING = 3,
+    // Connected.
+    RUNGMQ_STATE_CONNECTED = 4,
+    // Taking leave of the broker.
+    RUNGMQ_STATE_DISCONNECTING = 5,
+    // Waiting to try again.
+    RUNGMQ_STATE_RECONNECTING = 6,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum rungmq_state rungmq_state;
+#else
+typedef uint8_t rungmq_state;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// The identifier of a property.
+enum rungmq_property_id
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint8_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // 1 if the payload is UTF-8, else 0.
+    RUNGMQ_PROPERTY_ID_PAYLOAD_FORMAT_INDICATOR = 1,
+    // Seconds after which a message is no longer delivered.
+    RUNGMQ_PROPERTY_ID_MESSAGE_EXPIRY_INTERVAL = 2,
+    // Text that describes the payload, such as a MIME type.
+    RUNGMQ_PROPERTY_ID_CONTENT_TYPE = 3,
+    // The topic name for a response.
+    RUNGMQ_PROPERTY_ID_RESPONSE_TOPIC = 8,
+    // Bytes that a response brings back.
+    RUNGMQ_PROPERTY_ID_CORRELATION_DATA = 9,
+    // A number from 1 to 268,435,455 that marks a subscription and its messages.
+    RUNGMQ_PROPERTY_ID_SUBSCRIPTION_IDENTIFIER = 11,
+    // Seconds for which a session outlives its connection.
+    RUNGMQ_PROPERTY_ID_SESSION_EXPIRY_INTERVAL = 17,
+    // Text: the client identifier that the server chose.
+    RUNGMQ_PROPERTY_ID_ASSIGNED_CLIENT_IDENTIFIER = 18,
+    // The Keep Alive, in seconds, that the server demands.
+    RUNGMQ_PROPERTY_ID_SERVER_KEEP_ALIVE = 19,
+    // Text: the method of enhanced authentication.
+    RUNGMQ_PROPERTY_ID_AUTHENTICATION_METHOD = 21,
+    // Bytes: one step of enhanced authentication.
+    RUNGMQ_PROPERTY_ID_AUTHENTICATION_DATA = 22,
+    // 0 asks the server to leave reason strings out of acknowledgements.
+    RUNGMQ_PROPERTY_ID_REQUEST_PROBLEM_INFORMATION = 23,
+    // Seconds that the server waits before it publishes the Will.
+    RUNGMQ_PROPERTY_ID_WILL_DELAY_INTERVAL = 24,
+    // 1 asks the server for Response Information.
+    RUNGMQ_PROPERTY_ID_REQUEST_RESPONSE_INFORMATION = 25,
+    // Text from which to build response topics.
+    RUNGMQ_PROPERTY_ID_RESPONSE_INFORMATION = 26,
+    // Text: another server to use.
+    RUNGMQ_PROPERTY_ID_SERVER_REFERENCE = 28,
+    // Text that explains a reason code to people.
+    RUNGMQ_PROPERTY_ID_REASON_STRING = 31,
+    // How many QoS 1 and 2 messages the sender of this takes at once.
+    RUNGMQ_PROPERTY_ID_RECEIVE_MAXIMUM = 33,
+    // The highest Topic Alias that the sender of this takes.
+    RUNGMQ_PROPERTY_ID_TOPIC_ALIAS_MAXIMUM = 34,
+    // A number that stands for a topic name.
+    RUNGMQ_PROPERTY_ID_TOPIC_ALIAS = 35,
+    // The highest QoS that the server takes: 0 or 1.
+    RUNGMQ_PROPERTY_ID_MAXIMUM_QOS = 36,
+    // 0 if the server keeps no retained messages.
+    RUNGMQ_PROPERTY_ID_RETAIN_AVAILABLE = 37,
+    // A name and a value, both text. It may be repeated.
+    RUNGMQ_PROPERTY_ID_USER_PROPERTY = 38,
+    // The largest packet, in bytes, that the sender of this takes.
+    RUNGMQ_PROPERTY_ID_MAXIMUM_PACKET_SIZE = 39,
+    // 0 if the server takes no wildcards.
+    RUNGMQ_PROPERTY_ID_WILDCARD_SUBSCRIPTION_AVAILABLE = 40,
+    // 0 if the server takes no Subscription Identifiers.
+    RUNGMQ_PROPERTY_ID_SUBSCRIPTION_IDENTIFIER_AVAILABLE = 41,
+    // 0 if the server has no shared subscriptions.
+    RUNGMQ_PROPERTY_ID_SHARED_SUBSCRIPTION_AVAILABLE = 42,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum rungmq_property_id rungmq_property_id;
+#else
+typedef uint8_t rungmq_property_id;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// Why a call was refused. A refused call changes nothing, and gets no ticket.
+enum rungmq_error
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : int32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // The queue is full; poll, and try again.
+    RUNGMQ_ERROR_QUEUE_FULL = -1,
+    // It can never fit the memory set aside; raise the limits, or stream the payload.
+    RUNGMQ_ERROR_TOO_LARGE = -2,
+    // MQTT 3.1.1 has no way to say it; use 5.0, or leave it out.
+    RUNGMQ_ERROR_NOT_IN_THIS_VERSION = -3,
+    // The broker does not offer that QoS, retained messages, or that kind of subscription.
+    RUNGMQ_ERROR_NOT_OFFERED_BY_PEER = -4,
+    // The packet would be larger than the broker takes.
+    RUNGMQ_ERROR_TOO_LARGE_FOR_PEER = -5,
+    // A topic name must be 1 to 65,535 bytes of UTF-8, without +, # or control characters.
+    RUNGMQ_ERROR_INVALID_TOPIC = -6,
+    // A filter must be UTF-8 without control characters, with + and # as whole levels, # the last, and any share as $share/NAME/FILTER.
+    RUNGMQ_ERROR_INVALID_FILTER = -7,
+    // A property is malformed, repeated, out of range, or not one that a program may set there.
+    RUNGMQ_ERROR_INVALID_PROPERTY = -8,
+    // A host, client identifier, user name or method must be UTF-8 without control characters.
+    RUNGMQ_ERROR_INVALID_TEXT = -9,
+    // A number is out of its range, or two options contradict each other.
+    RUNGMQ_ERROR_INVALID_ARGUMENT = -10,
+    // Every place for subscriptions or registered topics is taken, or their bytes are; raise the limits.
+    RUNGMQ_ERROR_TABLE_FULL = -11,
+    // No topic or subscription has that number.
+    RUNGMQ_ERROR_NOT_FOUND = -12,
+    // The client is not waiting for that now.
+    RUNGMQ_ERROR_NOT_NOW = -13,
+    // The block of memory is smaller than these limits need.
+    RUNGMQ_ERROR_MEMORY_TOO_SMALL = -14,
+    // The hosts, identifier, credentials and Will do not fit; raise login_bytes in the limits.
+    RUNGMQ_ERROR_LOGIN_TOO_LARGE = -15,
+    // The CONNECT packet would not fit; raise send_buffer in the limits.
+    RUNGMQ_ERROR_CONNECT_TOO_LARGE = -16,
+    // A pointer is null, or not aligned for its type.
+    RUNGMQ_ERROR_BAD_POINTER = -17,
+    // The client was never initialised, or its memory has been moved or overwritten.
+    RUNGMQ_ERROR_BAD_HANDLE = -18,
+    // The size in a struct is wrong; call its init function, and build with the library's own header.
+    RUNGMQ_ERROR_BAD_STRUCT_SIZE = -19,
+    // The client was called from inside itself: a poll from an event, or any call from a transport function.
+    RUNGMQ_ERROR_NESTED = -20,
+    // The operating system refused a thread, a descriptor or memory.
+    RUNGMQ_ERROR_SYSTEM = -21,
+    // A certificate, key or other TLS setting cannot be used.
+    RUNGMQ_ERROR_TLS_SETUP = -22,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum rungmq_error rungmq_error;
+#else
+typedef int32_t rungmq_error;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// Why a link ended, or never opened.
+enum rungmq_link_error
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : int32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // The peer closed or reset the link.
+    RUNGMQ_LINK_ERROR_CLOSED = -1,
+    // Nothing listens at that address and port.
+    RUNGMQ_LINK_ERROR_REFUSED = -2,
+    // There is no route to the peer.
+    RUNGMQ_LINK_ERROR_UNREACHABLE = -3,
+    // The host name has no address.
+    RUNGMQ_LINK_ERROR_NAME_NOT_FOUND = -4,
+    // The peer's certificate is not trusted, has expired or is for another name.
+    RUNGMQ_LINK_ERROR_CERTIFICATE = -5,
+    // TLS failed for another reason.
+    RUNGMQ_LINK_ERROR_TLS = -6,
+    // Any other failure.
+    RUNGMQ_LINK_ERROR_FAILED = -7,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum rungmq_link_error rungmq_link_error;
+#else
+typedef int32_t rungmq_link_error;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// How far opening a link has come. A timeout names the stage that it interrupted.
+enum rungmq_stage
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : int32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // The link carries bytes.
+    RUNGMQ_STAGE_OPEN = 0,
+    // The host name is being looked up.
+    RUNGMQ_STAGE_LOOKING_UP = 1,
+    // The peer has not answered yet.
+    RUNGMQ_STAGE_CONNECTING = 2,
+    // The TLS handshake is under way.
+    RUNGMQ_STAGE_SECURING = 3,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum rungmq_stage rungmq_stage;
+#else
+typedef int32_t rungmq_stage;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// A client, in memory that the caller owns and must not move. One thread uses it at a time.
+typedef struct rungmq_client rungmq_client;
+
+// A version of MQTT. Only the versions that a program names are linked into it.
+typedef struct rungmq_protocol rungmq_protocol;
+
+// TCP or TLS over IPv4 and IPv6, on Linux. Name look-up and TLS run on a thread of its own, so
+// that no call from the client waits. It serves one client.
+typedef struct rungmq_tcp rungmq_tcp;
+
+// RUNGMQ_OK, or a negative rungmq_error.
+typedef int32_t rungmq_result;
+
+// How much a client can hold. All of it comes out of the one block that the caller provides.
+typedef struct rungmq_limits {
+    // The size of this struct, by which the library knows the header of a C program.
+    uint32_t size;
+    // The largest packet that arrives in one piece; at least 64. The default is 2,048.
+    uint32_t receive_buffer;
+    // Gathers packets into one write; at least 64. CONNECT must fit it, and so must a message's
+    // topic and properties, but not its payload. The default is 4,096.
+    uint32_t send_buffer;
+    // Shared by the topics, properties and payloads of unconcluded messages, and so the largest
+    // message that is not streamed. The default is 8,192.
+    uint32_t queue_bytes;
+    // Shared by the filters and properties of all subscriptions. The default is 2,048.
+    uint32_t subscription_bytes;
+    // Shared by the names and values of all registered topics. The default is 1,024.
+    uint32_t topic_bytes;
+    // Shared by the hosts, the client identifier, the credentials and the Will. The default is
+    // 1,024.
+    uint32_t login_bytes;
+    // Keeps the broker's last Reason String, cut to fit. The default is 128.
+    uint32_t reason_bytes;
+    // How many messages can be unconcluded or uncollected at once; 1 to 65,534. The default is 64.
+    uint16_t queue_slots;
+    // How many subscriptions there can be; up to 32,767. The default is 32.
+    uint16_t subscriptions;
+    // How many topics can be registered; up to 65,534. The default is 16.
+    uint16_t topics;
+    // How many received QoS 2 messages can await their release; at least 1. The default is 128.
+    uint16_t inbound_qos2;
+    // Topic Aliases that the broker may give. It chooses the topics, so each takes as many bytes
+    // as the receive buffer. The default is 2.
+    uint16_t inbound_aliases;
+    // Topic Aliases that the client may give, to topics of up to 126 bytes; up to 65,534. The
+    // default is 16.
+    uint16_t outbound_aliases;
+} rungmq_limits;
+
+// One broker to connect to.
+typedef struct rungmq_broker {
+    // A name, or an IPv4 or IPv6 address.
+    const char *host;
+    // The port, or 0 for the standard one: 1883, or 8883 with TLS.
+    uint16_t port;
+} rungmq_broker;
+
+// Bytes that belong to someone else. With a length of 0, `data` may be null.
+typedef struct rungmq_bytes {
+    // The first byte.
+    const uint8_t *data;
+    // How many there are.
+    size_t len;
+} rungmq_bytes;
+
+// What the broker publishes if the connection ends without a DISCONNECT.
+typedef struct rungmq_will {
+    // Its topic, or null for no Will.
+    const char *topic;
+    // Its payload.
+    const void *payload;
+    // At most 65,535.
+    size_t payload_len;
+    // Its properties, such as a Will Delay Interval.
+    struct rungmq_bytes properties;
+    // Its QoS, and perhaps RUNGMQ_RETAIN.
+    uint32_t flags;
+} rungmq_will;
+
+// The number of a registered topic. It is never 0.
+typedef uint16_t rungmq_topic_id;
+
+// A received message, or a part of one.
+typedef struct rungmq_message {
+    // Its topic, with any alias resolved. It does not end in NUL: print it with `%.*s`.
+    const char *topic;
+    // The length of the topic.
+    size_t topic_len;
+    // Its payload, or this part of it.
+    const uint8_t *payload;
+    // The bytes at `payload`.
+    size_t payload_len;
+    // Its properties.
+    struct rungmq_bytes properties;
+    // Where in the whole payload these bytes start.
+    uint32_t offset;
+    // The length of the whole payload.
+    uint32_t total;
+    // Its topic's number if that is registered, or 0.
+    rungmq_topic_id topic_id;
+    // The QoS at which it came.
+    uint8_t qos;
+    // Whether it is a retained message, and so may be old.
+    bool retain;
+    // Whether the broker may have sent it before.
+    bool dup;
+} rungmq_message;
+
+// What is known of a message that was too large.
+typedef struct rungmq_skipped {
+    // Its topic, or the start of one that is itself too long. It does not end in NUL.
+    const char *topic;
+    // The bytes at `topic`.
+    size_t topic_len;
+    // The length of its payload, with its properties if those did not fit either.
+    uint32_t size;
+} rungmq_skipped;
+
+// Names one accepted publish until its RUNGMQ_EVENT_CONCLUDED. It is never 0.
+typedef uint32_t rungmq_ticket;
+
+// How a publish ended.
+typedef struct rungmq_conclusion {
+    // The ticket that the publish gave.
+    rungmq_ticket ticket;
+    // Whether the message got as far as its QoS promises.
+    bool succeeded;
+    // What became of it.
+    rungmq_outcome outcome;
+    // The broker's code, if it gave one.
+    uint8_t reason_code;
+    // The properties of the broker's last acknowledgement.
+    struct rungmq_bytes properties;
+} rungmq_conclusion;
+
+// The new status of a subscription.
+typedef struct rungmq_subscription_change {
+    // Which one.
+    uint16_t id;
+    // Where it stands.
+    rungmq_subscription_status status;
+    // The broker's code, which is the QoS if it was granted.
+    uint8_t reason_code;
+} rungmq_subscription_change;
+
+// An accepted connection.
+typedef struct rungmq_connected {
+    // Whether the broker had kept the session.
+    bool session_present;
+    // The properties of its CONNACK, with any last Authentication Data.
+    struct rungmq_bytes properties;
+} rungmq_connected;
+
+// The end of a connection, or of an attempt at one.
+typedef struct rungmq_disconnected {
+    // Why; RUNGMQ_FAULT_NONE if the program asked for it.
+    rungmq_fault fault;
+    // The code that either side gave, or 0.
+    uint8_t reason_code;
+    // The properties of the broker's CONNACK or DISCONNECT.
+    struct rungmq_bytes properties;
+} rungmq_disconnected;
+
+// The part of a streamed payload that is wanted.
+typedef struct rungmq_wanted {
+    // The publish that it belongs to.
+    rungmq_ticket ticket;
+    // Where in the payload the bytes start.
+    uint32_t offset;
+    // The most that can be taken now.
+    size_t len;
+} rungmq_wanted;
+
+// The details of an event; see rungmq_event_kind.
+typedef union rungmq_event_details {
+    // What rungmq_client_poll would have returned.
+    uint32_t wait_ms;
+    // A message or a chunk.
+    struct rungmq_message message;
+    // A message that was too large.
+    struct rungmq_skipped skipped;
+    // How a publish ended.
+    struct rungmq_conclusion conclusion;
+    // A subscription's new status.
+    struct rungmq_subscription_change subscription;
+    // The broker about to be called: 0 for the first, and from 1 for the backups.
+    uint8_t broker;
+    // An accepted connection.
+    struct rungmq_connected connected;
+    // An ended connection.
+    struct rungmq_disconnected disconnected;
+    // The broker's Authentication Data.
+    struct rungmq_bytes data;
+    // The part of a payload that is wanted.
+    struct rungmq_wanted wanted;
+    // How many messages a finish left unconfirmed. With none, it is safe to sleep.
+    uint32_t unconfirmed;
+} rungmq_event_details;
+
+// Something that happened during a poll. The bytes that it points to stay valid, whatever else is
+// called on the client, until the handler returns or the client is polled again.
+typedef struct rungmq_event {
+    // What happened.
+    rungmq_event_kind kind;
+    // The member that `kind` names.
+    union rungmq_event_details as;
+} rungmq_event;
+
+// Takes an event during rungmq_client_poll. It may call anything on the client but a poll.
+typedef void (*rungmq_event_handler)(void *context,
+                                     struct rungmq_client *client,
+                                     const struct rungmq_event *event);
+
+// Deadlines and delays, in milliseconds.
+typedef struct rungmq_timing {
+    // For opening the link, and again for the broker's answer. The default is 15,000.
+    uint32_t connect_timeout_ms;
+    // For each acknowledgement, counted from the last transmission; 0 waits for ever. Nothing is
+    // sent again when it passes. The default is 60,000.
+    uint32_t ack_timeout_ms;
+    // The shortest delay before connecting again. The default is 1,000.
+    uint32_t backoff_min_ms;
+    // The longest; delays double up to it, with jitter. The default is 60,000.
+    uint32_t backoff_max_ms;
+    // How long a connection must last for the delay to start over. The default is 60,000.
+    uint32_t stable_ms;
+} rungmq_timing;
+
+// The most work that one poll does, in each direction.
+typedef struct rungmq_budget {
+    // Bytes read, and bytes written; at least 1. The default is 8,192.
+    uint32_t bytes;
+    // Packets handled, packets taken from the queue, and other events; at least 1. The default
+    // is 64.
+    uint32_t packets;
+} rungmq_budget;
+
+// Limits that a broker enforces without announcing them, as every 3.1.1 broker must. The client
+// keeps within them, and refuses by name what it cannot. What a 5.0 broker states applies too.
+typedef struct rungmq_broker_limits {
+    // The highest QoS, for publishing, subscribing and the Will.
+    rungmq_qos maximum_qos;
+    // Whether messages may be retained.
+    bool retain;
+    // The size of the largest packet.
+    uint32_t maximum_packet_size;
+    // How many QoS 1 and 2 messages may be unanswered; at least 1.
+    uint16_t in_flight;
+    // No QoS 2 message is sent while this many are unanswered, unless the broker states a Receive
+    // Maximum; at least 1. The default of 16 is under the 20 that mosquitto takes from a 3.1.1
+    // client.
+    uint16_t qos2_in_flight;
+    // How many filters one SUBSCRIBE may hold; at least 1. The default is 8, the most that AWS
+    // IoT Core takes.
+    uint16_t filters_per_packet;
+    // How many publishes any one second may hold; 0 is no limit.
+    uint16_t publishes_per_second;
+    // A message or filter is given up once the broker has closed this many links in answer to
+    // it; 0 never gives up. The default is 5.
+    uint8_t replays;
+} rungmq_broker_limits;
+
+// Who a client is, and how it behaves. rungmq_client_init copies all that it points to, except
+// `context`.
+typedef struct rungmq_config {
+    // Set by rungmq_config_init.
+    uint32_t size;
+    // The version to speak.
+    const struct rungmq_protocol *protocol;
+    // How much the client can hold, or null for the defaults.
+    const struct rungmq_limits *limits;
+    // The broker. Its host is required.
+    struct rungmq_broker broker;
+    // More brokers, tried in turn after the first.
+    const struct rungmq_broker *backups;
+    // At most 15.
+    size_t backup_count;
+    // Must be unique at the broker. If it is null or empty, the broker makes one up.
+    const char *client_id;
+    // The user name, or null.
+    const char *user_name;
+    // The password, or null. For one that holds a NUL, see rungmq_client_set_credentials.
+    const char *password;
+    // The Will. The default is none.
+    struct rungmq_will will;
+    // The method of enhanced authentication, or null; see rungmq_client_authenticate.
+    const char *authentication_method;
+    // User Properties, Request Problem Information and Request Response Information for CONNECT.
+    struct rungmq_bytes properties;
+    // Takes the events of rungmq_client_poll. Without it they are dropped, which suits a program
+    // that reads the status and registered topics instead.
+    rungmq_event_handler on_event;
+    // Passed to `on_event`.
+    void *context;
+    // Whether the first connection discards any session that the broker kept. The default is true.
+    bool clean_start;
+    // The Keep Alive, in seconds; 0 turns it off. The default is 60.
+    uint16_t keep_alive_s;
+    // How many QoS 1 and 2 messages a 5.0 broker may have unanswered; at least 1, and capped by
+    // `inbound_qos2` in the limits. The default is 32.
+    uint16_t receive_maximum;
+    // For how many seconds the session outlives a connection; UINT32_MAX is for ever. The default
+    // is RUNGMQ_EXPIRY_AUTOMATIC.
+    uint32_t session_expiry_s;
+    // Packets larger than the receive buffer arrive as RUNGMQ_EVENT_CHUNK up to this size. Any
+    // larger are skipped and reported; a 5.0 broker does not send them. The default is 0.
+    uint32_t stream_limit;
+    // Something that differs between devices, and if possible between starts. It spreads the
+    // reconnects of a fleet, and keeps a restarted device off Packet Identifiers that its stored
+    // session may still hold.
+    uint32_t seed;
+    // Deadlines and delays.
+    struct rungmq_timing timing;
+    // The most work that one poll does.
+    struct rungmq_budget budget;
+    // Limits that the broker enforces without announcing them.
+    struct rungmq_broker_limits broker_limits;
+} rungmq_config;
+
+// An ordered, reliable byte stream that can be opened again and again.
+//
+// No function may wait, or call the client. Each link is one `open`, then `poll_open` until it is
+// open, then reads and writes, then one `close`. A negative result is a rungmq_link_error, and
+// ends the link. Only `read` and `write` are required.
+typedef struct rungmq_transport {
+    // Set by rungmq_transport_init.
+    uint32_t size;
+    // The port that stands in for a configured 0. The default is 1883.
+    uint16_t standard_port;
+    // Passed to each function. It must stay valid for as long as the client is used.
+    void *context;
+    // Starts a new link, and returns 0. `host` is valid during the call.
+    int32_t (*open)(void *context, const char *host, uint16_t port);
+    // Returns the rungmq_stage that opening has reached.
+    int32_t (*poll_open)(void *context);
+    // Moves waiting bytes into `buffer`, and returns how many: 0 if none are waiting, and
+    // RUNGMQ_LINK_ERROR_CLOSED at the end of the stream.
+    int32_t (*read)(void *context, uint8_t *buffer, size_t capacity);
+    // Takes as many bytes as it can right now, and returns how many, which may be 0.
+    int32_t (*write)(void *context, const uint8_t *bytes, size_t len);
+    // Called after the last write of an orderly end, until it returns 1: everything written has
+    // left this machine. Until then it returns 0.
+    int32_t (*poll_shutdown)(void *context);
+    // Lets go of the link at once. It follows every `open`, even one that failed.
+    void (*close)(void *context);
+} rungmq_transport;
+
+// A client's state and counters, as of its last poll. Counters wrap.
+typedef struct rungmq_status {
+    // Whether the broker has accepted the present connection.
+    bool connected;
+    // Whether the broker had kept the session when it last accepted a connection.
+    bool session_present;
+    // Whether the link is closed, and no message is unconfirmed.
+    bool safe_to_sleep;
+    // Where the client stands.
+    rungmq_state state;
+    // Why the last connection or attempt failed. It stays after the client has recovered.
+    rungmq_fault fault;
+    // The last reason code with which either side ended or refused a connection. It stays too.
+    uint8_t reason_code;
+    // The protocol level of the present or last attempt: 4 for 3.1.1, 5 for 5.0.
+    uint8_t version;
+    // The place of its broker in the configured list.
+    uint8_t broker;
+    // The number of the outcome of the last publish that failed, or 0.
+    uint8_t last_failure;
+    // The broker's reason code for that publish.
+    uint8_t last_failure_reason;
+    // Connections that the broker accepted.
+    uint32_t connects;
+    // How many of those have ended.
+    uint32_t disconnects;
+    // How many of those were not the first.
+    uint32_t reconnects;
+    // Publishes that concluded well.
+    uint32_t published;
+    // Messages delivered to the program.
+    uint32_t received;
+    // Publishes that were accepted and concluded badly.
+    uint32_t publish_failures;
+    // Connections ended because the broker broke the protocol.
+    uint32_t protocol_errors;
+    // Publishes accepted and not yet concluded.
+    uint32_t pending;
+    // Publishes that a newer one replaced.
+    uint32_t superseded;
+    // Publishes whose acknowledgement came too late or never.
+    uint32_t ack_timeouts;
+    // Messages skipped because they were too large.
+    uint32_t dropped;
+    // Free slots in the queue.
+    uint32_t queue_free;
+    // Free bytes in the queue.
+    uint32_t queue_free_bytes;
+    // The last round trip to the broker, in milliseconds, as the polls saw it.
+    uint32_t rtt_ms;
+    // The longest timed poll, in microseconds.
+    uint32_t max_poll_us;
+    // For how many milliseconds the oldest queued publish has been pending.
+    uint32_t oldest_pending_ms;
+} rungmq_status;
+
+// What the peer takes.
+typedef struct rungmq_capabilities {
+    // The size of the largest packet.
+    uint32_t maximum_packet_size;
+    // How many QoS 1 and 2 messages may be unanswered.
+    uint16_t receive_maximum;
+    // How many Topic Aliases may be given.
+    uint16_t topic_alias_maximum;
+    // The highest QoS to publish at.
+    rungmq_qos maximum_qos;
+    // Whether there are properties, reason codes and subscription options.
+    bool properties;
+    // Whether messages may be retained.
+    bool retain;
+    // Whether filters may hold wildcards.
+    bool wildcards;
+    // Whether subscriptions may have identifiers.
+    bool subscription_identifiers;
+    // Whether subscriptions may be shared.
+    bool shared_subscriptions;
+} rungmq_capabilities;
+
+// A message with everything that it can have.
+typedef struct rungmq_publication {
+    // Set by rungmq_publication_init.
+    uint32_t size;
+    // As for rungmq_client_publish.
+    uint32_t flags;
+    // Its topic, or null to use `topic_id`.
+    const char *topic;
+    // The length of the topic, or 0 if that ends in NUL.
+    size_t topic_len;
+    // A registered topic.
+    rungmq_topic_id topic_id;
+    // Its payload.
+    const void *payload;
+    // The bytes at `payload`.
+    size_t payload_len;
+    // In place of a payload: this many bytes, which RUNGMQ_EVENT_PAYLOAD_WANTED asks for while
+    // they are sent, and again if they are replayed. It needs a ticket.
+    uint32_t stream_len;
+    // Its properties. Topic Aliases are the client's own business.
+    struct rungmq_bytes properties;
+} rungmq_publication;
+
+// A message that has been accepted and has not concluded.
+typedef struct rungmq_unconfirmed {
+    // The message, flagged as a series. Save a copy, and rungmq_client_publish_with restores it.
+    // Its topic does not end in NUL.
+    struct rungmq_publication publication;
+    // Its ticket, or 0.
+    rungmq_ticket ticket;
+    // Whether it has been sent, so that the broker may have it already.
+    bool was_sent;
+} rungmq_unconfirmed;
+
+// A subscription, as it stands.
+typedef struct rungmq_subscription {
+    // Its filter, which does not end in NUL. It is valid until a subscription is next changed or
+    // the client is polled.
+    const char *filter;
+    // The length of the filter.
+    size_t filter_len;
+    // The flags that were asked for.
+    uint32_t flags;
+    // Where it stands.
+    rungmq_subscription_status status;
+    // The broker's last code, which is the QoS if it was granted.
+    uint8_t reason_code;
+} rungmq_subscription;
+
+// What is known of a registered topic, as of the last poll.
+typedef struct rungmq_topic_state {
+    // The last payload that fitted, or null before the first. It is valid until the client is
+    // polled, or the topic is registered again or unregistered.
+    const uint8_t *value;
+    // The bytes at `value`.
+    size_t value_len;
+    // The milliseconds since `value` arrived; UINT32_MAX past 49 days, or without a value.
+    uint32_t age_ms;
+    // How many values have arrived. It wraps; compare it with the last one seen.
+    uint32_t updates;
+    // The length of the last message if it was too large to keep, so that `value` is older; or 0.
+    uint32_t too_large;
+    // Publishes to it, with a ticket or above QoS 0, that have not concluded.
+    uint16_t pending;
+    // The rungmq_outcome of the last of those that was not superseded, or 0.
+    uint8_t last_outcome;
+    // Whether `value` came as a retained message.
+    bool was_retained;
+} rungmq_topic_state;
+
+// Builds a list of 5.0 properties in the caller's buffer.
+typedef struct rungmq_properties {
+    // The list so far, to pass wherever properties are taken.
+    struct rungmq_bytes list;
+    // The size of the buffer.
+    size_t capacity;
+} rungmq_properties;
+
+// One property of a list. Its bytes lie in the list, and do not end in NUL.
+typedef struct rungmq_property {
+    // Which property it is.
+    rungmq_property_id id;
+    // Its value, if that is a number.
+    uint32_t number;
+    // Its value, if that is text or bytes.
+    struct rungmq_bytes value;
+    // The name of a User Property.
+    struct rungmq_bytes name;
+} rungmq_property;
+
+// Certificates or a key in PEM form: a file, or text in memory. With neither, there is none.
+typedef struct rungmq_pem {
+    // The path of a file, or null.
+    const char *file;
+    // The contents of one.
+    struct rungmq_bytes text;
+} rungmq_pem;
+
+// How to secure a link. The broker's certificate and name are always verified.
+typedef struct rungmq_tls {
+    // Set by rungmq_tls_init.
+    uint32_t size;
+    // The authorities to trust. The default is the system's.
+    struct rungmq_pem ca;
+    // The client's certificate and its chain, for a broker that asks for one.
+    struct rungmq_pem certificate;
+    // The key of that certificate, not encrypted.
+    struct rungmq_pem key;
+    // The name to send (SNI) and verify, if it is not the broker's host; or null.
+    const char *server_name;
+    // The protocol to offer through ALPN, or null.
+    const char *alpn;
+} rungmq_tls;
+
+// The call succeeded.
+#define RUNGMQ_OK 0
+
+#ifdef __cplusplus
+extern "C" {
+#endif // __cplusplus
+
+// MQTT 3.1.1.
+const struct rungmq_protocol *rungmq_mqtt311(void);
+
+// MQTT 5.0.
+const struct rungmq_protocol *rungmq_mqtt5(void);
+
+// MQTT 5.0, and 3.1.1 with a broker that refuses that or closes the link on it. What 3.1.1
+// cannot carry is then refused by name.
+const struct rungmq_protocol *rungmq_mqtt5_or_311(void);
+
+// Fills a configuration with the defaults. `size` is `sizeof *config`.
+rungmq_result rungmq_config_init(struct rungmq_config *config,
+                                 size_t size,
+                                 const struct rungmq_protocol *protocol);
+
+// Fills limits with the defaults. `size` is `sizeof *limits`.
+rungmq_result rungmq_limits_init(struct rungmq_limits *limits, size_t size);
+
+// The bytes that a client with these limits needs; null stands for the defaults. It is 0 if
+// `limits` is misaligned or was not initialised. RUNGMQ_CLIENT_SIZE gives a bound when compiling.
+size_t rungmq_client_size(const struct rungmq_limits *limits);
+
+// Makes an idle client in `memory`, which may start at any address and belongs to the client for
+// as long as that is used. The configuration and the transport are copied.
+//
+// If `memory` or a limit is too small, `*needed_bytes` is set to a size for it that would do;
+// `needed_bytes` may be null.
+rungmq_result rungmq_client_init(struct rungmq_client **client,
+                                 void *memory,
+                                 size_t memory_size,
+                                 const struct rungmq_config *config,
+                                 const struct rungmq_transport *transport,
+                                 size_t *needed_bytes);
+
+// Closes any link without a DISCONNECT, and gives the client's memory back to the caller. Nothing
+// is concluded; for an orderly end, use rungmq_client_finish first.
+rungmq_result rungmq_client_destroy(struct rungmq_client *client);
+
+// Does a bounded amount of work without waiting, and passes what happened to `on_event`.
+// `now_ms` is any steady count of milliseconds; it may wrap.
+//
+// Returns for how many milliseconds the client can be left alone, unless its link has something
+// to do or the program calls it; 0 if more work is waiting; or a negative rungmq_error.
+int32_t rungmq_client_poll(struct rungmq_client *client, uint32_t now_ms);
+
+// A poll without a callback: `while (rungmq_client_next_event(client, now_ms, &event) > 0)`.
+//
+// Returns 1 with the next event, whose bytes stay valid until the next poll; a negative
+// rungmq_error; or 0 once the poll is over, with RUNGMQ_EVENT_NONE. Output goes to the link at the
+// end, so call it until then.
+int32_t rungmq_client_next_event(struct rungmq_client *client,
+                                 uint32_t now_ms,
+                                 struct rungmq_event *event);
+
+// Copies out the state and the counters. `size` is `sizeof *status`.
+rungmq_result rungmq_client_status(const struct rungmq_client *client,
+                                   struct rungmq_status *status,
+                                   size_t size);
+
+// Notes how long a poll took, for `max_poll_us` in the status. The client has no clock of its own
+// to measure that with.
+rungmq_result rungmq_client_note_poll_time(struct rungmq_client *client, uint32_t microseconds);
+
+// Starts connecting, and reconnects after every fault until told to stop. It calls off a finish,
+// and otherwise does nothing if the client is not idle.
+rungmq_result rungmq_client_connect(struct rungmq_client *client);
+
+// Whether the broker has accepted the present connection. It is false for a bad handle.
+bool rungmq_client_is_connected(const struct rungmq_client *client);
+
+// Sends what is pending, connecting again if need be, then takes leave of the broker and closes
+// the link. RUNGMQ_EVENT_FINISHED follows within `timeout_ms`. Whatever is unconfirmed by then
+// stays in the queue; see rungmq_client_next_unconfirmed.
+rungmq_result rungmq_client_finish(struct rungmq_client *client, uint32_t timeout_ms);
+
+// Takes leave of the broker without waiting for anything, and delivers no more messages.
+// RUNGMQ_EVENT_FINISHED follows. Unsent messages stay in the queue.
+rungmq_result rungmq_client_disconnect(struct rungmq_client *client);
+
+// Drops the link without a DISCONNECT, and connects again as after any fault.
+rungmq_result rungmq_client_reconnect(struct rungmq_client *client);
+
+// Puts off the attempt that RUNGMQ_EVENT_BEFORE_CONNECT has announced, for instance until a token
+// is ready. The event comes again after `delay_ms`.
+rungmq_result rungmq_client_postpone(struct rungmq_client *client, uint32_t delay_ms);
+
+// Sets the user name and password of every later attempt. Either may be null, for none. If they
+// do not fit, the old ones stay, and `*needed_bytes` is set to a size that would do for the limit
+// that the error names; `needed_bytes` may be null.
+rungmq_result rungmq_client_set_credentials(struct rungmq_client *client,
+                                            const char *user_name,
+                                            const void *password,
+                                            size_t password_len,
+                                            size_t *needed_bytes);
+
+// Sets the Will of every later attempt. One whose topic is null stands for none.
+rungmq_result rungmq_client_set_will(struct rungmq_client *client, const struct rungmq_will *will);
+
+// Sets the reason code and properties of the DISCONNECT with which the client takes leave. With
+// 0x04 the broker still publishes the Will. `properties` may be null.
+rungmq_result rungmq_client_set_farewell(struct rungmq_client *client,
+                                         uint8_t reason_code,
+                                         const struct rungmq_bytes *properties);
+
+// Gives the program's next step of enhanced authentication. Before an attempt it goes into
+// CONNECT; after RUNGMQ_EVENT_CHALLENGE it is the answer; on a live connection it starts a
+// re-authentication.
+rungmq_result rungmq_client_authenticate(struct rungmq_client *client,
+                                         const void *data,
+                                         size_t len);
+
+// The Reason String that came with `reason_code` in the status, cut to `reason_bytes`. It is
+// empty if there was none, and valid until the next poll.
+const char *rungmq_client_reason_text(const struct rungmq_client *client);
+
+// Copies out what the broker takes; while there is no connection, what it is expected to. `size`
+// is `sizeof *capabilities`.
+rungmq_result rungmq_client_capabilities(const struct rungmq_client *client,
+                                         struct rungmq_capabilities *capabilities,
+                                         size_t size);
+
+// Publishes a message, whether or not the client is connected. Topic and payload are copied.
+//
+// `flags` is the QoS, 0 to 2, with any of RUNGMQ_RETAIN and either RUNGMQ_LATEST or RUNGMQ_SERIES.
+// With neither of those, a message that is QoS 0 or retained replaces the topic's last message if
+// that is still waiting for the link and has the same QoS and RETAIN flag.
+//
+// If `ticket` is not null it is set, and exactly one RUNGMQ_EVENT_CONCLUDED follows. Otherwise the
+// status counts the outcome.
+rungmq_result rungmq_client_publish(struct rungmq_client *client,
+                                    const char *topic,
+                                    const void *payload,
+                                    size_t payload_len,
+                                    uint32_t flags,
+                                    rungmq_ticket *ticket);
+
+// Like rungmq_client_publish, to a registered topic.
+rungmq_result rungmq_client_publish_to(struct rungmq_client *client,
+                                       rungmq_topic_id topic,
+                                       const void *payload,
+                                       size_t payload_len,
+                                       uint32_t flags,
+                                       rungmq_ticket *ticket);
+
+// Clears a publication. `size` is `sizeof *publication`.
+rungmq_result rungmq_publication_init(struct rungmq_publication *publication, size_t size);
+
+// Like rungmq_client_publish, with properties or a streamed payload.
+rungmq_result rungmq_client_publish_with(struct rungmq_client *client,
+                                         const struct rungmq_publication *publication,
+                                         rungmq_ticket *ticket);
+
+// Gives the next bytes of a streamed payload, as RUNGMQ_EVENT_PAYLOAD_WANTED asked.
+rungmq_result rungmq_client_supply(struct rungmq_client *client, const void *bytes, size_t len);
+
+// Gives up a pending publish, which concludes as RUNGMQ_OUTCOME_CANCELLED. If it was sent, it may
+// still arrive. If it is partly sent, the link is dropped, as the only way to end it.
+rungmq_result rungmq_client_cancel(struct rungmq_client *client, rungmq_ticket ticket);
+
+// Cancels every unconfirmed message, for instance once they are saved.
+rungmq_result rungmq_client_cancel_all(struct rungmq_client *client);
+
+// Lists the messages that are queued or await their acknowledgement, oldest first. Start with
+// `*cursor` at 0; `size` is `sizeof *message`. The cursor and the message's bytes are valid until
+// the client is next polled or given a message.
+//
+// Returns 1 with the next message, 0 after the last, or a negative rungmq_error.
+int32_t rungmq_client_next_unconfirmed(const struct rungmq_client *client,
+                                       uint16_t *cursor,
+                                       struct rungmq_unconfirmed *message,
+                                       size_t size);
+
+// Subscribes, or changes the options of the subscription to this filter, which is copied.
+//
+// A subscription is standing intent: it can be made before connecting, and is restored after
+// every reconnect. To repeat one changes nothing. `flags` is the highest QoS to receive at, with
+// any of the flags for 5.0 subscriptions. If `id` is not null it is set to the number that
+// RUNGMQ_EVENT_SUBSCRIPTION will carry.
+rungmq_result rungmq_client_subscribe(struct rungmq_client *client,
+                                      const char *filter,
+                                      uint32_t flags,
+                                      uint16_t *id);
+
+// Like rungmq_client_subscribe, with a Subscription Identifier or User Properties.
+rungmq_result rungmq_client_subscribe_with(struct rungmq_client *client,
+                                           const char *filter,
+                                           uint32_t flags,
+                                           const struct rungmq_bytes *properties,
+                                           uint16_t *id);
+
+// Withdraws a filter, even one that only the broker's stored session knows. `properties`, which
+// are User Properties, and `id` may be null.
+rungmq_result rungmq_client_unsubscribe(struct rungmq_client *client,
+                                        const char *filter,
+                                        const struct rungmq_bytes *properties,
+                                        uint16_t *id);
+
+// Copies out a subscription, until it has been removed. `size` is `sizeof *subscription`.
+rungmq_result rungmq_client_subscription(const struct rungmq_client *client,
+                                         uint16_t id,
+                                         struct rungmq_subscription *subscription,
+                                         size_t size);
+
+// Checks and copies a topic, and gives it a number to publish by. The last payload received on it
+// is kept if it has at most `value_capacity` bytes; that needs a subscription too. Registering it
+// again gives the same number.
+rungmq_result rungmq_client_register(struct rungmq_client *client,
+                                     const char *topic,
+                                     size_t value_capacity,
+                                     rungmq_topic_id *id);
+
+// Frees a topic's number. Publishes to it that are pending go on.
+rungmq_result rungmq_client_unregister(struct rungmq_client *client, rungmq_topic_id id);
+
+// Copies out the state of a registered topic. `size` is `sizeof *state`.
+rungmq_result rungmq_client_topic(const struct rungmq_client *client,
+                                  rungmq_topic_id id,
+                                  struct rungmq_topic_state *state,
+                                  size_t size);
+
+// Whether a subscription to `topic_filter` receives messages on a topic. It is false if either is
+// not valid.
+bool rungmq_filter_matches(const char *topic_filter, const char *topic, size_t topic_len);
+
+// Whether some topic matches both filters. It is false if either is not valid.
+bool rungmq_filters_overlap(const char *first, const char *second);
+
+// Starts an empty list in `buffer`, which must outlive it.
+rungmq_result rungmq_properties_init(struct rungmq_properties *properties,
+                                     void *buffer,
+                                     size_t capacity);
+
+// Appends a property whose value is a number. `id` is a rungmq_property_id. After an error the
+// list is as it was.
+rungmq_result rungmq_properties_add_number(struct rungmq_properties *properties,
+                                           uint8_t id,
+                                           uint32_t value);
+
+// Appends a property whose value is bytes, or text of a known length.
+rungmq_result rungmq_properties_add_bytes(struct rungmq_properties *properties,
+                                          uint8_t id,
+                                          const void *value,
+                                          size_t len);
+
+// Appends a property whose value is text.
+rungmq_result rungmq_properties_add_text(struct rungmq_properties *properties,
+                                         uint8_t id,
+                                         const char *value);
+
+// Appends a User Property.
+rungmq_result rungmq_properties_add_user(struct rungmq_properties *properties,
+                                         const char *name,
+                                         const char *value);
+
+// Takes the first property off a copy of a list, and says whether there was one.
+bool rungmq_properties_next(struct rungmq_bytes *list, struct rungmq_property *property);
+
+// Finds the first property of a list that has this rungmq_property_id, and says whether there is
+// one.
+bool rungmq_properties_find(const struct rungmq_bytes *list,
+                            uint8_t id,
+                            struct rungmq_property *property);
+
+// Clears a transport, for the caller to fill in. `size` is `sizeof *transport`.
+rungmq_result rungmq_transport_init(struct rungmq_transport *transport, size_t size);
+
+// Makes a plain TCP transport and fills `*transport` for rungmq_client_init. It allocates and
+// starts a thread, so call it before the scan begins.
+rungmq_result rungmq_tcp_new(struct rungmq_tcp **tcp, struct rungmq_transport *transport);
+
+// Like rungmq_tcp_new, without the thread. Every host must then be an address.
+rungmq_result rungmq_tcp_new_without_lookup(struct rungmq_tcp **tcp,
+                                            struct rungmq_transport *transport);
+
+// For a program that may sleep: blocks until the link has something to do, or for `timeout_ms`,
+// which is usually what the last poll returned.
+rungmq_result rungmq_tcp_wait(struct rungmq_tcp *tcp, uint32_t timeout_ms);
+
+// Writes the system's or TLS's account of the last failure into `text`, cut to `capacity` with its
+// NUL; it is empty if there was none. It allocates, so keep it out of a real-time scan.
+rungmq_result rungmq_tcp_last_error(const struct rungmq_tcp *tcp, char *text, size_t capacity);
+
+// Frees a transport that no client uses any more; null is ignored. It waits for the thread, which
+// may still be looking up a name, so keep it out of a scan.
+void rungmq_tcp_free(struct rungmq_tcp *tcp);
+
+// Fills TLS settings with the defaults. `size` is `sizeof *tls`.
+rungmq_result rungmq_tls_init(struct rungmq_tls *tls, size_t size);
+
+// Like rungmq_tcp_new, with TLS. Files are read now, and nothing of `tls` is kept.
+//
+// On RUNGMQ_ERROR_TLS_SETUP, a message that names the file and the cause is written into `error`,
+// cut to `error_capacity`; `error` may be null.
+rungmq_result rungmq_tcp_new_tls(struct rungmq_tcp **tcp,
+                                 struct rungmq_transport *transport,
+                                 const struct rungmq_tls *tls,
+                                 char *error,
+                                 size_t error_capacity);
+
+// Makes two transports that are the two ends of one link in `memory`, for a peer in the same
+// program. The link comes up once both ends have opened. A few dozen pointers' worth of `memory`
+// goes to bookkeeping and the rest holds bytes, half for each direction; it must outlive both ends.
+rungmq_result rungmq_wire_init(void *memory,
+                               size_t memory_size,
+                               struct rungmq_transport *one,
+                               struct rungmq_transport *other);
+
+// What a rungmq_result means, in a sentence. Like each of these texts, it is static and never null.
+const char *rungmq_result_text(rungmq_result result);
+
+// What a rungmq_outcome means.
+const char *rungmq_outcome_text(uint8_t outcome);
+
+// What a rungmq_fault means.
+const char *rungmq_fault_text(uint8_t fault);
+
+// What a rungmq_state means.
+const char *rungmq_state_text(uint8_t state);
+
+// What a rungmq_subscription_status means.
+const char *rungmq_subscription_status_text(uint8_t status);
+
+// The standard's name for a reason code. A 3.1.1 return code appears as the 5.0 code of the same
+// meaning.
+const char *rungmq_reason_code_text(uint8_t reason_code);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif  // __cplusplus
+
+#endif  /* RUNGMQ_H */

@@ -1,0 +1,277 @@
+//! Publishing, and what becomes of it.
+
+use core::ffi::{c_char, c_void};
+use core::num::NonZeroU32;
+use core::ptr::null;
+
+use super::arguments::{
+    Out, call, fill, options, rungmq_bytes, rungmq_result, size_of_struct, slice, string,
+};
+use super::client::{handle, rungmq_client};
+use super::topic::{rungmq_topic_id, topic_id};
+use crate::engine::Slot;
+use crate::protocol::{Properties, QoS};
+use crate::{Error, Handle, Payload, Publication, Supersede, Ticket, Topic, Unconfirmed};
+
+/// Names one accepted publish until its RUNGMQ_EVENT_CONCLUDED. It is never 0.
+pub type rungmq_ticket = u32;
+
+/// With a QoS, as the flags of a publish or a Will: the broker keeps the message for later
+/// subscribers.
+pub const RUNGMQ_RETAIN: u32 = 0x40;
+/// As a flag of a publish: it replaces a waiting message to the same topic at any QoS.
+pub const RUNGMQ_LATEST: u32 = 0x80;
+/// As a flag of a publish: it neither replaces a waiting message nor is replaced.
+pub const RUNGMQ_SERIES: u32 = 0x100;
+
+pub(super) struct Flags {
+    pub qos: QoS,
+    pub retain: bool,
+    supersede: Supersede,
+}
+
+impl Flags {
+    #[inline]
+    pub fn new(flags: u32) -> Result<Self, Error> {
+        let supersede = match flags & !(3 | RUNGMQ_RETAIN) {
+            0 => Supersede::WhereSafe,
+            RUNGMQ_LATEST => Supersede::Always,
+            RUNGMQ_SERIES => Supersede::Never,
+            _ => return Err(Error::InvalidArgument),
+        };
+        let qos = QoS::new(flags as u8 & 3).ok_or(Error::InvalidArgument)?;
+        Ok(Self { qos, retain: flags & RUNGMQ_RETAIN != 0, supersede })
+    }
+}
+
+#[inline(always)]
+unsafe fn submit(
+    handle: &mut Handle<'_>,
+    (topic, payload, properties): (Topic<'_>, Payload<'_>, Properties<'_>),
+    flags: u32,
+    ticket: *mut rungmq_ticket,
+) -> Result<(), Error> {
+    let (Flags { qos, retain, supersede }, out) = (Flags::new(flags)?, Out::optional(ticket)?);
+    let publication = Publication { topic, payload, qos, retain, properties };
+    if let Some(ticket) = handle.submit(&publication, supersede, out.is_wanted())? {
+        // SAFETY: the caller's contract.
+        unsafe { out.write(ticket.0.get()) };
+    }
+    Ok(())
+}
+
+/// Publishes a message, whether or not the client is connected. Topic and payload are copied.
+///
+/// `flags` is the QoS, 0 to 2, with any of RUNGMQ_RETAIN and either RUNGMQ_LATEST or RUNGMQ_SERIES.
+/// With neither of those, a message that is QoS 0 or retained replaces the topic's last message if
+/// that is still waiting for the link and has the same QoS and RETAIN flag.
+///
+/// If `ticket` is not null it is set, and exactly one RUNGMQ_EVENT_CONCLUDED follows. Otherwise the
+/// status counts the outcome.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rungmq_client_publish(
+    client: *mut rungmq_client,
+    topic: *const c_char,
+    payload: *const c_void,
+    payload_len: usize,
+    flags: u32,
+    ticket: *mut rungmq_ticket,
+) -> rungmq_result {
+    // SAFETY: the caller's contract.
+    call(|| unsafe {
+        let (topic, payload) = (string(topic)?, slice(payload.cast(), payload_len)?);
+        submit(
+            handle(client)?,
+            (Topic::Name(topic), Payload::Bytes(payload), Properties::NONE),
+            flags,
+            ticket,
+        )
+    })
+}
+
+/// Like rungmq_client_publish, to a registered topic.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rungmq_client_publish_to(
+    client: *mut rungmq_client,
+    topic: rungmq_topic_id,
+    payload: *const c_void,
+    payload_len: usize,
+    flags: u32,
+    ticket: *mut rungmq_ticket,
+) -> rungmq_result {
+    // SAFETY: the caller's contract.
+    call(|| unsafe {
+        let (handle, payload) = (handle(client)?, slice(payload.cast(), payload_len)?);
+        submit(
+            handle,
+            (topic_id(topic)?.into(), Payload::Bytes(payload), Properties::NONE),
+            flags,
+            ticket,
+        )
+    })
+}
+
+/// A message with everything that it can have.
+#[repr(C)]
+pub struct rungmq_publication {
+    /// Set by rungmq_publication_init.
+    pub size: u32,
+    /// As for rungmq_client_publish.
+    pub flags: u32,
+    /// Its topic, or null to use `topic_id`.
+    pub topic: *const c_char,
+    /// The length of the topic, or 0 if that ends in NUL.
+    pub topic_len: usize,
+    /// A registered topic.
+    pub topic_id: rungmq_topic_id,
+    /// Its payload.
+    pub payload: *const c_void,
+    /// The bytes at `payload`.
+    pub payload_len: usize,
+    /// In place of a payload: this many bytes, which RUNGMQ_EVENT_PAYLOAD_WANTED asks for while
+    /// they are sent, and again if they are replayed. It needs a ticket.
+    pub stream_len: u32,
+    /// Its properties. Topic Aliases are the client's own business.
+    pub properties: rungmq_bytes,
+}
+
+impl rungmq_publication {
+    const BLANK: Self = Self {
+        size: size_of_struct::<Self>(),
+        flags: 0,
+        topic: null(),
+        topic_len: 0,
+        topic_id: 0,
+        payload: null(),
+        payload_len: 0,
+        stream_len: 0,
+        properties: rungmq_bytes::NONE,
+    };
+}
+
+/// Clears a publication. `size` is `sizeof *publication`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rungmq_publication_init(
+    publication: *mut rungmq_publication,
+    size: usize,
+) -> rungmq_result {
+    // SAFETY: the caller's contract.
+    call(|| unsafe { fill(publication, size, rungmq_publication::BLANK) })
+}
+
+/// Like rungmq_client_publish, with properties or a streamed payload.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rungmq_client_publish_with(
+    client: *mut rungmq_client,
+    publication: *const rungmq_publication,
+    ticket: *mut rungmq_ticket,
+) -> rungmq_result {
+    // SAFETY: the caller's contract.
+    call(|| unsafe {
+        let (handle, given) = (handle(client)?, options(publication)?);
+        let topic = match (given.topic_id, given.topic_len) {
+            (0, 0) => Topic::Name(string(given.topic)?),
+            (0, len) => Topic::Name(slice(given.topic.cast(), len)?),
+            (id, _) if given.topic.is_null() => topic_id(id)?.into(),
+            _ => return Err(Error::InvalidArgument),
+        };
+        let payload = match (given.stream_len, given.payload_len) {
+            (0, len) => Payload::Bytes(slice(given.payload.cast(), len)?),
+            (len, 0) => Payload::Streamed(len),
+            _ => return Err(Error::InvalidArgument),
+        };
+        submit(handle, (topic, payload, given.properties.properties()?), given.flags, ticket)
+    })
+}
+
+/// Gives the next bytes of a streamed payload, as RUNGMQ_EVENT_PAYLOAD_WANTED asked.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rungmq_client_supply(
+    client: *mut rungmq_client,
+    bytes: *const c_void,
+    len: usize,
+) -> rungmq_result {
+    // SAFETY: the caller's contract.
+    call(|| unsafe { handle(client)?.supply(slice(bytes.cast(), len)?) })
+}
+
+/// Gives up a pending publish, which concludes as RUNGMQ_OUTCOME_CANCELLED. If it was sent, it may
+/// still arrive. If it is partly sent, the link is dropped, as the only way to end it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rungmq_client_cancel(
+    client: *mut rungmq_client,
+    ticket: rungmq_ticket,
+) -> rungmq_result {
+    // SAFETY: the caller's contract.
+    call(|| {
+        unsafe { handle(client) }?.cancel(Ticket(NonZeroU32::new(ticket).ok_or(Error::NotFound)?))
+    })
+}
+
+/// Cancels every unconfirmed message, for instance once they are saved.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rungmq_client_cancel_all(client: *mut rungmq_client) -> rungmq_result {
+    // SAFETY: the caller's contract.
+    call(|| unsafe { handle(client) }.map(|handle| handle.cancel_all()))
+}
+
+/// A message that has been accepted and has not concluded.
+#[repr(C)]
+pub struct rungmq_unconfirmed {
+    /// The message, flagged as a series. Save a copy, and rungmq_client_publish_with restores it.
+    /// Its topic does not end in NUL.
+    pub publication: rungmq_publication,
+    /// Its ticket, or 0.
+    pub ticket: rungmq_ticket,
+    /// Whether it has been sent, so that the broker may have it already.
+    pub was_sent: bool,
+}
+
+/// Lists the messages that are queued or await their acknowledgement, oldest first. Start with
+/// `*cursor` at 0; `size` is `sizeof *message`. The cursor and the message's bytes are valid until
+/// the client is next polled or given a message.
+///
+/// Returns 1 with the next message, 0 after the last, or a negative rungmq_error.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rungmq_client_next_unconfirmed(
+    client: *const rungmq_client,
+    cursor: *mut u16,
+    message: *mut rungmq_unconfirmed,
+    size: usize,
+) -> i32 {
+    // SAFETY: the caller's contract.
+    let found = Out::required(cursor).and_then(|out| unsafe {
+        let last = cursor.read().checked_sub(1).map(Slot);
+        let Some((slot, unconfirmed)) = handle(client)?.unconfirmed_after(last) else {
+            return Ok(0);
+        };
+        fill(message, size, unconfirmed.into())?;
+        out.write(slot.0 + 1);
+        Ok(1)
+    });
+    found.unwrap_or_else(|error| error as i32)
+}
+
+impl From<Unconfirmed<'_>> for rungmq_unconfirmed {
+    fn from(Unconfirmed { publication: given, ticket, was_sent }: Unconfirmed<'_>) -> Self {
+        let mut publication = rungmq_publication {
+            flags: given.qos as u32 | (u32::from(given.retain) * RUNGMQ_RETAIN) | RUNGMQ_SERIES,
+            properties: given.properties.as_bytes().into(),
+            ..rungmq_publication::BLANK
+        };
+        match given.topic {
+            Topic::Name(name) => {
+                (publication.topic, publication.topic_len) = (name.as_ptr().cast(), name.len())
+            }
+            Topic::Registered(id) => publication.topic_id = id.0.get(),
+        }
+        match given.payload {
+            Payload::Bytes(bytes) => {
+                (publication.payload, publication.payload_len) =
+                    (bytes.as_ptr().cast(), bytes.len())
+            }
+            Payload::Streamed(len) => publication.stream_len = len,
+        }
+        Self { publication, ticket: ticket.map_or(0, |ticket| ticket.0.get()), was_sent }
+    }
+}
