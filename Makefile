@@ -5,11 +5,38 @@ CFLAGS ?= -O2
 WARNINGS := -Wall -Wextra -Wpedantic -Werror
 TARGET_DIR := $(or $(CARGO_TARGET_DIR),target)
 LIBRARY := build/lib/librungmq.a
+CLIPPY := $(CARGO) clippy --locked --quiet
+FEATURES := ffi,embedded-io
+C_SOURCES = $(shell find bench examples ffi-tests -name target -prune -o -name '*.[ch]' -print)
+PYTHON_SOURCES = $(shell find bench -name target -prune -o -name '*.py' -print)
+SCRIPTS = $(shell grep -rlE --exclude-dir=target '^.!/.*\b(ba)?sh$$' .ci bench scripts)
 
-.PHONY: help build library command header clean
+.PHONY: help demo test lint tools build library command header clean
 
 help: ## List the tasks
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+demo: build/examples/scan_loop ## Show a C program exchanging messages through a local mosquitto
+	@scripts/with-mosquitto $<
+
+test: lint ## Run every lint and test, first installing the tools that are missing
+	$(CARGO) test --locked --workspace --features $(FEATURES) --no-fail-fast
+
+lint: tools ## Check the format and lints of every language
+	$(CARGO) fmt --all --check
+	clang-format --dry-run --Werror $(C_SOURCES)
+	shellcheck $(SCRIPTS)
+	$(if $(PYTHON_SOURCES),build/venv/bin/ruff check $(PYTHON_SOURCES))
+	$(if $(PYTHON_SOURCES),build/venv/bin/ruff format --check $(PYTHON_SOURCES))
+	$(if $(PYTHON_SOURCES),build/venv/bin/mypy --strict $(PYTHON_SOURCES))
+	$(CLIPPY) --workspace --all-targets --features $(FEATURES) -- -D warnings
+	for features in '' embedded-io ffi ffi,panic-handler std tls cli; do \
+	    $(CLIPPY) --no-default-features --features "$$features" -- -D warnings || exit; \
+	done
+	RUSTDOCFLAGS='-D warnings' $(CARGO) doc --locked --quiet --no-deps --lib --features $(FEATURES)
+
+tools:
+	@scripts/install
 
 build: library command ## Build build/lib/librungmq.a and build/bin/rungmq
 
@@ -22,6 +49,10 @@ command:
 	$(CARGO) build --locked --release --bin rungmq
 	@mkdir -p build/bin
 	cp -p $(TARGET_DIR)/release/rungmq build/bin/rungmq
+
+build/examples/%: examples/%.c library
+	@mkdir -p $(@D)
+	$(CC) -std=c99 $(WARNINGS) $(CFLAGS) -Iinclude $< $(LIBRARY) -o $@
 
 header: ## Regenerate include/rungmq.h from src/ffi
 	$(CARGO) build --quiet --package ffi-tests
