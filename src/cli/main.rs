@@ -1,0 +1,42 @@
+//! The `rungmq` command. It uses the library as any other program would.
+//!
+//! | Module | Its job |
+//! |---|---|
+//! | `publish`, `subscribe` | The two subcommands |
+//! | `session` | The client, its clock and its sleep |
+//! | `connection`, `properties` | The flags that both subcommands take |
+//! | `interruption` | Signals and `-W` |
+//! | `report` | What goes to standard error |
+
+mod connection;
+mod interruption;
+mod properties;
+mod publish;
+mod report;
+mod session;
+mod subscribe;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Publishes and receives MQTT 3.1.1 and 5.0 messages.
+#[derive(Parser)]
+#[command(name = "rungmq", version, args_override_self = true)]
+enum Command {
+    /// Publish a message, a file, or each line of standard input
+    Pub(publish::Flags),
+    /// Subscribe, and print the messages that arrive
+    Sub(subscribe::Flags),
+}
+
+fn main() -> ExitCode {
+    let result = match Command::parse() {
+        Command::Pub(flags) => publish::run(&flags),
+        Command::Sub(flags) => subscribe::run(&flags),
+    };
+    result.unwrap_or_else(|error| {
+        report::say(format_args!("{error:#}"));
+        ExitCode::FAILURE
+    })
+}
