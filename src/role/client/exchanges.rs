@@ -192,7 +192,8 @@ impl<'m> Exchanges<'m> {
                     (flight.awaiting, flight.holds_quota) = (Awaiting::Release, true);
                     self.quota.take();
                     self.released_at = Some(line.clock.now());
-                    line.has_chores = true;
+                    // The next poll sets the alarm for it.
+                    line.clock.wake_in(0);
                     continue;
                 }
                 (false, _) => {

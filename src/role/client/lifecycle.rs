@@ -58,6 +58,7 @@ fn step(
                     _ => Fault::AuthenticationTimeout.into(),
                 });
             }
+            line.has_chores = true;
             (line.dialect.authenticate)(handle)?;
         }
         Phase::Connected => upkeep::run(handle, backlog)?,
@@ -73,7 +74,6 @@ pub fn is_due(handle: &Handle<'_>) -> bool {
     connection.doom.is_some()
         || match connection.phase {
             Phase::Connected if connection.stop.is_some() && is_drained(handle) => true,
-            Phase::Connected if connection.is_careful => false,
             Phase::Connected => line.outbox.is_empty() && upkeep::is_behind(handle),
             Phase::Leaving | Phase::Flushing => line.outbox.is_empty(),
             _ => false,

@@ -51,6 +51,8 @@ struct Turn {
     may_read: bool,
     /// Work was left for the next poll.
     has_more: bool,
+    /// Input was left because the outbox had no room for an answer.
+    is_held_up: bool,
     /// The handler broke off, and the next poll goes on with this budget.
     is_paused: bool,
 }
@@ -166,6 +168,7 @@ impl<'m, T: Transport> Client<'m, T> {
                 output,
                 may_read: true,
                 has_more: false,
+                is_held_up: false,
                 is_paused: true,
             };
         }
@@ -230,6 +233,7 @@ impl<'m, T: Transport> Client<'m, T> {
             if turn.packets == 0 || !handle.line.outbox.has_room_for_ack() {
                 turn.has_more |= !handle.line.outbox.is_blocked() && !handle.line.outbox.is_long()
                     || turn.packets == 0;
+                turn.is_held_up = true;
                 handle.watchdog.heard(handle.line.clock.now());
                 break;
             }
@@ -334,7 +338,8 @@ impl<'m, T: Transport> Client<'m, T> {
     #[inline]
     fn rest(&mut self) -> Wait {
         let Self { handle, receiver, turn, .. } = self;
-        let mut has_more = turn.has_more;
+        let mut has_more =
+            turn.has_more || turn.is_held_up && handle.line.outbox.has_room_for_ack();
         if handle.line.has_chores {
             has_more |= lifecycle::is_due(handle);
         }

@@ -28,22 +28,27 @@ pub fn run(handle: &mut Handle<'_>, backlog: Backlog) -> Result<(), Failure> {
 
 /// Whether packets other than PUBLISH wait for room in the outbox.
 pub fn is_behind(handle: &Handle<'_>) -> bool {
-    handle.subscriptions.has_unsent()
+    handle.subscriptions.has_unsent() && !must_hold_back(handle)
         || handle.publisher.exchanges.has_unsettled()
         || matches!(handle.connection.authentication, Authentication::Replying(_))
 }
 
+/// Whether packets go one at a time, and the last one is still unanswered.
+fn must_hold_back(handle: &Handle<'_>) -> bool {
+    handle.connection.is_careful
+        && (handle.subscriptions.asked_at().is_some()
+            || handle.publisher.ledger.queue.first_sent().is_some())
+}
+
 fn send_subscriptions(handle: &mut Handle<'_>) {
-    let Handle { connection, line, subscriptions, .. } = handle;
-    let most = if connection.is_careful { 1 } else { line.declared.filters_per_packet };
+    let most =
+        if handle.connection.is_careful { 1 } else { handle.line.declared.filters_per_packet };
     for _ in 0..handle.budget.packets {
-        let is_unanswered = subscriptions.asked_at().is_some()
-            || handle.publisher.ledger.queue.first_sent().is_some();
-        if connection.is_careful && is_unanswered || !subscriptions.transmit(most, line) {
+        if must_hold_back(handle) || !handle.subscriptions.transmit(most, &mut handle.line) {
             return;
         }
     }
-    line.clock.wake_in(0);
+    handle.line.clock.wake_in(0);
 }
 
 /// The oldest operation that awaits an answer, if that is overdue.

@@ -14,6 +14,8 @@ pub struct Watchdog {
     pinged_at: Instant,
     /// Nothing at all has been heard since the last ping.
     awaits_life: bool,
+    /// When it was last judged, nothing could be added to the output.
+    is_stuck: bool,
     /// Since when an overdue answer has been excused.
     excused_since: Option<Instant>,
 }
@@ -44,17 +46,23 @@ impl Watchdog {
     pub fn judge(&mut self, line: &mut Line<'_>, ack_timeout: u32) -> Result<(), Fault> {
         let quiet = self.interval - self.interval / 4;
         let patience = if self.interval > 0 { self.interval } else { ack_timeout };
+        let is_stuck = line.outbox.is_blocked() || line.outbox.is_long();
+        let was_stuck = core::mem::replace(&mut self.is_stuck, is_stuck);
+        line.has_chores |= is_stuck;
         if patience == 0 {
             return Ok(());
         }
-        if line.outbox.is_blocked() || line.outbox.is_long() {
+        if is_stuck {
+            if self.interval > 0 {
+                // The link may clear later in this poll, and the next ping is then due.
+                line.clock.wake_in(quiet);
+            } else if !was_stuck {
+                self.sent_at = line.clock.now();
+            }
             // No ping can get out, so only the link's taking bytes shows that it lives.
-            (self.pinged_at, line.has_chores) = (self.sent_at, true);
+            self.pinged_at = self.sent_at;
             let is_stalled = line.clock.has_passed(self.sent_at, quiet.saturating_add(patience));
             return if is_stalled { Err(Fault::SendStalled) } else { Ok(()) };
-        }
-        if self.interval == 0 && line.outbox.is_empty() {
-            self.sent_at = line.clock.now();
         }
         if self.interval > 0
             && (line.clock.has_passed(self.sent_at, quiet)
