@@ -7,7 +7,7 @@
 use super::ledger::Ledger;
 use super::line::Line;
 use super::status::Failure;
-use crate::engine::{Awaiting, Instant, Outcome, Quota, Registry, Slot, Window};
+use crate::engine::{Awaiting, Clock, Instant, Outcome, Quota, Registry, Slot, Window};
 use crate::protocol::{Delivery, PacketId, PacketType, QoS, ReasonCode};
 
 pub struct Exchanges<'m> {
@@ -20,6 +20,8 @@ pub struct Exchanges<'m> {
     has_unsettled: bool,
     /// When the last PUBREL for one went out.
     released_at: Option<Instant>,
+    /// Since when quarantine has clogged the quota.
+    clogged_at: Option<Instant>,
 }
 
 /// What the next transmission of an operation is.
@@ -38,6 +40,7 @@ impl<'m> Exchanges<'m> {
             quarantined: 0,
             has_unsettled: false,
             released_at: None,
+            clogged_at: None,
         }
     }
 
@@ -154,6 +157,7 @@ impl<'m> Exchanges<'m> {
         if let Some(flight) = id.and_then(|id| self.window.get(id)) {
             flight.slot = Slot::NONE;
             self.quarantined += 1;
+            self.clogged_at = None;
             self.has_unsettled |= !flight.holds_quota;
         }
         ledger.conclude(slot, outcome, topics);
@@ -163,6 +167,14 @@ impl<'m> Exchanges<'m> {
     /// messages flowing.
     pub fn is_clogged(&self) -> bool {
         self.quarantined > 0 && self.quarantined * 2 >= self.qos2_limit
+    }
+
+    /// Whether it has been clogged for `timeout`. Cancelled messages have no deadline of their own.
+    pub fn stays_clogged(&mut self, clock: &mut Clock, timeout: u32) -> bool {
+        let is_settling = self.has_unsettled || self.released_at.is_some();
+        let since = self.clogged_at.unwrap_or(clock.now());
+        self.clogged_at = (self.is_clogged() && !is_settling).then_some(since);
+        self.clogged_at.is_some() && clock.has_passed(since, timeout)
     }
 
     #[inline]

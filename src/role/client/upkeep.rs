@@ -65,6 +65,7 @@ fn judge_answers(handle: &mut Handle<'_>, backlog: Backlog, timeout: u32) -> Res
         handle.subscriptions.asked_at().is_some_and(|at| line.clock.has_passed(at, timeout));
     if overdue(&publisher.ledger.queue, &mut line.clock, timeout).is_none()
         && !is_subscription_overdue
+        && !publisher.exchanges.stays_clogged(&mut line.clock, timeout)
     {
         watchdog.nothing_is_overdue();
         return Ok(());
