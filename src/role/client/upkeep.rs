@@ -96,7 +96,9 @@ fn judge_answers(handle: &mut Handle<'_>, backlog: Backlog, timeout: u32) -> Res
 
 /// A payload that the program stopped supplying would stall every later connection too.
 fn drop_starved_stream(handle: &mut Handle<'_>) {
-    if handle.line.outbox.is_long() && !handle.line.outbox.is_blocked() {
+    let (queue, outbox) = (&handle.publisher.ledger.queue, &handle.line.outbox);
+    let record = queue.first_waiting().and_then(|slot| queue.record(slot));
+    if outbox.is_long() && !outbox.holds_piece() && record.is_some_and(|it| it.is_streamed()) {
         handle.publisher.cancel_transfer(&mut handle.line, &mut handle.topics);
     }
 }
