@@ -236,6 +236,9 @@ pub fn end<'a>(
     if connection.phase >= Phase::Connected {
         connection.counters.disconnects = connection.counters.disconnects.wrapping_add(1);
         was_blamed = settle_session(handle, failure, reached == Reached::Stable);
+    } else if connection.phase >= Phase::AwaitingConnAck && failure.fault != Fault::Refused {
+        // This CONNECT may have made an empty session, which the next one would find present.
+        handle.subscriptions.session_ended(false);
     }
     let Handle { connection, line, dialer, .. } = handle;
     connection.delay_ms = match failure.fault {
