@@ -59,8 +59,9 @@ impl Handle<'_> {
     /// Whatever is unconfirmed by then stays in the queue.
     pub fn finish(&mut self, timeout_ms: u32) {
         if self.connection.stop.is_none_or(|stop| stop.returns) {
-            self.connection.stop =
-                Some(Stop { since: None, timeout_ms, drains: true, returns: false });
+            // A client that has begun to take leave can send no more.
+            let drains = self.connection.stop.is_none() || !self.connection.has_link();
+            self.connection.stop = Some(Stop { since: None, timeout_ms, drains, returns: false });
             self.wake();
         }
     }

@@ -252,6 +252,7 @@ pub fn end<'a>(
     connection.enter(Phase::Waiting, now);
     (connection.doom, connection.is_listening) = (None, false);
     (connection.authentication, connection.authentication_since) = (Authentication::AtRest, None);
+    handle.login.clear(Field::AuthenticationData);
     handle.publisher.is_open = false;
     line.outbox.clear();
     line.dialect = dialer.first_dialect();

@@ -181,7 +181,7 @@ impl Publisher<'_> {
         };
         if let Some(operation) = self.ledger.queue.get(slot).filter(|_| kind == PacketType::PubAck)
         {
-            line.rtt_ms = line.clock.now().0.wrapping_sub(operation.sent_at.0);
+            line.rtt_ms = line.clock.now().since(operation.sent_at);
         }
         // PUBCOMP may say that the identifier is unknown; the message arrived at its PUBREC.
         let is_refused = reason.is_failure() && kind != PacketType::PubComp;
