@@ -26,6 +26,8 @@ pub enum Order {
     Open(Target),
     Shutdown,
     Close,
+    /// Close the socket of a plain link. It comes before the next `Open`, and gets no report.
+    Release(Socket),
     Quit,
 }
 

@@ -82,6 +82,11 @@ impl Delegate {
         }
     }
 
+    /// Has the worker close a socket, since the kernel frees all that it holds inside that call.
+    pub fn release(&mut self, socket: Socket) {
+        self.end.send(Order::Release(socket));
+    }
+
     pub fn read(&mut self, buffer: &mut [u8]) -> Result<usize, Failure> {
         // Reports come first: every byte that preceded the last of them is then in the ring.
         let Some((end, progress)) = self.opened() else { return Ok(0) };
@@ -117,6 +122,9 @@ impl Delegate {
 
     pub fn close(&mut self) {
         let ordered = matches!(self.link, Link::Ordered(_));
+        if let Some(socket) = self.take_socket() {
+            self.release(socket);
+        }
         self.link = Link::Closed;
         self.catch_up();
         if ordered && self.busy {
@@ -169,6 +177,7 @@ impl Delegate {
             match (&mut self.link, report) {
                 (Link::Ordered(progress), Report::Reached(stage)) => progress.stage = stage,
                 (Link::Ordered(progress), last) => progress.last_report = Some(last),
+                (_, Report::Connected(stale)) => self.release(stale),
                 (Link::Closed | Link::Queued(_), _stale) => {}
             }
         }

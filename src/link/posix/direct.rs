@@ -31,6 +31,10 @@ impl Direct {
         Self { socket, phase: Phase::Connecting, awaits_room: false }
     }
 
+    pub fn into_socket(self) -> Socket {
+        self.socket
+    }
+
     pub fn poll_open(&mut self) -> Result<Stage, Failure> {
         if self.phase == Phase::Connecting {
             if !self.socket.is_connected()? {

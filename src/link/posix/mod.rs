@@ -1,11 +1,11 @@
 //! TCP and TLS on Linux, for a thread that may never wait.
 //!
-//! [`Tcp`] runs on the polling thread. Whatever takes milliseconds runs on its worker:
+//! [`Tcp`] runs on the polling thread. Whatever can take long runs on its worker:
 //!
-//! | Link | Look-up | Connect | Reads and writes |
+//! | Link | Look-up | Connect and close | Reads and writes |
 //! |---|---|---|---|
-//! | plain, to an address | none | polling thread | polling thread |
-//! | plain, to a name | a short-lived thread | worker | polling thread |
+//! | plain, without a worker | none | polling thread | polling thread |
+//! | plain | a short-lived thread, for a name | worker | polling thread |
 //! | TLS | a short-lived thread, for a name | worker | worker, behind two byte rings |
 //!
 //! The two threads talk through the wait-free queues of `channel`, and wake each other by `bell`.

@@ -1,12 +1,12 @@
 //! The public transport, which gives each link to its own socket or to the worker.
 
 use std::boxed::Box;
-use std::io;
 use std::net::SocketAddr;
 use std::string::{String, ToString};
 use std::sync::Arc;
 use std::time::Duration;
 use std::vec::Vec;
+use std::{io, mem};
 
 use super::bell::{Bell, Waker};
 use super::channel::Report;
@@ -54,7 +54,8 @@ macro_rules! on_link {
 }
 
 impl Tcp {
-    /// Plain TCP to names and addresses. It starts a worker thread, which only names use.
+    /// Plain TCP to names and addresses. It starts a worker thread, which looks up, connects and
+    /// closes, so that the polling thread only reads and writes.
     pub fn new() -> io::Result<Self> {
         let mut tcp = Self::without_lookup()?;
         let hand_over = Box::new(|socket, _: &_, _: &mut _| Ok(Report::Connected(socket)));
@@ -62,8 +63,8 @@ impl Tcp {
         Ok(tcp)
     }
 
-    /// Plain TCP with no thread at all. A host that is not an address gets
-    /// [`LinkError::NameNotFound`].
+    /// Plain TCP with no thread at all, so the polling thread also bears the kernel's work of
+    /// connecting and closing. A host that is not an address gets [`LinkError::NameNotFound`].
     pub fn without_lookup() -> io::Result<Self> {
         let bell = Bell::new()?;
         Ok(Self { link: Link::Closed, delegate: None, secure: false, bell, last_failure: None })
@@ -132,11 +133,12 @@ impl Tcp {
     fn start(&mut self, endpoint: Endpoint<'_>) -> Result<Link, Failure> {
         let standard_port = if self.secure { Endpoint::TLS_PORT } else { Endpoint::PLAIN_PORT };
         let target = Target::new(endpoint, standard_port)?;
-        if let (Some(address), false) = (target.address(), self.secure) {
-            return Ok(Link::Direct(Direct::new(Socket::connect(address)?)));
+        if let Some(delegate) = &mut self.delegate {
+            delegate.open(target);
+            return Ok(Link::Delegated);
         }
-        self.delegate.as_mut().ok_or(NO_LOOKUP)?.open(target);
-        Ok(Link::Delegated)
+        let address = target.address().ok_or(NO_LOOKUP)?;
+        Ok(Link::Direct(Direct::new(Socket::connect(address)?)))
     }
 
     #[cold]
@@ -175,9 +177,11 @@ impl Transport for Tcp {
     }
 
     fn close(&mut self) {
-        self.link = Link::Closed;
-        if let Some(delegate) = &mut self.delegate {
-            delegate.close();
+        let link = mem::replace(&mut self.link, Link::Closed);
+        let Some(delegate) = &mut self.delegate else { return };
+        if let Link::Direct(direct) = link {
+            delegate.release(direct.into_socket());
         }
+        delegate.close();
     }
 }

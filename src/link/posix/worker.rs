@@ -53,6 +53,7 @@ impl Worker {
                 }
                 // These are for a link that has ended.
                 Some(Order::Shutdown | Order::Close) => {}
+                Some(Order::Release(socket)) => drop(socket),
                 Some(Order::Quit) => return self.lookups,
                 None => self.end.sleep(MESSAGE, &mut [UNWATCHED], Duration::MAX),
             }
