@@ -61,3 +61,5 @@ header: ## Regenerate include/rungmq.h from src/ffi
 clean: ## Remove everything that was built
 	rm -rf build
 	$(CARGO) clean
+
+include bench/bench.mk

@@ -1,0 +1,79 @@
+"""Instruction counts, from callgrind. They repeat exactly, however busy the machine is."""
+
+import re
+import tempfile
+from collections import defaultdict
+from pathlib import Path
+
+from markdown import paragraph, table, verdict
+from programs import BUILT, InvalidRun, run
+
+LEAD = 2
+# See rust/src/rig.rs.
+CALLGRIND = [
+    "--tool=callgrind",
+    "--toggle-collect=rungmq_bench::rig::counted*",
+    "--toggle-collect=*::uncounted_*",
+    "--zero-before=rungmq_bench::rig::start_count",
+    "--dump-before=rungmq_bench::rig::take_count",
+    "--combine-dumps=yes",
+]
+# Callgrind counts `rep movsb` once for each byte, so the C library must copy without it.
+PLAIN_COPIES = "GLIBC_TUNABLES=glibc.cpu.x86_rep_movsb_threshold=0x1000000"
+
+
+def counts(program: str) -> list[tuple[str, float]]:
+    """Return the name of each count that a program takes, and its instructions per unit."""
+    with tempfile.TemporaryDirectory() as scratch:
+        profile = Path(scratch, "profile")
+        command = ["valgrind", *CALLGRIND, f"--callgrind-out-file={profile}", BUILT / program]
+        cases = [line.split(" ", 1) for line in run("env", PLAIN_COPIES, *command).splitlines()]
+        # The last dump is callgrind's own, at the exit.
+        totals = re.findall(r"^totals: (\d+)", profile.read_text(), re.MULTILINE)[:-1]
+    if len(totals) != len(cases) or "0" in totals:
+        raise InvalidRun(f"callgrind did not find the marks of rust/src/rig.rs in {program}")
+    return [(name, int(total) / int(units)) for (units, name), total in zip(cases, totals)]
+
+
+def against_peers() -> None:
+    paragraph("## Instructions per message, from C")
+    paragraph("Over a link in memory. The lead is the best embedded client's count over rungmq's.")
+    sources = ["bench/client-adapter.c", "-Iinclude", "build/lib/librungmq.a"]
+    _, *lines, summary = run("bench/client-bench", "--", *sources).splitlines()
+    rows = [[f"{row[0]} {row[1]}", *row[2:]] for row in (line.split(None, 6) for line in lines)]
+    table(["Load", "rungmq", "Link calls", "Best peer", "Lead", "Peer"], rows)
+    mean, worst = map(float, re.findall(r"([\d.]+)x", summary))
+    paragraph(f"The lead is {mean:.2f} in the geometric mean, and {worst:.2f} at worst.")
+    misses = ["the mean"] * (mean < LEAD) + [row[0] for row in rows if float(row[4]) < 1]
+    verdict(f"a mean lead of {LEAD}, and no row below 1", misses)
+
+
+def by_shape() -> None:
+    grids: dict[str, dict[str, dict[str, str]]] = defaultdict(lambda: defaultdict(dict))
+    for name, instructions in counts("shapes"):
+        grid, row, column = name.split("|")
+        grids[grid][row][column] = f"{instructions:,.0f}"
+
+    paragraph("## Instructions per message, from Rust")
+    paragraph("MQTT 5.0, one message in each scan. Each row changes one thing from the first.")
+    print_grid("Shape", grids["shape"])
+    paragraph("Per call, by how many messages or filters there are. Level is good.")
+    print_grid("Job", grids["size"])
+
+
+def print_grid(corner: str, grid: dict[str, dict[str, str]]) -> None:
+    columns = list(next(iter(grid.values())))
+    rows = [[name, *(cells.get(column, "") for column in columns)] for name, cells in grid.items()]
+    table([corner, *columns], rows)
+
+
+def worst_poll() -> None:
+    polls: dict[str, list[float]] = defaultdict(list)
+    for name, instructions in counts("worst-poll"):
+        polls[name].append(instructions)
+
+    paragraph("## The worst single poll")
+    paragraph("Instructions at the default budget and limits, less the link's and the handler's.")
+    rows = [[name, str(len(each)), f"{max(each):,.0f}"] for name, each in polls.items()]
+    table(["Input", "Polls", "Worst poll"], rows)
+    paragraph(f"The worst of all takes **{max(map(max, polls.values())):,.0f}** instructions.")
