@@ -809,7 +809,7 @@ typedef struct rungmq_config {
 //
 // No function may wait, or call the client. Each link is one `open`, then `poll_open` until it is
 // open, then reads and writes, then one `close`. A negative result is a rungmq_link_error, and
-// ends the link. Only `read` and `write` are required.
+// ends the link, as does a count beyond the length given. Only `read` and `write` are required.
 typedef struct rungmq_transport {
     // Set by rungmq_transport_init.
     uint32_t size;
@@ -1196,7 +1196,7 @@ rungmq_result rungmq_client_cancel_all(struct rungmq_client *client);
 
 // Lists the messages that are queued or await their acknowledgement, oldest first. Start with
 // `*cursor` at 0; `size` is `sizeof *message`. The cursor and the message's bytes are valid until
-// the client is next polled or given a message.
+// the client is next polled, is given a message or cancels one.
 //
 // Returns 1 with the next message, 0 after the last, or a negative rungmq_error.
 int32_t rungmq_client_next_unconfirmed(const struct rungmq_client *client,

@@ -84,13 +84,8 @@ pub const fn size_of_struct<T>() -> u32 {
 
 /// Fills a struct of the caller's, who says how large it is.
 pub unsafe fn fill<T>(pointer: *mut T, size: usize, value: T) -> Result<(), Error> {
-    let out = Out::required(pointer)?;
-    if size != size_of::<T>() {
-        return Err(Error::BadStructSize);
-    }
     // SAFETY: the caller's contract.
-    unsafe { out.write(value) };
-    Ok(())
+    Out::sized(pointer, size).map(|out| unsafe { out.write(value) })
 }
 
 #[inline]
@@ -128,6 +123,13 @@ impl<T> Out<T> {
     #[inline]
     pub fn required(pointer: *mut T) -> Result<Self, Error> {
         check(pointer).map(|()| Self(pointer))
+    }
+
+    /// For a struct of the caller's, who says how large it is.
+    #[inline]
+    pub fn sized(pointer: *mut T, size: usize) -> Result<Self, Error> {
+        let out = Self::required(pointer)?;
+        if size == size_of::<T>() { Ok(out) } else { Err(Error::BadStructSize) }
     }
 
     #[inline]

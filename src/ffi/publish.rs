@@ -229,7 +229,7 @@ pub struct rungmq_unconfirmed {
 
 /// Lists the messages that are queued or await their acknowledgement, oldest first. Start with
 /// `*cursor` at 0; `size` is `sizeof *message`. The cursor and the message's bytes are valid until
-/// the client is next polled or given a message.
+/// the client is next polled, is given a message or cancels one.
 ///
 /// Returns 1 with the next message, 0 after the last, or a negative rungmq_error.
 #[unsafe(no_mangle)]
@@ -241,11 +241,12 @@ pub unsafe extern "C" fn rungmq_client_next_unconfirmed(
 ) -> i32 {
     // SAFETY: the caller's contract.
     let found = Out::required(cursor).and_then(|out| unsafe {
+        let message = Out::sized(message, size)?;
         let last = cursor.read().checked_sub(1).map(Slot);
         let Some((slot, unconfirmed)) = handle(client)?.unconfirmed_after(last) else {
             return Ok(0);
         };
-        fill(message, size, unconfirmed.into())?;
+        message.write(unconfirmed.into());
         out.write(slot.0 + 1);
         Ok(1)
     });

@@ -16,6 +16,12 @@ pub const RUNGMQ_RETAINED_IF_NEW: u32 = 0x10;
 /// As a flag of a 5.0 subscription: brings no retained messages.
 pub const RUNGMQ_RETAINED_NEVER: u32 = 0x20;
 
+const FLAGS: u32 = 3
+    | RUNGMQ_NO_LOCAL
+    | RUNGMQ_RETAIN_AS_PUBLISHED
+    | RUNGMQ_RETAINED_IF_NEW
+    | RUNGMQ_RETAINED_NEVER;
+
 /// Subscribes, or changes the options of the subscription to this filter, which is copied.
 ///
 /// A subscription is standing intent: it can be made before connecting, and is restored after
@@ -46,7 +52,7 @@ pub unsafe extern "C" fn rungmq_client_subscribe_with(
     call(|| unsafe {
         let (handle, out) = (handle(client)?, Out::optional(id)?);
         // The flags are the bits of the Subscription Options.
-        let options = u8::try_from(flags).ok().and_then(SubscribeOptions::from_byte);
+        let options = SubscribeOptions::from_byte(flags as u8).filter(|_| flags & !FLAGS == 0);
         let (options, properties) =
             (options.ok_or(Error::InvalidArgument)?, rungmq_bytes::or_none(properties)?);
         out.write(handle.subscribe_with(string(filter)?, options, properties.properties()?)?.0);

@@ -10,7 +10,7 @@ use crate::link::{Endpoint, LinkError, Stage, Transport};
 ///
 /// No function may wait, or call the client. Each link is one `open`, then `poll_open` until it is
 /// open, then reads and writes, then one `close`. A negative result is a rungmq_link_error, and
-/// ends the link. Only `read` and `write` are required.
+/// ends the link, as does a count beyond the length given. Only `read` and `write` are required.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct rungmq_transport {
@@ -99,6 +99,12 @@ fn count(result: i32) -> Result<usize, LinkError> {
     if result >= 0 { Ok(result as usize) } else { Err(link_error(result)) }
 }
 
+/// A function that claims more bytes than there were has lost its place in the stream.
+#[inline]
+fn moved(result: i32, most: usize) -> Result<usize, LinkError> {
+    usize::try_from(result).ok().filter(|&count| count <= most).ok_or_else(|| link_error(result))
+}
+
 #[cold]
 fn link_error(result: i32) -> LinkError {
     use LinkError::{Certificate, Closed, Failed, NameNotFound, Refused, Tls, Unreachable};
@@ -123,13 +129,13 @@ impl Transport for Functions {
     #[inline]
     fn read(&mut self, buffer: &mut [u8]) -> Result<usize, LinkError> {
         // SAFETY: the program gave this function for this context, and the length is the buffer's.
-        count(unsafe { (self.read)(self.context, buffer.as_mut_ptr(), buffer.len()) })
+        moved(unsafe { (self.read)(self.context, buffer.as_mut_ptr(), buffer.len()) }, buffer.len())
     }
 
     #[inline]
     fn write(&mut self, bytes: &[u8]) -> Result<usize, LinkError> {
         // SAFETY: the program gave this function for this context, and the length is the slice's.
-        count(unsafe { (self.write)(self.context, bytes.as_ptr(), bytes.len()) })
+        moved(unsafe { (self.write)(self.context, bytes.as_ptr(), bytes.len()) }, bytes.len())
     }
 
     fn poll_shutdown(&mut self) -> Result<bool, LinkError> {
