@@ -18,6 +18,8 @@ pub struct Watchdog {
     is_stuck: bool,
     /// Since when an overdue answer has been excused.
     excused_since: Option<Instant>,
+    /// When that was last for a long packet.
+    behind_long_at: Option<Instant>,
 }
 
 impl Watchdog {
@@ -53,10 +55,7 @@ impl Watchdog {
             return Ok(());
         }
         if is_stuck {
-            if self.interval > 0 {
-                // The link may clear later in this poll, and the next ping is then due.
-                line.clock.wake_in(quiet);
-            } else if !was_stuck {
+            if self.interval == 0 && !was_stuck {
                 self.sent_at = line.clock.now();
             }
             // No ping can get out, so only the link's taking bytes shows that it lives.
@@ -73,6 +72,11 @@ impl Watchdog {
         }
         let is_dead = self.awaits_life && line.clock.has_passed(self.pinged_at, patience);
         if is_dead { Err(Fault::KeepAliveTimeout) } else { Ok(()) }
+    }
+
+    /// Whether the output has cleared since it was judged, so that other deadlines now apply.
+    pub fn has_cleared(&self, line: &Line<'_>) -> bool {
+        self.is_stuck && !line.outbox.is_blocked() && !line.outbox.is_long()
     }
 
     fn ping(&mut self, line: &mut Line<'_>) {
@@ -94,16 +98,20 @@ impl Watchdog {
     }
 
     /// Whether an overdue answer may only be held up on this side: behind a long packet that had
-    /// begun by then, or, for one more `timeout`, behind input that has not been read.
-    pub fn excuses(&mut self, line: &Line<'_>, backlog: Backlog, timeout: u32) -> bool {
+    /// begun by then, or behind input that has not been read. Either earns one more `timeout`.
+    pub fn excuses(&mut self, line: &mut Line<'_>, backlog: Backlog, timeout: u32) -> bool {
         let now = line.clock.now();
-        let excused = now.since(*self.excused_since.get_or_insert(now));
+        let since = *self.excused_since.get_or_insert(now);
         let is_long = backlog.is_long || line.outbox.is_long();
-        is_long && now.since(line.long_since) >= excused || backlog.is_waiting && excused < timeout
+        if is_long && now.since(line.long_since) >= now.since(since) {
+            self.behind_long_at = Some(now);
+        }
+        let start = self.behind_long_at.or(backlog.is_waiting.then_some(since));
+        start.is_some_and(|start| !line.clock.has_passed(start, timeout))
     }
 
     pub fn nothing_is_overdue(&mut self) {
-        self.excused_since = None;
+        (self.excused_since, self.behind_long_at) = (None, None);
     }
 }
 
