@@ -275,7 +275,8 @@ pub(crate) fn copy_to<'a>(room: &'a mut [u8], bytes: &[u8]) -> Option<&'a mut [u
 }
 
 /// Moves the items of `run` toward its end by `distance`; the last ones fall off.
-#[inline]
+// With one caller, `copy_within` is inlined even in a build for size, and its panics go.
+#[inline(never)]
 pub(crate) fn move_up<T: Copy>(run: &mut [T], distance: usize) {
     if let Some(kept) = run.len().checked_sub(distance) {
         run.copy_within(..kept, distance);
@@ -283,7 +284,8 @@ pub(crate) fn move_up<T: Copy>(run: &mut [T], distance: usize) {
 }
 
 /// Moves the items of `run` toward its front by `distance`; the first ones fall off.
-#[inline]
+// Not inlined, for the same reason.
+#[inline(never)]
 pub(crate) fn move_down<T: Copy>(run: &mut [T], distance: usize) {
     if distance <= run.len() {
         run.copy_within(distance.., 0);
