@@ -7,7 +7,7 @@ TARGET_DIR := $(or $(CARGO_TARGET_DIR),target)
 LIBRARY := build/lib/librungmq.a
 CLIPPY := $(CARGO) clippy --locked --quiet
 FEATURES := ffi,embedded-io
-C_SOURCES = $(shell find bench examples ffi-tests -name target -prune -o -name '*.[ch]' -print)
+C_SOURCES = $(shell find bench examples ffi-tests -name target -prune -o \( -name '*.[ch]' -o -name '*.cpp' \) -print)
 PYTHON_SOURCES = $(shell find bench -name target -prune -o -name '*.py' -print)
 SCRIPTS = $(shell grep -rlE --exclude-dir=target '^.!/.*\b(ba)?sh$$' .ci bench scripts)
 

@@ -47,4 +47,5 @@ fn main() {
     bindings.constants.retain(|constant| constant.export_name.starts_with("RUNGMQ_"));
     bindings.write_to_file(&header);
     println!("cargo::rustc-env=GENERATED_HEADER={}", header.display());
+    println!("cargo::rustc-env=TARGET={}", std::env::var("TARGET").expect("cargo sets TARGET"));
 }

@@ -1,0 +1,13 @@
+// What a fragment in the README or the manual may take for granted.
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "rungmq.h"
+
+extern rungmq_client *client;
+extern rungmq_config config;
+extern rungmq_transport transport;
+extern rungmq_tcp *tcp;
+extern uint32_t now_ms;

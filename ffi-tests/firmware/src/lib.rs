@@ -1,0 +1,120 @@
+//! Reaches the parts of the core that the C interface does not. It is linked and never run.
+//!
+//! Every input is [`unknown`], so the compiler can remove a check only if no input fails it.
+
+#![no_std]
+
+use core::hint::black_box;
+use core::mem::MaybeUninit;
+
+use embedded_io::{ErrorKind, ErrorType, Read, ReadReady, Write, WriteReady};
+use rungmq::link::Transport;
+use rungmq::link::embedded_io::{Fixed, Fresh};
+use rungmq::link::memory::Wire;
+use rungmq::protocol::{self, Codec, Packet, PropertyWriter, V5, V311};
+use rungmq::{Client, Handle, Properties, Property, QoS};
+
+#[cfg(feature = "panic-handler")]
+#[panic_handler]
+fn panic(_: &core::panic::PanicInfo<'_>) -> ! {
+    unsafe extern "C" {
+        safe fn rungmq_has_a_panic_path() -> !;
+    }
+    rungmq_has_a_panic_path()
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn firmware_main() {
+    codec::<V311>();
+    codec::<V5>();
+    black_box(protocol::requested_version(unknown()).is_ok());
+    properties();
+
+    client(Fixed::new(Uart));
+    client(Fresh::new(|_| unknown::<Result<Uart, _>>()));
+    client(Wire::new(unknown(), unknown()).ends().0);
+}
+
+/// A value about which the compiler knows nothing.
+fn unknown<T>() -> T {
+    loop {
+        if let Some(value) = black_box(None) {
+            return value;
+        }
+    }
+}
+
+fn codec<C: Codec>() {
+    black_box(&C::decode(unknown()));
+    black_box(&C::encode(&unknown::<Packet<'_>>(), unknown()));
+}
+
+fn properties() {
+    black_box(&Properties::new(unknown()));
+    for property in unknown::<Properties<'_>>().iter() {
+        black_box(property);
+    }
+    let mut writer = PropertyWriter::new(unknown());
+    black_box(writer.push(unknown::<Property<'_>>()).is_ok());
+    black_box(writer.finish());
+}
+
+fn client(transport: impl Transport) {
+    let memory: &mut [MaybeUninit<u8>] = unknown();
+    let Ok(mut client) = Client::new(memory, unknown(), unknown(), transport) else { return };
+    while unknown() {
+        black_box(client.poll(unknown(), |event, handle| {
+            black_box(event);
+            calls(handle);
+        }));
+    }
+    black_box(client.into_transport());
+}
+
+fn calls(handle: &mut Handle<'_>) {
+    black_box(&handle.publish(unknown()));
+    black_box(&handle.publish_latest(unknown()));
+    black_box(&handle.publish_series(unknown()));
+    black_box(&handle.publish_untracked(unknown(), unknown()));
+    black_box(&handle.subscribe(unknown::<&str>(), unknown::<QoS>()));
+    black_box(&handle.unsubscribe(unknown::<&str>()));
+    for message in handle.unconfirmed() {
+        black_box(message);
+    }
+}
+
+struct Uart;
+
+impl ErrorType for Uart {
+    type Error = ErrorKind;
+}
+
+impl Read for Uart {
+    fn read(&mut self, buffer: &mut [u8]) -> Result<usize, ErrorKind> {
+        black_box(buffer);
+        unknown()
+    }
+}
+
+impl ReadReady for Uart {
+    fn read_ready(&mut self) -> Result<bool, ErrorKind> {
+        unknown()
+    }
+}
+
+impl Write for Uart {
+    fn write(&mut self, bytes: &[u8]) -> Result<usize, ErrorKind> {
+        black_box(bytes);
+        unknown()
+    }
+
+    fn flush(&mut self) -> Result<(), ErrorKind> {
+        unknown()
+    }
+}
+
+impl WriteReady for Uart {
+    fn write_ready(&mut self) -> Result<bool, ErrorKind> {
+        unknown()
+    }
+}

@@ -1,0 +1,41 @@
+//! The C programs that need nothing but the library.
+
+use crate::program::{Build, Program, attempt, run};
+
+fn passes(name: &str) {
+    for program in Program::tests(name) {
+        run(&mut program.command());
+    }
+}
+
+#[test]
+fn bad_arguments_get_named_errors() {
+    passes("arguments");
+}
+
+#[test]
+fn a_misused_handle_gets_named_errors() {
+    passes("handle");
+}
+
+#[test]
+fn sizes_properties_filters_and_texts_are_as_the_header_says() {
+    passes("values");
+}
+
+#[test]
+fn a_client_follows_a_scripted_peer() {
+    passes("scripted");
+}
+
+#[test]
+fn a_client_keeps_to_the_contract_of_a_transport() {
+    passes("transport");
+}
+
+#[test]
+fn the_sanitizer_sees_an_overrun_inside_the_library() {
+    let program = Program::new(Build::Sanitized, "c99", &["ffi-tests/c/overrun.c"]);
+    let failure = attempt(&mut program.command()).unwrap_err();
+    assert!(failure.contains("AddressSanitizer: heap-buffer-overflow"), "{failure}");
+}
