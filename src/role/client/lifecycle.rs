@@ -74,7 +74,7 @@ pub fn is_due(handle: &Handle<'_>) -> bool {
     connection.doom.is_some()
         || match connection.phase {
             Phase::Connected if connection.stop.is_some() && is_drained(handle) => true,
-            Phase::Connected if handle.watchdog.has_cleared(line) => true,
+            Phase::Connected if handle.watchdog.is_out_of_date(line) => true,
             Phase::Connected => line.outbox.is_empty() && upkeep::is_behind(handle),
             Phase::Leaving | Phase::Flushing => line.outbox.is_empty(),
             _ => false,

@@ -74,9 +74,9 @@ impl Watchdog {
         if is_dead { Err(Fault::KeepAliveTimeout) } else { Ok(()) }
     }
 
-    /// Whether the output has cleared since it was judged, so that other deadlines now apply.
-    pub fn has_cleared(&self, line: &Line<'_>) -> bool {
-        self.is_stuck && !line.outbox.is_blocked() && !line.outbox.is_long()
+    /// Whether the output has stuck or cleared since it was judged, so that other deadlines apply.
+    pub fn is_out_of_date(&self, line: &Line<'_>) -> bool {
+        self.is_stuck != (line.outbox.is_blocked() || line.outbox.is_long())
     }
 
     fn ping(&mut self, line: &mut Line<'_>) {
