@@ -8,8 +8,8 @@ LIBRARY := build/lib/librungmq.a
 CLIPPY := $(CARGO) clippy --locked --quiet
 FEATURES := ffi,embedded-io
 C_SOURCES = $(shell find bench examples ffi-tests -name target -prune -o \( -name '*.[ch]' -o -name '*.cpp' \) -print)
-PYTHON_SOURCES = $(shell find bench -name target -prune -o -name '*.py' -print)
-SCRIPTS = $(shell grep -rlE --exclude-dir=target '^.!/.*\b(ba)?sh$$' .ci bench scripts)
+scripts_in = $(shell grep -rlIE --exclude-dir=target '^.!/.*\b$(1)$$' .ci bench scripts)
+PYTHON_SOURCES = $(sort $(wildcard bench/*.py) $(call scripts_in,python3))
 
 .PHONY: help demo test lint tools build library command header clean
 
@@ -24,15 +24,17 @@ test: lint ## Run every lint and test, first installing the tools that are missi
 
 lint: tools ## Check the format and lints of every language
 	$(CARGO) fmt --all --check
+	$(CARGO) fmt --check --manifest-path bench/rust/Cargo.toml
 	clang-format --dry-run --Werror $(C_SOURCES)
-	shellcheck $(SCRIPTS)
-	$(if $(PYTHON_SOURCES),build/venv/bin/ruff check $(PYTHON_SOURCES))
-	$(if $(PYTHON_SOURCES),build/venv/bin/ruff format --check $(PYTHON_SOURCES))
-	$(if $(PYTHON_SOURCES),build/venv/bin/mypy --strict $(PYTHON_SOURCES))
+	shellcheck $(call scripts_in,(ba)?sh)
+	build/venv/bin/ruff check $(PYTHON_SOURCES)
+	build/venv/bin/ruff format --check $(PYTHON_SOURCES)
+	build/venv/bin/mypy --strict --scripts-are-modules $(PYTHON_SOURCES)
 	$(CLIPPY) --workspace --all-targets --features $(FEATURES) -- -D warnings
 	for features in '' embedded-io ffi ffi,panic-handler std tls cli; do \
 	    $(CLIPPY) --no-default-features --features "$$features" -- -D warnings || exit; \
 	done
+	$(CLIPPY) --manifest-path bench/rust/Cargo.toml --target-dir $(TARGET_DIR) -- -D warnings
 	RUSTDOCFLAGS='-D warnings' $(CARGO) doc --locked --quiet --no-deps --lib --features $(FEATURES)
 
 tools:
