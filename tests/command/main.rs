@@ -1,0 +1,13 @@
+//! The `rungmq` command, against a real mosquitto and mosquitto's own clients, on loopback.
+
+#![cfg(feature = "cli")]
+
+mod connecting;
+mod manual;
+mod outages;
+mod peers;
+mod publishing;
+mod rig;
+mod subscribing;
+#[path = "../support/mod.rs"]
+mod support;

@@ -1,0 +1,12 @@
+//! The Rust client against a real mosquitto, on loopback.
+
+#![cfg(feature = "tls")]
+
+mod connecting;
+mod delivery;
+mod example;
+mod restarts;
+mod rig;
+#[path = "../support/mod.rs"]
+mod support;
+mod version_5;
