@@ -20,9 +20,9 @@ PUBLISH = b"\x30\x2d\x00\x0bplant/level" + bytes(32)
 @contextmanager
 def black_hole() -> Iterator[int]:
     """A listener whose backlog is full, so that the kernel drops every further SYN."""
-    with socket.create_server((HOST, 0), backlog=0) as listener:
-        with socket.create_connection(listener.getsockname()):
-            yield listener.getsockname()[1]
+    listener = socket.create_server((HOST, 0), backlog=0)
+    with listener, socket.create_connection(listener.getsockname()):
+        yield listener.getsockname()[1]
 
 
 @contextmanager

@@ -18,4 +18,6 @@ def table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 
 
 def verdict(target: str, misses: Sequence[str]) -> None:
-    paragraph(f"Target: {target}. " + (f"**Missed**: {'; '.join(misses)}." if misses else "**Met.**"))
+    paragraph(
+        f"Target: {target}. " + (f"**Missed**: {'; '.join(misses)}." if misses else "**Met.**")
+    )

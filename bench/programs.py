@@ -12,7 +12,7 @@ ROOT = Path(__file__).resolve().parent.parent
 BUILT = ROOT / "build/bench"
 MOSQUITTO = "/usr/sbin/mosquitto"
 HOST = "127.0.0.1"
-PATIENCE_S = 120
+PATIENCE_S = 60
 
 Process = subprocess.Popen[str]
 

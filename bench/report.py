@@ -23,7 +23,11 @@ PARTS = {
     "faults": faults.report,
     "worst-poll": instructions.worst_poll,
 }
-PACKAGES = {"mosquitto": "mosquitto", "libmosquitto": "libmosquitto-dev", "Paho C": "libpaho-mqtt-dev"}
+PACKAGES = {
+    "mosquitto": "mosquitto",
+    "libmosquitto": "libmosquitto-dev",
+    "Paho C": "libpaho-mqtt-dev",
+}
 
 
 def describe_machine() -> None:
@@ -31,7 +35,10 @@ def describe_machine() -> None:
     lock = (ROOT / "bench/rust/Cargo.lock").read_text()
     versions = [
         *map(" ".join, re.findall(r'name = "(rungmq|rumqttc)"\nversion = "(.*)"', lock)),
-        *(f"{name} {run('dpkg-query', '-Wf', '${Version}', deb)}" for name, deb in PACKAGES.items()),
+        *(
+            f"{name} {run('dpkg-query', '-Wf', '${Version}', deb)}"
+            for name, deb in PACKAGES.items()
+        ),
         run("rustc", "--version").split(" (")[0],
         run("cc", "--version").splitlines()[0],
         run("valgrind", "--version").strip(),

@@ -9,8 +9,9 @@ from markdown import paragraph, table, verdict
 from programs import BUILT, finish, first_line, mosquitto, run, started
 
 LEAD = 2
-MESSAGES = 20_000
 ROUNDS = 3
+# Paho is so much slower that it gets this fraction of the messages.
+PAHO_SHARE = 1 / 5
 OURS = {"rungmq, C": ["c-rungmq"], "rungmq, Rust": ["socket-rungmq"]}
 # A peer with several interfaces gets the best figure of them.
 PEERS = {
@@ -57,19 +58,19 @@ def to_scripted_broker(program: str, load: Load) -> str:
 def rates(route: Route, load: Load) -> dict[str, float]:
     """Return each client's rate. They take turns, so that a busy moment is shared out."""
     clients = OURS | PEERS
-    seconds: dict[str, list[float]] = {program: [] for each in clients.values() for program in each}
-    for _, program in product(range(ROUNDS), seconds):
-        seconds[program].append(float(route(program, load).split()[-1]))
-    return {
-        name: load.messages / min(median(seconds[program]) for program in programs)
-        for name, programs in clients.items()
-    }
+    runs: dict[str, list[float]] = {program: [] for each in clients.values() for program in each}
+    for _, program in product(range(ROUNDS), runs):
+        messages = round(load.messages * (PAHO_SHARE if program in PEERS["Paho C"] else 1))
+        seconds = float(route(program, load._replace(messages=messages)).split()[-1])
+        runs[program].append(messages / seconds)
+    return {name: max(median(runs[program]) for program in each) for name, each in clients.items()}
 
 
-def compare(route: Route) -> None:
+def compare(route: Route, messages: int) -> None:
+    paragraph(f"The median of {ROUNDS} runs of {messages:,} messages; Paho's are shorter.")
     rows, misses = [], []
     for direction, qos, size in product(["publish", "receive"], [0, 1], [32, 1024]):
-        load = Load(direction, qos, size, MESSAGES)
+        load = Load(direction, qos, size, messages)
         rate = rates(route, load)
         lead = min(rate[name] for name in OURS) / max(rate[name] for name in PEERS)
         rows.append([str(load), *(f"{each / 1000:,.0f}" for each in rate.values()), f"{lead:.2f}"])
@@ -82,10 +83,10 @@ def report() -> None:
     paragraph("## Thousands of messages per CPU second, over a socket")
     paragraph(
         "User and system time of all the client's threads, in MQTT 3.1.1 with at most 32 messages "
-        f"in flight: the median of {ROUNDS} runs of {MESSAGES:,} messages, each checked where it "
-        "arrives. The lead is the slower rungmq figure over the best peer's."
+        "in flight. Each message is checked where it arrives. rungmq has its default limits and "
+        "budget. The lead is the slower rungmq figure over the best peer's."
     )
     paragraph("### Through mosquitto")
-    compare(through_mosquitto)
+    compare(through_mosquitto, 10_000)
     paragraph("### Against a scripted broker, which moves many packets in each system call")
-    compare(to_scripted_broker)
+    compare(to_scripted_broker, 50_000)

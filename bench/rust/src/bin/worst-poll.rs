@@ -29,17 +29,24 @@ fn main() {
     );
     let accented = user_property("é", "é").repeat(225);
     flood("Flood of 225 non-ASCII User Properties each", short(), 1, &accented);
-    flood("Flood of 1,000 Subscription Identifiers each", short(), 1, &[0x0B, 1].repeat(1000));
+    let identifiers = [0x0B, 1].repeat(1000);
+    flood("Flood of 1,000 Subscription Identifiers each", short(), 1, &identifiers);
     flood_of_registered_topics();
     drain("Full queue draining", plant_topics(SLOTS), &[], false);
     let aliased = topics(&format!("{}/#", "x".repeat(110)), SLOTS);
     drain("Full queue draining, long topics with aliases", aliased, &[], true);
     let expiring = [user_property("", "").repeat(22), vec![0x02, 0, 0, 1, 0]].concat();
-    drain("Full queue draining, 23 properties with an expiry", short(), &expiring, false);
+    drain(
+        "Full queue draining, 23 properties with an expiry",
+        topics("#", SLOTS),
+        &expiring,
+        false,
+    );
     lose_link("Link lost with a full window, clean session", true);
     lose_link("Link lost with a full window, then replay", false);
     time_out();
     resubscribe();
+    flood_while_draining(&identifiers, &expiring);
 }
 
 fn rig(protocol: Protocol, topics: Vec<String>) -> Rig {
@@ -51,12 +58,13 @@ fn watch(rig: &mut Rig, case: &'static str) {
     rig.each_poll = Some(case);
 }
 
+/// A message that can be superseded waits for the poll, which then has all the work.
 fn fill_queue(rig: &mut Rig, properties: &[u8]) {
     for sequence in 0..SLOTS {
         let (topic, payload) = rig.outbound.get(sequence);
         let message = Publication::new(topic, payload, QoS::AtLeastOnce);
         let properties = Properties::new(properties).unwrap();
-        rig.client.publish_series(message.with_properties(properties)).unwrap();
+        rig.client.publish_latest(message.with_properties(properties)).unwrap();
     }
 }
 
@@ -119,6 +127,18 @@ fn drain(case: &'static str, topics: Vec<String>, properties: &[u8], has_aliases
     fill_queue(&mut rig, properties);
     watch(&mut rig, case);
     rig.connect();
+    assert_eq!((rig.outbound.arrived(), rig.concluded), (SLOTS, SLOTS));
+}
+
+/// Input and output each have a budget, so one poll can spend both.
+fn flood_while_draining(inbound: &[u8], outbound: &[u8]) {
+    let mut rig = rig(Protocol::V5, topics("#", SLOTS));
+    rig.properties = inbound.to_vec();
+    rig.connect();
+    fill_queue(&mut rig, outbound);
+    watch(&mut rig, "The worst flood while the worst queue drains");
+    (0..24).for_each(|_| rig.send_message(1, false));
+    survive(&mut rig);
     assert_eq!((rig.outbound.arrived(), rig.concluded), (SLOTS, SLOTS));
 }
 
