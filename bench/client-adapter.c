@@ -5,14 +5,14 @@
 static uint8_t memory[RUNGMQ_DEFAULT_CLIENT_SIZE];
 static rungmq_client *client;
 
-static int32_t read_link(void *context, uint8_t *buffer, size_t capacity) {
+static ptrdiff_t read_link(void *context, uint8_t *buffer, size_t capacity) {
     (void)context;
-    return (int32_t)link_read(buffer, capacity);
+    return (ptrdiff_t)link_read(buffer, capacity);
 }
 
-static int32_t write_link(void *context, const uint8_t *bytes, size_t len) {
+static ptrdiff_t write_link(void *context, const uint8_t *bytes, size_t len) {
     (void)context;
-    return (int32_t)link_write(bytes, len);
+    return (ptrdiff_t)link_write(bytes, len);
 }
 
 static void on_event(void *context, rungmq_client *from, const rungmq_event *event) {

@@ -27,9 +27,9 @@ static int32_t link_error(int error) {
 }
 
 // Having to wait is not an error: no bytes move, and the client asks again at its next poll.
-static int32_t moved(ssize_t count) {
+static ptrdiff_t moved(ssize_t count) {
     if (count >= 0)
-        return (int32_t)count;
+        return count;
     return errno == EAGAIN || errno == EINTR ? 0 : link_error(errno);
 }
 
@@ -53,13 +53,13 @@ static int32_t link_poll_open(void *context) {
     return error ? link_error(error) : RUNGMQ_STAGE_OPEN;
 }
 
-static int32_t link_read(void *context, uint8_t *buffer, size_t capacity) {
+static ptrdiff_t link_read(void *context, uint8_t *buffer, size_t capacity) {
     struct link *link = context;
     ssize_t count = recv(link->socket, buffer, capacity, 0);
     return count == 0 ? RUNGMQ_LINK_ERROR_CLOSED : moved(count);
 }
 
-static int32_t link_write(void *context, const uint8_t *bytes, size_t len) {
+static ptrdiff_t link_write(void *context, const uint8_t *bytes, size_t len) {
     struct link *link = context;
     return moved(send(link->socket, bytes, len, MSG_NOSIGNAL));
 }

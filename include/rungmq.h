@@ -823,9 +823,9 @@ typedef struct rungmq_transport {
     int32_t (*poll_open)(void *context);
     // Moves waiting bytes into `buffer`, and returns how many: 0 if none are waiting, and
     // RUNGMQ_LINK_ERROR_CLOSED at the end of the stream.
-    int32_t (*read)(void *context, uint8_t *buffer, size_t capacity);
+    ptrdiff_t (*read)(void *context, uint8_t *buffer, size_t capacity);
     // Takes as many bytes as it can right now, and returns how many, which may be 0.
-    int32_t (*write)(void *context, const uint8_t *bytes, size_t len);
+    ptrdiff_t (*write)(void *context, const uint8_t *bytes, size_t len);
     // Called after the last write of an orderly end, until it returns 1: everything written has
     // left this machine. Until then it returns 0.
     int32_t (*poll_shutdown)(void *context);

@@ -103,12 +103,12 @@ static int32_t meddling_open(void *context, const char *host, uint16_t port) {
     return wire.open(context, host, port);
 }
 
-static int32_t meddling_read(void *context, uint8_t *buffer, size_t capacity) {
+static ptrdiff_t meddling_read(void *context, uint8_t *buffer, size_t capacity) {
     meddle(2);
     return wire.read(context, buffer, capacity);
 }
 
-static int32_t meddling_write(void *context, const uint8_t *bytes, size_t len) {
+static ptrdiff_t meddling_write(void *context, const uint8_t *bytes, size_t len) {
     meddle(4);
     return wire.write(context, bytes, len);
 }

@@ -2,7 +2,7 @@
 
 static uint8_t next_byte(struct rig *rig) {
     uint8_t byte;
-    int32_t count;
+    ptrdiff_t count;
     UNTIL(rig, (count = rig->peer.read(rig->peer.context, &byte, 1)) != 0);
     EQUAL(count, 1);
     return byte;

@@ -34,7 +34,7 @@ static int32_t link_poll_open(void *context) {
     return link->forced[POLL_OPEN];
 }
 
-static int32_t link_read(void *context, uint8_t *buffer, size_t capacity) {
+static ptrdiff_t link_read(void *context, uint8_t *buffer, size_t capacity) {
     static const uint8_t connack[] = {0x20, 2, 0, 0};
     struct link *link = context;
     // To `recv`, a capacity of 0 would look like the end of the stream.
@@ -48,11 +48,11 @@ static int32_t link_read(void *context, uint8_t *buffer, size_t capacity) {
     return 1;
 }
 
-static int32_t link_write(void *context, const uint8_t *bytes, size_t len) {
+static ptrdiff_t link_write(void *context, const uint8_t *bytes, size_t len) {
     struct link *link = context;
     CHECK(bytes && len > 0);
     if (link->exaggerates[WRITE])
-        return (int32_t)len + 1;
+        return (ptrdiff_t)len + 1;
     link->taken++;
     return link->forced[WRITE] ? link->forced[WRITE] : 1;
 }

@@ -111,6 +111,11 @@ impl<'m> OutboundAliases<'m> {
         (self.limit, self.given, self.hand) = (maximum.min(self.entries.len() as u16), 0, 0);
     }
 
+    /// Gives none until the next [`reset`](Self::reset).
+    pub fn withdraw(&mut self) {
+        self.limit = 0;
+    }
+
     /// Whether this connection has any aliases to give.
     #[inline]
     pub fn are_offered(&self) -> bool {

@@ -3,8 +3,10 @@
 //! Each run follows the last one taken, so first-in first-out traffic goes round as in a ring, in
 //! constant time. Unlike a ring it steps over a run that stays, and it never moves one.
 
+use core::hint::cold_path;
+
 use super::{Carver, room_for, total};
-use crate::protocol::wire::{move_down, move_up};
+use crate::protocol::wire::{move_down, move_up, or_empty};
 
 /// A run of an [`Arena`]'s bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -68,39 +70,54 @@ impl<'m> Arena<'m> {
     /// The bytes of a run.
     #[inline]
     pub fn get(&self, span: Span) -> &[u8] {
-        self.bytes.get(span.start..span.end).unwrap_or_default()
+        or_empty(self.bytes.get(span.start..span.end))
     }
 
     /// The bytes of a run, to write.
     #[inline]
     pub fn get_mut(&mut self, span: Span) -> &mut [u8] {
-        self.bytes.get_mut(span.start..span.end).unwrap_or_default()
+        or_empty(self.bytes.get_mut(span.start..span.end))
+    }
+
+    /// The bytes from the start of a run on, for a writer who knows its length.
+    #[inline(always)]
+    pub fn starting_at(&mut self, span: Span) -> Option<&mut [u8]> {
+        self.bytes.get_mut(span.start..)
     }
 
     /// Takes a run of `len` bytes, which is more than zero.
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn take(&mut self, len: usize) -> Option<Span> {
         if self.cursor >= self.gap_count || self.gaps.get(self.cursor)?.len() < len {
+            cold_path();
             self.cursor = self.find_gap(len)?;
         }
         let gap = self.gaps.get_mut(self.cursor)?;
         let span = Span { start: gap.start, end: gap.start + len };
         gap.start = span.end;
+        let is_spent = gap.is_empty();
         self.used += len;
-        if gap.is_empty() {
+        if is_spent {
+            cold_path();
             self.remove_gap(self.cursor);
         }
         Some(span)
     }
 
     /// Gives a run back.
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn release(&mut self, span: Span) {
         self.used -= span.len();
-        match self.gaps.first_mut() {
-            Some(first) if self.used == 0 => {
+        match self.gaps {
+            [first, ..] if self.used == 0 => {
                 *first = Span { start: 0, end: self.bytes.len() };
                 (self.gap_count, self.cursor) = (1, 0);
+            }
+            // The oldest run follows the first gap, until the ring wraps.
+            [first, second, ..]
+                if self.gap_count > 1 && first.end == span.start && span.end < second.start =>
+            {
+                first.end = span.end;
             }
             _ => self.add_gap(span),
         }
@@ -123,7 +140,7 @@ impl<'m> Arena<'m> {
 
     #[inline]
     fn gaps(&self) -> &[Span] {
-        self.gaps.get(..self.gap_count).unwrap_or_default()
+        or_empty(self.gaps.get(..self.gap_count))
     }
 
     #[inline]

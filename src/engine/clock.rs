@@ -76,7 +76,11 @@ impl Clock {
     /// Makes the alarm ring within `delay` milliseconds.
     #[inline]
     pub fn wake_in(&mut self, delay: u32) {
-        self.span = self.span.min(self.now.0.wrapping_sub(self.anchor.0).saturating_add(delay));
+        if let Some(left) = self.until_alarm()
+            && left > delay
+        {
+            self.span -= left - delay;
+        }
     }
 
     /// Whether `period` has passed since `start`. If not, the alarm will ring when it has.

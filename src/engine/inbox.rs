@@ -1,19 +1,18 @@
 //! Framing, inward: puts packets together from whatever pieces the link delivers.
 
-use crate::link::{LinkError, Transport};
+use crate::link::{LinkError, Transport, within};
 use crate::protocol::DecodeError;
-use crate::protocol::wire::{FixedHeader, memory_len, move_down, wire_len};
+use crate::protocol::wire::{FixedHeader, memory_len, move_down, or_empty, wire_len};
 
 /// What the front of an [`Inbox`] holds.
-#[derive(Debug)]
-pub enum Frame<'a> {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Frame {
     /// Less than a packet: more must be read.
     Partial,
-    /// A packet, now taken from the inbox, with its body.
-    Whole(FixedHeader, &'a [u8]),
-    /// A packet that the buffer cannot hold, with as much of its body as fills the buffer. It
-    /// stays until [`Inbox::open_long`].
-    Long(FixedHeader, &'a [u8]),
+    /// A whole packet.
+    Whole,
+    /// As much as fills the buffer, of a packet that is longer; see [`Inbox::open_long`].
+    Long,
 }
 
 /// One step through a long packet.
@@ -31,6 +30,7 @@ pub struct Piece<'a> {
 #[derive(Debug)]
 pub struct Inbox<'m> {
     buffer: &'m mut [u8],
+    first_len: usize,
     start: usize,
     end: usize,
     /// Within a long packet: the bytes kept at the front of the buffer, and those still to give.
@@ -39,9 +39,9 @@ pub struct Inbox<'m> {
 }
 
 impl<'m> Inbox<'m> {
-    /// An empty inbox.
-    pub fn new(buffer: &'m mut [u8]) -> Self {
-        Self { buffer, start: 0, end: 0, pinned: 0, left: 0 }
+    /// An empty inbox, whose [`first_room`](Self::first_room) is at most `most` bytes.
+    pub fn new(buffer: &'m mut [u8], most: usize) -> Self {
+        Self { first_len: most.min(buffer.len()), buffer, start: 0, end: 0, pinned: 0, left: 0 }
     }
 
     /// Forgets the bytes of a link that has ended.
@@ -72,28 +72,38 @@ impl<'m> Inbox<'m> {
         self.left != 0
     }
 
-    /// Reads up to `most` bytes into an inbox that is empty and between packets.
-    #[inline]
-    pub fn fill_empty(
-        &mut self,
-        link: &mut (impl Transport + ?Sized),
-        most: usize,
-    ) -> Result<usize, LinkError> {
-        let room = most.min(self.buffer.len());
-        let read = link.read(self.buffer.get_mut(..room).unwrap_or_default())?;
-        if read > 0 {
-            (self.start, self.end) = (0, read.min(self.buffer.len()));
-        }
-        Ok(read)
+    /// The room for a read into an inbox that is empty and between packets.
+    #[inline(always)]
+    pub fn first_room(&mut self) -> &mut [u8] {
+        or_empty(self.buffer.get_mut(..self.first_len))
+    }
+
+    /// Takes in what was read into the [`first_room`](Self::first_room).
+    #[inline(always)]
+    pub fn accept_first(&mut self, len: usize) -> Result<(), LinkError> {
+        (self.start, self.end) = (0, within(len, self.first_len)?);
+        Ok(())
+    }
+
+    /// How much that was.
+    #[inline(always)]
+    pub fn filled_len(&self) -> usize {
+        self.end
+    }
+
+    /// Whether it was all of that room, so that the link may hold more.
+    #[inline(always)]
+    pub fn filled_first_room(&self) -> bool {
+        self.end == self.first_len
     }
 
     /// Reads up to `most` bytes after those that it holds, which are less than a packet.
     pub fn fill(&mut self, link: &mut dyn Transport, most: usize) -> Result<usize, LinkError> {
         let front = if self.is_long() { self.pinned } else { 0 };
         self.slide_to(front);
-        let room = self.buffer.get_mut(self.end..).unwrap_or_default();
+        let room = or_empty(self.buffer.get_mut(self.end..));
         let len = most.min(room.len());
-        let read = link.read(room.get_mut(..len).unwrap_or_default())?.min(len);
+        let read = within(link.read(room.get_mut(..len).unwrap_or_default())?, len)?;
         self.end += read;
         Ok(read)
     }
@@ -101,28 +111,47 @@ impl<'m> Inbox<'m> {
     fn slide_to(&mut self, front: usize) {
         let distance = self.start - front;
         if distance > 0 {
-            move_down(self.buffer.get_mut(front..self.end).unwrap_or_default(), distance);
+            move_down(or_empty(self.buffer.get_mut(front..self.end)), distance);
             (self.start, self.end) = (front, self.end - distance);
         }
     }
 
-    /// The next packet. After an error the stream has no boundaries left to find.
-    #[inline]
-    pub fn next_frame(&mut self) -> Result<Frame<'_>, DecodeError> {
-        let held = self.buffer.get(self.start..self.end).unwrap_or_default();
-        let (header, rest) = match FixedHeader::decode(held) {
+    /// The bytes that have not been handled.
+    #[inline(always)]
+    pub fn held(&self) -> &[u8] {
+        or_empty(self.buffer.get(self.start..self.end))
+    }
+
+    /// Counts all but the last `len` of those as handled.
+    #[inline(always)]
+    pub fn keep(&mut self, len: usize) {
+        self.start = self.end - len;
+    }
+
+    /// What comes next. After an error the stream has no boundaries left to find.
+    pub fn peek(&self) -> Result<Frame, DecodeError> {
+        let held = self.held();
+        let (header, body) = match FixedHeader::decode(held) {
             Err(DecodeError::Truncated) => return Ok(Frame::Partial),
             other => other?,
         };
-        Ok(match rest.split_at_checked(memory_len(header.remaining)) {
-            Some((body, after)) => {
-                self.start = self.end - after.len();
-                Frame::Whole(header, body)
-            }
-            None if held.len() == self.buffer.len() => Frame::Long(header, rest),
-            // A stray byte shows here at once, before the length that follows it is awaited.
-            None => header.packet_type().map(|_| Frame::Partial)?,
+        // A stray byte shows here at once, before the length that follows it is awaited.
+        header.packet_type()?;
+        Ok(if wire_len(body.len()) >= header.remaining {
+            Frame::Whole
+        } else if held.len() == self.buffer.len() {
+            Frame::Long
+        } else {
+            Frame::Partial
         })
+    }
+
+    /// Takes a [`Frame::Whole`], and returns its header and body.
+    pub fn take_packet(&mut self) -> Result<(FixedHeader, &[u8]), DecodeError> {
+        let held = or_empty(self.buffer.get(self.start..self.end));
+        let (first, body, rest) = FixedHeader::split(held).ok_or(DecodeError::Truncated)?;
+        self.start = self.end - rest.len();
+        Ok((FixedHeader { first, remaining: wire_len(body.len()) }, body))
     }
 
     /// Goes on from a [`Frame::Long`]: keeps the first `pinned` bytes of its body, which must be
@@ -141,8 +170,8 @@ impl<'m> Inbox<'m> {
         self.start += len;
         self.left -= wire_len(len);
         Piece {
-            pinned: self.buffer.get(..self.pinned).unwrap_or_default(),
-            bytes: self.buffer.get(start..self.start).unwrap_or_default(),
+            pinned: or_empty(self.buffer.get(..self.pinned)),
+            bytes: or_empty(self.buffer.get(start..self.start)),
             left: self.left,
         }
     }

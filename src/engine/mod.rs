@@ -26,6 +26,6 @@ pub use inbox::{Frame, Inbox, Piece};
 pub use memory::{Carver, Memory, room_for, total};
 pub use operation::{Label, Operation, Outcome, Record, Slot, Ticket};
 pub use outbox::Outbox;
-pub use queue::{Enqueued, Queue};
+pub use queue::Queue;
 pub use registry::{Registry, TopicId, TopicState};
 pub use session::{Awaiting, Flight, ReceivedIds, Window};

@@ -4,7 +4,7 @@ use core::num::NonZeroU32;
 
 use macro_rules_attribute::macro_rules_derive;
 
-use super::{Instant, Span, TopicId};
+use super::{Clock, Instant, Span, TopicId};
 use crate::protocol::wire::{MAX_HEADER_LEN, wire_len};
 use crate::protocol::{PacketId, Properties, QoS, ReasonCode, TopicName};
 
@@ -91,7 +91,7 @@ impl Record<'_> {
     /// The bytes that it takes in a queue.
     #[inline]
     pub fn stored_len(&self) -> usize {
-        self.head_len().saturating_add(self.payload.len())
+        self.head_len().wrapping_add(self.payload.len())
     }
 }
 
@@ -156,6 +156,16 @@ pub struct Operation {
 impl Operation {
     /// Marks a message whose time is not known yet; see [`Queue::stamp`](super::Queue::stamp).
     pub const UNSTAMPED: u32 = u32::MAX;
+
+    /// Notes when a message that superseded another was accepted, and says whether that was due.
+    #[inline(never)]
+    pub(super) fn renew(&mut self, clock: &Clock) -> bool {
+        let is_due = self.renewed_after == Self::UNSTAMPED;
+        if is_due {
+            self.renewed_after = clock.age(self.queued_at).min(Self::UNSTAMPED - 1);
+        }
+        is_due
+    }
 
     pub(super) const BLANK: Self = Self {
         queued_at: u64::MAX,

@@ -4,10 +4,11 @@
 //! out however much else is waiting. While a long packet passes through the front of the buffer in
 //! pieces, control packets gather in the reserve, and so never interrupt it.
 
+use core::hint::cold_path;
 use core::ops::Range;
 
-use crate::link::{LinkError, Transport};
-use crate::protocol::wire::copy_to;
+use crate::link::{LinkError, Transport, within};
+use crate::protocol::wire::{copy_to, or_empty};
 
 /// Encoded bytes that the link has not taken yet.
 #[derive(Debug)]
@@ -51,6 +52,12 @@ impl<'m> Outbox<'m> {
         self.packets.end == 0
     }
 
+    /// How much of the buffer is taken.
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.packets.end
+    }
+
     /// Whether a long packet is open.
     #[inline]
     pub fn is_long(&self) -> bool {
@@ -66,13 +73,19 @@ impl<'m> Outbox<'m> {
     /// Room for ordinary packets, which [`commit`](Self::commit) then claims.
     #[inline]
     pub fn room(&mut self) -> &mut [u8] {
-        self.buffer.get_mut(self.packets.end..self.limit).unwrap_or_default()
+        or_empty(self.buffer.get_mut(self.packets.end..self.limit))
     }
 
     /// Room for control packets, the reserve included.
     #[inline]
     pub fn control_room(&mut self) -> &mut [u8] {
-        self.buffer.get_mut(self.packets.end..).unwrap_or_default()
+        or_empty(self.buffer.get_mut(self.packets.end..))
+    }
+
+    /// Whether [`room`](Self::room) has `len` bytes.
+    #[inline]
+    pub fn has_room(&self, len: usize) -> bool {
+        self.packets.end + len <= self.limit
     }
 
     /// Whether an acknowledgement fits.
@@ -87,31 +100,46 @@ impl<'m> Outbox<'m> {
         self.packets.end += len;
     }
 
+    /// Like [`control_room`](Self::control_room), for callers that count every instruction.
+    #[inline(always)]
+    pub fn tail(&mut self) -> Option<&mut [u8]> {
+        self.buffer.get_mut(self.packets.end..)
+    }
+
     /// Appends a small control packet, and says whether it fitted.
-    #[inline]
+    #[inline(always)]
     pub fn push_control(&mut self, packet: &[u8]) -> bool {
-        let fits = copy_to(self.control_room(), packet).is_some();
+        let fits = self.tail().and_then(|room| copy_to(room, packet)).is_some();
         if fits {
             self.commit(packet.len());
         }
         fits
     }
 
-    /// Writes the whole packets, within `budget` bytes. No long packet may be open.
-    #[inline]
+    /// Writes up to `most` bytes of the whole packets, and returns how many the link took. No long
+    /// packet may be open.
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn flush(
         &mut self,
         link: &mut (impl Transport + ?Sized),
-        budget: &mut usize,
+        most: usize,
     ) -> Result<usize, LinkError> {
-        let bytes = self.buffer.get(self.packets.clone()).unwrap_or_default();
-        let written = write(link, bytes, budget, &mut self.is_blocked)?;
-        self.packets = if written == bytes.len() {
-            0..0
-        } else {
-            self.packets.start + written..self.packets.end
-        };
-        Ok(written)
+        let Some(bytes) = self.buffer.get(self.packets.clone()) else { return Ok(0) };
+        if bytes.len() > most {
+            cold_path();
+            let written = write(link, bytes, most, &mut self.is_blocked)?;
+            self.packets.start += written;
+            return Ok(written);
+        }
+        let written = link.write(bytes)?;
+        if written != bytes.len() {
+            cold_path();
+            within(written, bytes.len())?;
+            (self.packets.start, self.is_blocked) = (self.packets.start + written, true);
+            return Ok(written);
+        }
+        (self.packets, self.is_blocked) = (0..0, false);
+        Ok(bytes.len())
     }
 
     /// Declares that the last packet committed is only the start of a long one.
@@ -127,7 +155,7 @@ impl<'m> Outbox<'m> {
     /// Appends more of the long packet, and says whether it fitted.
     pub fn push_piece(&mut self, bytes: &[u8]) -> bool {
         let Some(piece) = &mut self.piece else { return false };
-        let room = self.buffer.get_mut(piece.end..self.limit).unwrap_or_default();
+        let room = or_empty(self.buffer.get_mut(piece.end..self.limit));
         let fits = copy_to(room, bytes).is_some();
         if fits {
             piece.end += bytes.len();
@@ -135,27 +163,27 @@ impl<'m> Outbox<'m> {
         fits
     }
 
-    /// Writes the piece in the buffer, within `budget` bytes.
+    /// Writes the piece in the buffer, up to `most` bytes.
     pub fn flush_piece(
         &mut self,
         link: &mut dyn Transport,
-        budget: &mut usize,
+        most: usize,
     ) -> Result<usize, LinkError> {
         let Some(piece) = &mut self.piece else { return Ok(0) };
-        let bytes = self.buffer.get(piece.clone()).unwrap_or_default();
-        let written = write(link, bytes, budget, &mut self.is_blocked)?;
+        let bytes = or_empty(self.buffer.get(piece.clone()));
+        let written = write(link, bytes, most, &mut self.is_blocked)?;
         *piece = if written == bytes.len() { 0..0 } else { piece.start + written..piece.end };
         Ok(written)
     }
 
-    /// Writes more of the long packet from where it lies, within `budget` bytes.
+    /// Writes more of the long packet from where it lies, up to `most` bytes.
     pub fn write_through(
         &mut self,
         link: &mut dyn Transport,
         bytes: &[u8],
-        budget: &mut usize,
+        most: usize,
     ) -> Result<usize, LinkError> {
-        write(link, bytes, budget, &mut self.is_blocked)
+        write(link, bytes, most, &mut self.is_blocked)
     }
 
     /// Ends the long packet, and lets the control packets behind it go.
@@ -167,16 +195,15 @@ impl<'m> Outbox<'m> {
     }
 }
 
-#[inline]
+#[inline(never)]
 fn write(
     link: &mut (impl Transport + ?Sized),
     bytes: &[u8],
-    budget: &mut usize,
+    most: usize,
     is_blocked: &mut bool,
 ) -> Result<usize, LinkError> {
-    let offered = bytes.get(..*budget).unwrap_or(bytes);
-    let written = link.write(offered)?.min(offered.len());
+    let offered = bytes.get(..most).unwrap_or(bytes);
+    let written = within(link.write(offered)?, offered.len())?;
     *is_blocked = written < offered.len();
-    *budget -= written;
     Ok(written)
 }

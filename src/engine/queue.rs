@@ -6,8 +6,8 @@
 
 use super::index::{Index, hash};
 use super::{Arena, Carver, Clock, Label, Operation, Outcome, Record, Slot, Span, room_for, total};
-use crate::protocol::wire::{copy_to, memory_len, wire_len};
-use crate::protocol::{Properties, ReasonCode, TopicName};
+use crate::protocol::wire::{copy_run, memory_len, wire_len};
+use crate::protocol::{PacketId, Properties, ReasonCode, TopicName};
 
 #[derive(Clone, Copy, Debug)]
 struct List {
@@ -53,15 +53,6 @@ impl List {
 #[inline]
 fn some(slot: Slot) -> Option<Slot> {
     (slot != Slot::NONE).then_some(slot)
-}
-
-/// Where [`Queue::enqueue`] put a message.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Enqueued {
-    /// At the end.
-    Appended(Slot),
-    /// In the place of the message that had this label.
-    Superseded(Label),
 }
 
 /// Operations, from their acceptance until their conclusion is collected.
@@ -172,61 +163,62 @@ impl<'m> Queue<'m> {
         some(self.first_waiting)
     }
 
-    /// Takes a message. With `may_supersede`, it replaces its topic's last waiting message if that
-    /// was accepted on the same terms, and can be replaced in its turn. `None` means that the
-    /// queue is full, and unchanged.
+    /// Takes a message that waits its turn. With `may_supersede`, it replaces its topic's last
+    /// waiting message if that was accepted on the same terms, and can be replaced in its turn.
+    /// Returns the label of any that it replaced, or `None` if the queue is full, and unchanged.
     #[inline]
     pub fn enqueue(
         &mut self,
         record: &Record<'_>,
         label: Label,
         may_supersede: bool,
-    ) -> Option<Enqueued> {
+    ) -> Option<Option<Label>> {
+        let (mut last, mut key) = (Slot::NONE, 0);
         if may_supersede || !self.latest.is_empty() {
-            self.enqueue_by_topic(record, label, may_supersede)
-        } else {
-            self.append(record, label).map(Enqueued::Appended)
+            key = hash(record.topic.as_bytes());
+            let has_topic = |item| self.topic(Slot(item)) == Some(record.topic.as_bytes());
+            last = self.latest.find(key, has_topic).map_or(Slot::NONE, Slot);
         }
-    }
-
-    #[inline]
-    fn append(&mut self, record: &Record<'_>, label: Label) -> Option<Slot> {
-        let slot = self.first_free;
-        let operation = self.slots.get_mut(slot.index())?;
-        let span = self.arena.take(record.stored_len())?;
-        self.first_free = operation.next;
-        self.free_slots -= 1;
-        *operation = Operation { label, ..Operation::BLANK };
-        store(operation, record, span, &mut self.arena);
-        self.pending.push(self.slots, slot);
-        self.unstamped += 1;
+        let is_alike = |old: &Operation| (old.qos, old.retain) == (record.qos, record.retain);
+        if may_supersede && self.get(last).is_some_and(is_alike) {
+            return self.supersede(last, record, label).map(Some);
+        }
+        let slot = self.append(record, label, None)?;
         if self.first_waiting == Slot::NONE {
             self.first_waiting = slot;
         }
-        Some(slot)
+        self.fix(last);
+        if may_supersede {
+            self.get_mut(slot)?.indexed = Some(key);
+            self.latest.insert(key, slot.0);
+        }
+        Some(None)
     }
 
-    #[inline(never)]
-    fn enqueue_by_topic(
+    fn topic(&self, slot: Slot) -> Option<&[u8]> {
+        let operation = self.get(slot)?;
+        self.arena.get(operation.span).get(..operation.topic_len.into())
+    }
+
+    /// Puts a message at the end of the line. If none is waiting, it counts as sent.
+    #[cfg_attr(not(target_os = "none"), inline(always))]
+    pub fn append(
         &mut self,
         record: &Record<'_>,
         label: Label,
-        may_supersede: bool,
-    ) -> Option<Enqueued> {
-        let hash = hash(record.topic.as_bytes());
-        let has_topic = |item| self.record(Slot(item)).is_some_and(|old| old.topic == record.topic);
-        let last = self.latest.find(hash, has_topic).map_or(Slot::NONE, Slot);
-        let is_alike = |old: &Operation| (old.qos, old.retain) == (record.qos, record.retain);
-        if may_supersede && self.get(last).is_some_and(is_alike) {
-            return self.supersede(last, record, label).map(Enqueued::Superseded);
-        }
-        let slot = self.append(record, label)?;
-        self.fix(last);
-        if may_supersede {
-            self.get_mut(slot)?.indexed = Some(hash);
-            self.latest.insert(hash, slot.0);
-        }
-        Some(Enqueued::Appended(slot))
+        packet_id: Option<PacketId>,
+    ) -> Option<Slot> {
+        let (slot, slots) = (self.first_free, &mut *self.slots);
+        let operation = slots.get_mut(slot.index())?;
+        let span = self.arena.take(record.stored_len())?;
+        self.first_free = operation.next;
+        self.free_slots -= 1;
+        self.unstamped += 1;
+        *operation = Operation { label, packet_id, ..Operation::BLANK };
+        describe(operation, record, span);
+        self.pending.push(slots, slot);
+        store(record, span, &mut self.arena);
+        Some(slot)
     }
 
     fn supersede(&mut self, slot: Slot, record: &Record<'_>, label: Label) -> Option<Label> {
@@ -236,7 +228,8 @@ impl<'m> Queue<'m> {
             return None;
         }
         let span = self.arena.exchange(operation.span, record.stored_len())?;
-        store(operation, record, span, &mut self.arena);
+        describe(operation, record, span);
+        store(record, span, &mut self.arena);
         // Only an expiry depends on the message's own time, and that is a property.
         if !record.properties.is_empty() && operation.renewed_after != Operation::UNSTAMPED {
             operation.renewed_after = Operation::UNSTAMPED;
@@ -251,7 +244,7 @@ impl<'m> Queue<'m> {
     }
 
     /// Takes a slot, in no list, for an operation that needs no record.
-    pub fn take_blank(&mut self, label: Label) -> Option<Slot> {
+    fn take_blank(&mut self, label: Label) -> Option<Slot> {
         let slot = self.first_free;
         let operation = self.slots.get_mut(slot.index())?;
         self.first_free = operation.next;
@@ -260,31 +253,46 @@ impl<'m> Queue<'m> {
         Some(slot)
     }
 
+    /// Takes a slot for a QoS 0 message that lies in the outbox already.
+    #[inline(never)]
+    pub fn append_written(&mut self, label: Label) -> Option<()> {
+        self.take_blank(label).map(|slot| self.push_written(slot))
+    }
+
     /// Gives the present time to the messages accepted since the last call. The clock is only as
     /// fresh as the last poll, and after a long sleep that would make a new message look overdue.
-    #[inline]
-    pub fn stamp(&mut self, clock: &Clock) {
-        let mut slot = self.pending.tail;
-        while self.unstamped > 0 {
-            let Some(operation) = self.slots.get_mut(slot.index()) else { break };
-            if operation.renewed_after == Operation::UNSTAMPED {
+    /// Says whether there were any.
+    #[inline(always)]
+    pub fn stamp(&mut self, clock: &Clock) -> bool {
+        if self.unstamped == 0 {
+            return false;
+        }
+        let (mut slot, uptime) = (self.pending.tail, clock.uptime());
+        while let Some(operation) = self.slots.get_mut(slot.index()) {
+            if operation.queued_at == u64::MAX {
+                (operation.queued_at, operation.sent_at, operation.renewed_after) =
+                    (uptime, clock.now(), 0);
                 self.unstamped -= 1;
-                if operation.queued_at == u64::MAX {
-                    (operation.queued_at, operation.sent_at) = (clock.uptime(), clock.now());
-                    operation.renewed_after = 0;
-                } else {
-                    operation.renewed_after = clock.age(operation.queued_at).min(u32::MAX - 1);
-                }
+            } else {
+                core::hint::cold_path();
+                self.unstamped -= u32::from(operation.renew(clock));
+            }
+            if self.unstamped == 0 {
+                return true;
             }
             slot = operation.previous;
         }
         self.unstamped = 0;
+        true
     }
 
     /// Puts an operation beyond superseding, as it must be once any of it is sent.
     #[inline]
     pub fn fix(&mut self, slot: Slot) {
-        if let Some(hash) = self.get_mut(slot).and_then(|operation| operation.indexed.take()) {
+        if let Some(operation) = self.slots.get_mut(slot.index())
+            && let Some(hash) = operation.indexed
+        {
+            operation.indexed = None;
             self.latest.remove(hash, slot.0);
         }
     }
@@ -301,15 +309,18 @@ impl<'m> Queue<'m> {
     }
 
     /// Takes a pending operation out of line and frees its record. Its slot is then in no list.
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn detach(&mut self, slot: Slot) {
-        self.fix(slot);
+        let slots = &mut *self.slots;
+        let Some(&Operation { indexed, next, span, .. }) = slots.get(slot.index()) else { return };
         if self.first_waiting == slot {
-            self.advance();
+            self.first_waiting = next;
         }
-        self.pending.remove(self.slots, slot);
-        if let Some(operation) = self.slots.get(slot.index()) {
-            self.arena.release(operation.span);
+        self.pending.remove(slots, slot);
+        self.arena.release(span);
+        if indexed.is_some() {
+            core::hint::cold_path();
+            self.fix(slot);
         }
     }
 
@@ -364,16 +375,21 @@ impl<'m> Queue<'m> {
     }
 }
 
-#[inline]
-fn store(operation: &mut Operation, record: &Record<'_>, span: Span, arena: &mut Arena<'_>) {
-    let (topic, properties) = (record.topic.as_bytes(), record.properties.as_bytes());
+#[inline(always)]
+fn describe(operation: &mut Operation, record: &Record<'_>, span: Span) {
     operation.span = span;
-    operation.topic_len = topic.len() as u16;
-    operation.properties_len = wire_len(properties.len());
+    operation.topic_len = record.topic.as_bytes().len() as u16;
+    operation.properties_len = wire_len(record.properties.as_bytes().len());
     operation.payload_len = record.payload_len;
     operation.is_streamed = record.is_streamed();
     (operation.qos, operation.retain) = (record.qos, record.retain);
-    copy_to(arena.get_mut(span), topic)
-        .and_then(|room| if properties.is_empty() { Some(room) } else { copy_to(room, properties) })
-        .and_then(|room| copy_to(room, record.payload));
+}
+
+#[cfg_attr(not(target_os = "none"), inline(always))]
+fn store(record: &Record<'_>, span: Span, arena: &mut Arena<'_>) -> Option<()> {
+    let mut room = copy_run(arena.starting_at(span)?, record.topic.as_bytes())?;
+    if !record.properties.is_empty() {
+        room = copy_run(room, record.properties.as_bytes())?;
+    }
+    copy_run(room, record.payload).map(drop)
 }

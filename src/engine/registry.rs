@@ -161,6 +161,12 @@ impl<'m> Registry<'m> {
         })
     }
 
+    /// Whether any topic has ever been registered.
+    #[inline]
+    pub fn is_listening(&self) -> bool {
+        self.listener.is_some()
+    }
+
     /// Keeps a received payload if its topic is registered, and returns the topic's number.
     /// A `payload` shorter than `payload_len` counts as too large.
     #[inline]

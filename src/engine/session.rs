@@ -89,26 +89,37 @@ impl<'m> Window<'m> {
         self.flights.get_mut(usize::from(id) & self.flights.len().wrapping_sub(1))
     }
 
-    /// Begins an exchange under the next identifier that is not live.
-    #[inline]
-    pub fn begin(&mut self, slot: Slot, awaiting: Awaiting) -> Option<PacketId> {
-        // One lap, and one more for the step over zero, which takes the first entry's turn.
-        for _ in 0..self.flights.len() * 2 {
-            self.last_id = (self.last_id + 1) & Self::LAST_ID;
-            let id = PacketId::new(self.last_id);
-            let flight = self.entry(self.last_id)?;
-            if flight.id.is_none() && id.is_some() {
-                *flight = Flight { id, slot, awaiting, holds_quota: true };
-                return id;
-            }
+    /// The next identifier that is not live, for [`begin`](Self::begin).
+    #[inline(always)]
+    pub fn next_id(&mut self) -> Option<PacketId> {
+        self.try_next_id().or_else(|| self.search_id())
+    }
+
+    #[inline(always)]
+    fn try_next_id(&mut self) -> Option<PacketId> {
+        self.last_id = (self.last_id + 1) & Self::LAST_ID;
+        let id = PacketId::new(self.last_id)?;
+        self.entry(id.get())?.id.is_none().then_some(id)
+    }
+
+    /// Two laps, since the step over zero takes the first entry's turn.
+    #[cold]
+    fn search_id(&mut self) -> Option<PacketId> {
+        (0..self.flights.len() * 2).find_map(|_| self.try_next_id())
+    }
+
+    /// Begins an exchange under the identifier that was just given.
+    #[inline(always)]
+    pub fn begin(&mut self, id: PacketId, slot: Slot, awaiting: Awaiting) {
+        if let Some(flight) = self.entry(id.get()) {
+            *flight = Flight { id: Some(id), slot, awaiting, holds_quota: true };
         }
-        None
     }
 
     /// The live exchange with this identifier.
     #[inline]
     pub fn get(&mut self, id: PacketId) -> Option<&mut Flight> {
-        self.entry(id.get()).filter(|flight| flight.id == Some(id))
+        self.entry(id.get()).filter(|flight| flight.id.map_or(0, PacketId::get) == id.get())
     }
 
     /// Every entry, free or not.

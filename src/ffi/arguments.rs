@@ -51,14 +51,18 @@ impl From<&[u8]> for rungmq_bytes {
 }
 
 /// Runs the body of a C function.
-#[inline]
+#[inline(always)]
 pub fn call(body: impl FnOnce() -> Result<(), Error>) -> rungmq_result {
     body().map_or_else(|error| error as rungmq_result, |()| RUNGMQ_OK)
 }
 
 #[inline]
 pub fn check<T>(pointer: *const T) -> Result<(), Error> {
-    if pointer.is_null() || !pointer.is_aligned() { Err(Error::BadPointer) } else { Ok(()) }
+    if pointer.is_null() || !pointer.is_aligned() {
+        core::hint::cold_path();
+        return Err(Error::BadPointer);
+    }
+    Ok(())
 }
 
 #[inline]
@@ -96,6 +100,7 @@ pub unsafe fn slice<'a, T>(pointer: *const T, len: usize) -> Result<&'a [T], Err
     check(pointer)?;
     // A negative `int` that was passed as a length.
     if len > isize::MAX.cast_unsigned() / size_of::<T>() {
+        core::hint::cold_path();
         return Err(Error::InvalidArgument);
     }
     // SAFETY: it is not null, is aligned and is not too long; the rest is the caller's contract.

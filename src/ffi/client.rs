@@ -47,8 +47,8 @@ pub unsafe fn handle<'a>(client: *const rungmq_client) -> Result<&'a mut Handle<
     check(client)?;
     // SAFETY: it is readable by the caller's contract.
     let gate = unsafe { (*client).gate };
-    let handle = gate.map_addr(|address| address & !1);
-    if handle.addr() != client.addr().wrapping_add(HANDLE_OFFSET) {
+    let handle = gate.with_addr(client.addr().wrapping_add(HANDLE_OFFSET));
+    if gate.addr().wrapping_sub(handle.addr()) > 1 {
         return Err(refusal(client, gate));
     }
     // SAFETY: the gate shows an initialised client that is idle, or whose core has lent this.
@@ -69,9 +69,9 @@ unsafe fn with_core<R>(
         if gate != idle_gate(client) {
             return Err(refusal(client, gate));
         }
-        (*client).gate = client.wrapping_byte_add(SHUT).cast();
+        (*client).gate = gate.wrapping_byte_add(1);
         let result = act(&mut (*client).core);
-        (*client).gate = idle_gate(client);
+        (*client).gate = (*client).gate.wrapping_byte_sub(1);
         Ok(result)
     }
 }
@@ -183,19 +183,18 @@ impl Handler<'static> for Callback {
 pub unsafe extern "C" fn rungmq_client_poll(client: *mut rungmq_client, now_ms: u32) -> i32 {
     // SAFETY: the caller's contract.
     match unsafe { with_core(client, |core| core.poll_until(now_ms, Callback(client))) } {
-        Ok(flow) => flow.continue_value().map_or(0, |wait| wait.0.cast_signed()),
+        Ok(wait) => wait.0.cast_signed(),
         Err(error) => error as i32,
     }
 }
 
 /// Stops the poll at its first event.
-struct Pull<'a>(&'a Out<rungmq_event>);
+struct Pull<'a>(&'a mut Option<rungmq_event>);
 
 impl Handler<'static> for Pull<'_> {
     #[inline(always)]
     fn handle(&mut self, event: Event<'_>, _: &mut Handle<'static>) -> ControlFlow<()> {
-        // SAFETY: the contract of `rungmq_client_next_event`.
-        unsafe { self.0.write(event.into()) };
+        *self.0 = Some(event.into());
         ControlFlow::Break(())
     }
 }
@@ -213,8 +212,10 @@ pub unsafe extern "C" fn rungmq_client_next_event(
 ) -> i32 {
     // SAFETY: the caller's contract.
     let has_event = Out::required(event).and_then(|out| unsafe {
-        let flow = with_core(client, |core| core.poll_until(now_ms, Pull(&out)))?;
-        Ok(flow.map_continue(|wait| out.write(wait.into())).is_break())
+        let mut pulled = None;
+        let wait = with_core(client, |core| core.poll_until(now_ms, Pull(&mut pulled)))?;
+        out.write(pulled.unwrap_or(wait.into()));
+        Ok(pulled.is_some())
     });
     has_event.map_or_else(|error| error as i32, i32::from)
 }

@@ -5,7 +5,7 @@ use core::num::NonZeroU32;
 use core::ptr::null;
 
 use super::arguments::{
-    Out, call, fill, options, rungmq_bytes, rungmq_result, size_of_struct, slice, string,
+    Out, RUNGMQ_OK, call, fill, options, rungmq_bytes, rungmq_result, size_of_struct, slice, string,
 };
 use super::client::{handle, rungmq_client};
 use super::topic::{rungmq_topic_id, topic_id};
@@ -44,7 +44,7 @@ impl Flags {
     }
 }
 
-#[inline(always)]
+#[inline(never)]
 unsafe fn submit(
     handle: &mut Handle<'_>,
     (topic, payload, properties): (Topic<'_>, Payload<'_>, Properties<'_>),
@@ -53,7 +53,7 @@ unsafe fn submit(
 ) -> Result<(), Error> {
     let (Flags { qos, retain, supersede }, out) = (Flags::new(flags)?, Out::optional(ticket)?);
     let publication = Publication { topic, payload, qos, retain, properties };
-    if let Some(ticket) = handle.submit(&publication, supersede, out.is_wanted())? {
+    if let Some(ticket) = handle.submit_any(&publication, supersede, out.is_wanted())? {
         // SAFETY: the caller's contract.
         unsafe { out.write(ticket.0.get()) };
     }
@@ -77,15 +77,85 @@ pub unsafe extern "C" fn rungmq_client_publish(
     flags: u32,
     ticket: *mut rungmq_ticket,
 ) -> rungmq_result {
+    // With the flags as constants, much of the work falls away.
+    let is_plain =
+        |qos: QoS| cfg!(not(target_os = "none")) && ticket.is_null() && flags == qos as u32;
+    // SAFETY: the caller's contract.
+    unsafe {
+        if is_plain(QoS::AtMostOnce) {
+            publish_plain::<0>(client, topic, payload, payload_len)
+        } else if is_plain(QoS::AtLeastOnce) {
+            publish_plain::<1>(client, topic, payload, payload_len)
+        } else if is_plain(QoS::ExactlyOnce) {
+            publish_plain::<2>(client, topic, payload, payload_len)
+        } else {
+            publish(client, topic, payload, payload_len, flags, ticket)
+        }
+    }
+}
+
+/// Like `?`, without the closure that would keep its body from being inlined.
+macro_rules! attempt {
+    ($result:expr) => {
+        match $result {
+            Ok(value) => value,
+            Err(error) => return error as rungmq_result,
+        }
+    };
+}
+
+#[inline(never)]
+unsafe fn publish_plain<const QOS: u8>(
+    client: *mut rungmq_client,
+    topic: *const c_char,
+    payload: *const c_void,
+    payload_len: usize,
+) -> rungmq_result {
+    // SAFETY: the caller's contract.
+    unsafe {
+        let handle = attempt!(handle(client));
+        let payload = attempt!(slice(payload.cast(), payload_len));
+        let topic = attempt!(string(topic));
+        match QoS::new(QOS) {
+            Some(qos)
+                if handle
+                    .submit_plain((topic, payload), (qos, false), Supersede::WhereSafe, false)
+                    .is_some() =>
+            {
+                RUNGMQ_OK
+            }
+            _ => publish_untracked(handle, topic, payload, QOS),
+        }
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn publish_untracked(
+    handle: &mut Handle<'_>,
+    topic: &[u8],
+    payload: &[u8],
+    qos: u8,
+) -> rungmq_result {
+    let message = (Topic::Name(topic), Payload::Bytes(payload), Properties::NONE);
+    // SAFETY: there is no ticket to write.
+    call(|| unsafe { submit(handle, message, qos.into(), core::ptr::null_mut()) })
+}
+
+#[inline(never)]
+unsafe fn publish(
+    client: *mut rungmq_client,
+    topic: *const c_char,
+    payload: *const c_void,
+    payload_len: usize,
+    flags: u32,
+    ticket: *mut rungmq_ticket,
+) -> rungmq_result {
     // SAFETY: the caller's contract.
     call(|| unsafe {
-        let (topic, payload) = (string(topic)?, slice(payload.cast(), payload_len)?);
-        submit(
-            handle(client)?,
-            (Topic::Name(topic), Payload::Bytes(payload), Properties::NONE),
-            flags,
-            ticket,
-        )
+        let (topic, payload) =
+            (Topic::Name(string(topic)?), Payload::Bytes(slice(payload.cast(), payload_len)?));
+        submit(handle(client)?, (topic, payload, Properties::NONE), flags, ticket)
     })
 }
 

@@ -27,11 +27,12 @@ pub struct rungmq_transport {
     pub poll_open: Option<unsafe extern "C" fn(context: *mut c_void) -> i32>,
     /// Moves waiting bytes into `buffer`, and returns how many: 0 if none are waiting, and
     /// RUNGMQ_LINK_ERROR_CLOSED at the end of the stream.
-    pub read:
-        Option<unsafe extern "C" fn(context: *mut c_void, buffer: *mut u8, capacity: usize) -> i32>,
+    pub read: Option<
+        unsafe extern "C" fn(context: *mut c_void, buffer: *mut u8, capacity: usize) -> isize,
+    >,
     /// Takes as many bytes as it can right now, and returns how many, which may be 0.
     pub write:
-        Option<unsafe extern "C" fn(context: *mut c_void, bytes: *const u8, len: usize) -> i32>,
+        Option<unsafe extern "C" fn(context: *mut c_void, bytes: *const u8, len: usize) -> isize>,
     /// Called after the last write of an orderly end, until it returns 1: everything written has
     /// left this machine. Until then it returns 0.
     pub poll_shutdown: Option<unsafe extern "C" fn(context: *mut c_void) -> i32>,
@@ -66,8 +67,8 @@ pub unsafe extern "C" fn rungmq_transport_init(
 /// A [`rungmq_transport`] that has both of its required functions.
 pub struct Functions {
     context: *mut c_void,
-    read: unsafe extern "C" fn(*mut c_void, *mut u8, usize) -> i32,
-    write: unsafe extern "C" fn(*mut c_void, *const u8, usize) -> i32,
+    read: unsafe extern "C" fn(*mut c_void, *mut u8, usize) -> isize,
+    write: unsafe extern "C" fn(*mut c_void, *const u8, usize) -> isize,
     open: Option<unsafe extern "C" fn(*mut c_void, *const c_char, u16) -> i32>,
     poll_open: Option<unsafe extern "C" fn(*mut c_void) -> i32>,
     poll_shutdown: Option<unsafe extern "C" fn(*mut c_void) -> i32>,
@@ -95,33 +96,28 @@ impl Functions {
 }
 
 #[inline]
-fn count(result: i32) -> Result<usize, LinkError> {
-    if result >= 0 { Ok(result as usize) } else { Err(link_error(result)) }
-}
-
-/// A function that claims more bytes than there were has lost its place in the stream.
-#[inline]
-fn moved(result: i32, most: usize) -> Result<usize, LinkError> {
-    usize::try_from(result).ok().filter(|&count| count <= most).ok_or_else(|| link_error(result))
+fn count(result: isize) -> Result<usize, LinkError> {
+    usize::try_from(result).map_err(|_| link_error(result))
 }
 
 #[cold]
-fn link_error(result: i32) -> LinkError {
+fn link_error(result: isize) -> LinkError {
     use LinkError::{Certificate, Closed, Failed, NameNotFound, Refused, Tls, Unreachable};
     let named = [Closed, Refused, Unreachable, NameNotFound, Certificate, Tls];
-    named.into_iter().find(|&error| error as i32 == result).unwrap_or(Failed)
+    named.into_iter().find(|&error| error as isize == result).unwrap_or(Failed)
 }
 
 impl Transport for Functions {
     fn open(&mut self, endpoint: Endpoint<'_>) -> Result<(), LinkError> {
         let (host, port) = (endpoint.host.as_ptr(), endpoint.port_or(self.standard_port));
         // SAFETY: the program gave this function for this context.
-        count(self.open.map_or(0, |open| unsafe { open(self.context, host, port) })).map(drop)
+        count(self.open.map_or(0, |open| unsafe { open(self.context, host, port) as isize }))
+            .map(drop)
     }
 
     fn poll_open(&mut self) -> Result<Stage, LinkError> {
         // SAFETY: the program gave this function for this context.
-        let stage = count(self.poll_open.map_or(0, |poll| unsafe { poll(self.context) }))?;
+        let stage = count(self.poll_open.map_or(0, |poll| unsafe { poll(self.context) as isize }))?;
         let named = [Stage::Open, Stage::LookingUp, Stage::Securing];
         Ok(named.into_iter().find(|&named| named as usize == stage).unwrap_or(Stage::Connecting))
     }
@@ -129,18 +125,18 @@ impl Transport for Functions {
     #[inline]
     fn read(&mut self, buffer: &mut [u8]) -> Result<usize, LinkError> {
         // SAFETY: the program gave this function for this context, and the length is the buffer's.
-        moved(unsafe { (self.read)(self.context, buffer.as_mut_ptr(), buffer.len()) }, buffer.len())
+        count(unsafe { (self.read)(self.context, buffer.as_mut_ptr(), buffer.len()) })
     }
 
     #[inline]
     fn write(&mut self, bytes: &[u8]) -> Result<usize, LinkError> {
         // SAFETY: the program gave this function for this context, and the length is the slice's.
-        moved(unsafe { (self.write)(self.context, bytes.as_ptr(), bytes.len()) }, bytes.len())
+        count(unsafe { (self.write)(self.context, bytes.as_ptr(), bytes.len()) })
     }
 
     fn poll_shutdown(&mut self) -> Result<bool, LinkError> {
         // SAFETY: the program gave this function for this context.
-        count(self.poll_shutdown.map_or(1, |poll| unsafe { poll(self.context) }))
+        count(self.poll_shutdown.map_or(1, |poll| unsafe { poll(self.context) as isize }))
             .map(|done| done > 0)
     }
 
@@ -157,9 +153,10 @@ pub fn expose<T: Transport>(transport: *mut T) -> rungmq_transport {
     unsafe fn run<T>(
         context: *mut c_void,
         act: impl FnOnce(&mut T) -> Result<usize, LinkError>,
-    ) -> i32 {
+    ) -> isize {
         // SAFETY: the context is the transport given below, and one thread uses it at a time.
-        act(unsafe { &mut *context.cast() }).map_or_else(|error| error as i32, |count| count as i32)
+        act(unsafe { &mut *context.cast() })
+            .map_or_else(|error| error as isize, |count| count as isize)
     }
     unsafe extern "C" fn open<T: Transport>(
         context: *mut c_void,
@@ -170,18 +167,18 @@ pub fn expose<T: Transport>(transport: *mut T) -> rungmq_transport {
         unsafe {
             run(context, |link: &mut T| {
                 link.open(Endpoint { host: CStr::from_ptr(host), port }).map(|()| 0)
-            })
+            }) as i32
         }
     }
     unsafe extern "C" fn poll_open<T: Transport>(context: *mut c_void) -> i32 {
         // SAFETY: the contract of `rungmq_transport`.
-        unsafe { run(context, |link: &mut T| link.poll_open().map(|stage| stage as usize)) }
+        unsafe { run(context, |link: &mut T| link.poll_open().map(|stage| stage as usize)) as i32 }
     }
     unsafe extern "C" fn read<T: Transport>(
         context: *mut c_void,
         buffer: *mut u8,
         capacity: usize,
-    ) -> i32 {
+    ) -> isize {
         // SAFETY: the contract of `rungmq_transport`.
         unsafe {
             run(context, |link: &mut T| {
@@ -193,13 +190,13 @@ pub fn expose<T: Transport>(transport: *mut T) -> rungmq_transport {
         context: *mut c_void,
         bytes: *const u8,
         len: usize,
-    ) -> i32 {
+    ) -> isize {
         // SAFETY: the contract of `rungmq_transport`.
         unsafe { run(context, |link: &mut T| link.write(core::slice::from_raw_parts(bytes, len))) }
     }
     unsafe extern "C" fn poll_shutdown<T: Transport>(context: *mut c_void) -> i32 {
         // SAFETY: the contract of `rungmq_transport`.
-        unsafe { run(context, |link: &mut T| link.poll_shutdown().map(usize::from)) }
+        unsafe { run(context, |link: &mut T| link.poll_shutdown().map(usize::from)) as i32 }
     }
     unsafe extern "C" fn close<T: Transport>(context: *mut c_void) {
         // SAFETY: the contract of `rungmq_transport`.

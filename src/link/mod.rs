@@ -9,4 +9,5 @@ pub mod memory;
 pub mod posix;
 mod transport;
 
+pub(crate) use transport::within;
 pub use transport::{Endpoint, LinkError, Stage, Transport};

@@ -6,7 +6,7 @@ use core::ffi::CStr;
 ///
 /// Each link is one [`open`](Self::open), then [`poll_open`](Self::poll_open) until it answers
 /// [`Stage::Open`], then reads and writes, then one [`close`](Self::close). Any error ends the
-/// link, and `close` follows it, even when `open` itself failed.
+/// link, as does a count beyond the length given. `close` follows, even when `open` itself failed.
 pub trait Transport {
     /// Starts a new link.
     fn open(&mut self, endpoint: Endpoint<'_>) -> Result<(), LinkError>;
@@ -119,4 +119,11 @@ pub enum LinkError {
     /// Any other failure.
     #[error("the link failed")]
     Failed = -7,
+}
+
+/// Checks a count that a transport returned. One that claims more bytes than there were has lost
+/// its place in the stream.
+#[inline(always)]
+pub(crate) fn within(count: usize, most: usize) -> Result<usize, LinkError> {
+    if count <= most { Ok(count) } else { Err(LinkError::Failed) }
 }

@@ -1,6 +1,8 @@
 //! Runs of fields that both versions lay out alike. In 5.0, properties stand between them.
 
-use super::wire::{Reader, Writer, wire_len};
+use super::wire::{
+    MAX_REMAINING_LENGTH, Reader, Writer, copy_run, copy_to, memory_len, put_varint, varint_len,
+};
 use super::{
     ConnAck, Connect, DecodeError, Delivery, EncodeError, Filters, Next, PacketType, Properties,
     Publish, QoS, ReasonCode, Request, Requests, SubscribeOptions, TopicError, TopicFilter,
@@ -132,7 +134,7 @@ pub fn connack<'a>(flags: u8, reason: ReasonCode) -> Result<ConnAck<'a>, DecodeE
     Ok(ConnAck { session_present: flags == 1, reason, properties: Properties::NONE })
 }
 
-#[inline]
+#[cfg_attr(not(target_os = "none"), inline(always))]
 pub fn topic_name(bytes: &[u8]) -> Result<TopicName<'_>, DecodeError> {
     TopicName::received(bytes).map_err(|error| match error {
         TopicError::NotText => DecodeError::Text,
@@ -141,19 +143,20 @@ pub fn topic_name(bytes: &[u8]) -> Result<TopicName<'_>, DecodeError> {
 }
 
 const RETAIN: u8 = 0x01;
+const QOS: u8 = 0x06;
 const DUP: u8 = 0x08;
 
 /// The flags of a PUBLISH, and the Packet Identifier that they call for.
-#[inline]
+#[cfg_attr(not(target_os = "none"), inline(always))]
 pub fn read_publish_flags<'a>(
     first: u8,
     reader: &mut Reader<'_>,
 ) -> Result<Publish<'a>, DecodeError> {
     let dup = first & DUP != 0;
-    let delivery = match first >> 1 & 3 {
-        0 if !dup => Delivery::AtMostOnce,
-        1 => Delivery::AtLeastOnce(reader.packet_id()?),
-        2 => Delivery::ExactlyOnce(reader.packet_id()?),
+    let delivery = match first & QOS {
+        _ if first & (DUP | QOS) == 0 => Delivery::AtMostOnce,
+        0b010 => Delivery::AtLeastOnce(reader.packet_id()?),
+        0b100 => Delivery::ExactlyOnce(reader.packet_id()?),
         // [MQTT-3.3.1-2] [MQTT-3.3.1-4]
         _ => return Err(DecodeError::Flags),
     };
@@ -161,29 +164,55 @@ pub fn read_publish_flags<'a>(
     Ok(Publish { topic: None, delivery, dup, retain, properties: Properties::NONE })
 }
 
-/// A PUBLISH from its fixed header to its Packet Identifier; `rest` more bytes will follow.
-#[inline]
+/// The Remaining Length of a PUBLISH that has `rest` bytes after its Packet Identifier.
+#[inline(always)]
+fn remaining_length(publish: &Publish<'_>, rest: u32) -> u32 {
+    let topic_len = publish.topic.map_or(0, |topic| topic.as_bytes().len() as u32);
+    rest + topic_len + if publish.delivery.id().is_some() { 4 } else { 2 }
+}
+
+/// Writes a PUBLISH from its fixed header to its Packet Identifier if that fits, and returns the
+/// room after it. `rest` more bytes will follow, which the standard must allow.
+#[inline(always)]
 pub fn write_publish_start<'w>(
     publish: &Publish<'_>,
     rest: u32,
     out: &'w mut [u8],
-) -> Result<Writer<'w>, EncodeError> {
-    let id = publish.delivery.id();
-    if publish.dup && id.is_none() {
-        return Err(DecodeError::Flags.into());
-    }
-    let topic = publish.topic.map_or(&[][..], TopicName::as_bytes);
-    let mut writer = Writer::new(out);
-    writer.u8(PacketType::Publish.first_byte()
+) -> Option<&'w mut [u8]> {
+    let first = PacketType::Publish.first_byte()
         | (u8::from(publish.dup) * DUP)
         | (publish.delivery.qos() as u8) << 1
-        | (u8::from(publish.retain) * RETAIN));
-    writer.varint(rest.saturating_add(wire_len(topic.len()) + if id.is_some() { 4 } else { 2 }));
-    writer.binary(topic);
-    if let Some(id) = id {
-        writer.u16(id.get());
+        | (u8::from(publish.retain) * RETAIN);
+    let topic = publish.topic.map_or(&[][..], TopicName::as_bytes);
+    let room = put_varint(copy_to(out, &[first])?, remaining_length(publish, rest))?;
+    let room = copy_run(copy_to(room, &(topic.len() as u16).to_be_bytes())?, topic)?;
+    match publish.delivery.id() {
+        Some(id) => copy_to(room, &id.get().to_be_bytes()),
+        None => Some(room),
     }
-    Ok(writer)
+}
+
+/// Checks a PUBLISH and writes it up to its payload, but for `list_len` bytes of properties.
+/// Returns the room for those, and the length of it all.
+#[inline(always)]
+pub fn write_publish_head<'w>(
+    publish: &Publish<'_>,
+    list_len: u32,
+    payload_len: u32,
+    out: &'w mut [u8],
+) -> Result<(&'w mut [u8], usize), EncodeError> {
+    if publish.dup && publish.delivery == Delivery::AtMostOnce {
+        return Err(DecodeError::Flags.into());
+    }
+    let rest = list_len.saturating_add(payload_len).min(MAX_REMAINING_LENGTH);
+    let remaining = remaining_length(publish, rest);
+    if remaining > MAX_REMAINING_LENGTH {
+        return Err(EncodeError::TooLong);
+    }
+    let needed = memory_len(1 + varint_len(remaining) + remaining - payload_len);
+    let list = write_publish_start(publish, rest, out)
+        .and_then(|room| room.get_mut(..memory_len(list_len)));
+    Ok((list.ok_or(EncodeError::NoRoom { needed })?, needed))
 }
 
 /// What a version demands of one entry of a SUBSCRIBE: its filter and its options byte.

@@ -7,6 +7,7 @@ mod codec;
 mod error;
 mod layout;
 mod packet;
+pub mod plain;
 pub mod properties;
 mod reason;
 mod text;

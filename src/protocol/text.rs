@@ -56,24 +56,33 @@ fn is_text(bytes: &[u8]) -> bool {
             || !any_byte(bytes, |byte| byte == 0) && str::from_utf8(bytes).is_ok())
 }
 
-/// Whether `test` holds for any byte. On large processors it looks at sixteen at a time, in a
+/// Whether `test` holds for any byte. Under an operating system it looks at sixteen at a time, in a
 /// form that compiles to vector instructions.
-#[inline]
+#[cfg_attr(not(target_os = "none"), inline(always))]
 pub(super) fn any_byte(bytes: &[u8], test: impl Fn(u8) -> bool) -> bool {
-    let in_block = |block: &[u8; 16]| block.iter().fold(false, |any, &byte| any | test(byte));
-    if cfg!(target_pointer_width = "64")
-        && let Some(last) = bytes.last_chunk()
-    {
-        let mut rest = bytes;
-        while let Some((block, after @ [_, ..])) = rest.split_first_chunk() {
-            if in_block(block) {
-                return true;
-            }
-            rest = after;
-        }
-        return in_block(last);
+    if cfg!(target_os = "none") {
+        return bytes.iter().any(|&byte| test(byte));
     }
-    bytes.iter().any(|&byte| test(byte))
+    // The first and last blocks may overlap, which covers any length without a remainder.
+    if let (Some((first, rest)), Some(last)) = (bytes.split_first_chunk(), bytes.last_chunk()) {
+        in_blocks(first, last, &test)
+            || rest.len() > 16
+                && rest.as_chunks().0.iter().any(|block| in_blocks(block, block, &test))
+    } else if let (Some(&first), Some(&last)) = (bytes.first_chunk(), bytes.last_chunk()) {
+        let halves: [[u8; 8]; 2] = [first, last];
+        halves.as_flattened().first_chunk().is_some_and(|block| in_blocks(block, block, &test))
+    } else {
+        bytes.iter().any(|&byte| test(byte))
+    }
+}
+
+#[inline(always)]
+fn in_blocks(one: &[u8; 16], other: &[u8; 16], test: impl Fn(u8) -> bool) -> bool {
+    let mut any = false;
+    for index in 0..16 {
+        any |= test(one[index]) | test(other[index]);
+    }
+    any
 }
 
 impl fmt::Debug for Text<'_> {

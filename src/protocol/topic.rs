@@ -35,10 +35,11 @@ pub struct TopicName<'a>(Text<'a>);
 impl<'a> TopicName<'a> {
     /// Checks a name that is to be sent. Control characters are refused, because common brokers
     /// answer them by closing the connection.
-    #[inline]
+    #[inline(always)]
     pub fn new<B: AsRef<[u8]> + ?Sized>(name: &'a B) -> Result<Self, TopicError> {
         let bytes = name.as_ref();
         if !is_plain_name(bytes) {
+            core::hint::cold_path();
             check_name(bytes)?;
             check_portable(bytes)?;
         }
@@ -46,12 +47,19 @@ impl<'a> TopicName<'a> {
     }
 
     /// Checks a name that was received, against what the standards require and no more.
-    #[inline]
+    #[inline(always)]
     pub fn received(bytes: &'a [u8]) -> Result<Self, TopicError> {
         if !is_plain_name(bytes) {
+            core::hint::cold_path();
             check_name(bytes)?;
         }
         Ok(Self::trusted(bytes))
+    }
+
+    /// A name that needs no closer check; `None` does not mean that it is invalid.
+    #[inline(always)]
+    pub(crate) fn plain(bytes: &'a [u8]) -> Option<Self> {
+        is_plain_name(bytes).then_some(Self::trusted(bytes))
     }
 
     /// Wraps bytes that were checked before they were stored.
@@ -62,11 +70,26 @@ impl<'a> TopicName<'a> {
 }
 
 /// Printable ASCII without wildcards, as nearly every name is.
-#[inline]
+#[cfg_attr(not(target_os = "none"), inline(always))]
 fn is_plain_name(bytes: &[u8]) -> bool {
-    // Adding one takes DEL and everything above it below zero. `#` and `+` differ in one bit.
-    let is_special = |byte: u8| (byte.wrapping_add(1).cast_signed() <= 0x20) | (byte | 8 == b'+');
-    (1..=usize::from(u16::MAX)).contains(&bytes.len()) && !any_byte(bytes, is_special)
+    // Adding one takes DEL and everything above it below zero.
+    let is_up_to =
+        |byte: u8, last: u8| byte.wrapping_add(1).cast_signed() <= (last + 1).cast_signed();
+    if !(1..=usize::from(u16::MAX)).contains(&bytes.len()) {
+        return false;
+    }
+    // Letters, digits and the usual separators all come after the wildcards.
+    if cfg!(not(target_os = "none")) && !any_byte(bytes, |byte| is_up_to(byte, b'+')) {
+        return true;
+    }
+    core::hint::cold_path();
+    !any_byte(bytes, |byte| is_up_to(byte, 0x1F) | is_wildcard(byte))
+}
+
+/// `#` and `+` differ in one bit.
+#[inline(always)]
+fn is_wildcard(byte: u8) -> bool {
+    byte | 8 == b'+'
 }
 
 #[inline(never)]
@@ -88,7 +111,7 @@ fn check_portable(bytes: &[u8]) -> Result<(), TopicError> {
 }
 
 fn has_wildcard(bytes: &[u8]) -> bool {
-    any_byte(bytes, |byte| byte | 8 == b'+')
+    any_byte(bytes, is_wildcard)
 }
 
 /// What a subscription asks for.

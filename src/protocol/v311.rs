@@ -94,7 +94,7 @@ impl Codec for V311 {
         writer.finish_packet()
     }
 
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn decode_publish(first: u8, body: &[u8]) -> Result<(Publish<'_>, &[u8]), DecodeError> {
         let mut reader = Reader::new(body);
         let topic = Some(layout::topic_name(reader.binary()?)?);
@@ -102,7 +102,7 @@ impl Codec for V311 {
         Ok((Publish { topic, ..publish }, reader.rest()))
     }
 
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn encode_publish(
         publish: &Publish<'_>,
         alias: Option<NonZeroU16>,
@@ -110,7 +110,7 @@ impl Codec for V311 {
         out: &mut [u8],
     ) -> Result<usize, EncodeError> {
         require(publish.properties.is_empty() && publish.topic.is_some() && alias.is_none())?;
-        layout::write_publish_start(publish, payload_len, out)?.finish()
+        layout::write_publish_head(publish, 0, payload_len, out).map(|(_, len)| len)
     }
 
     #[inline]

@@ -3,7 +3,7 @@
 use core::num::NonZeroU16;
 
 use super::properties::Place;
-use super::wire::{Reader, Writer, varint_len, wire_len};
+use super::wire::{Reader, Writer, copy_to, put_varint, varint_len, wire_len};
 use super::{
     Ack, Codec, ConnAck, Connect, DecodeError, EncodeError, Next, Notice, PacketId, PacketType,
     Properties, PropertyId, Publish, ReasonCode, Request, SubAck, Subscribe, SubscribeOptions,
@@ -140,7 +140,7 @@ impl Codec for V5 {
         writer.finish_packet()
     }
 
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn decode_publish(first: u8, body: &[u8]) -> Result<(Publish<'_>, &[u8]), DecodeError> {
         let mut reader = Reader::new(body);
         let topic = reader.binary()?;
@@ -153,7 +153,7 @@ impl Codec for V5 {
         Ok((Publish { topic, properties, ..publish }, reader.rest()))
     }
 
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn encode_publish(
         publish: &Publish<'_>,
         alias: Option<NonZeroU16>,
@@ -170,18 +170,22 @@ impl Codec for V5 {
             (None, None, false) => return Err(DecodeError::TopicName.into()),
             _ => {}
         }
-        let len = wire_len(properties.as_bytes().len()) + if alias.is_some() { 3 } else { 0 };
-        let rest = payload_len.saturating_add(len + varint_len(len));
-        let mut writer = layout::write_publish_start(publish, rest, out)?;
-        writer.varint(len);
+        let len = wire_len(properties.as_bytes().len()).saturating_add(if alias.is_some() {
+            3
+        } else {
+            0
+        });
+        let list_len = len.saturating_add(varint_len(len));
+        let (list, head_len) = layout::write_publish_head(publish, list_len, payload_len, out)?;
+        let mut room = put_varint(list, len);
         if let Some(alias) = alias {
             let [high, low] = alias.get().to_be_bytes();
-            writer.bytes(&[PropertyId::TopicAlias as u8, high, low]);
+            room = room.and_then(|room| copy_to(room, &[PropertyId::TopicAlias as u8, high, low]));
         }
         if !properties.is_empty() {
-            writer.bytes(properties.as_bytes());
+            room.and_then(|room| copy_to(room, properties.as_bytes()));
         }
-        writer.finish()
+        Ok(head_len)
     }
 
     fn decode_ack(kind: PacketType, body: &[u8]) -> Result<Ack<'_>, DecodeError> {

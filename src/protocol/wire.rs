@@ -1,5 +1,7 @@
 //! The primitives that both versions share: integers, strings and the fixed header.
 
+use core::hint::cold_path;
+
 use super::{DecodeError, EncodeError, PacketId, PacketType, Text};
 
 /// The largest Variable Byte Integer, and so the largest Remaining Length.
@@ -41,11 +43,24 @@ pub struct FixedHeader {
 
 impl FixedHeader {
     /// Splits a header from what follows it. [`DecodeError::Truncated`] asks for more bytes.
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn decode(bytes: &[u8]) -> Result<(Self, &[u8]), DecodeError> {
         let mut reader = Reader::new(bytes);
         let header = Self { first: reader.u8()?, remaining: reader.varint()? };
         Ok((header, reader.rest()))
+    }
+
+    /// Splits off a whole packet, if `bytes` starts with one: its first byte, its body, and what
+    /// follows it.
+    #[inline(always)]
+    pub fn split(bytes: &[u8]) -> Option<(u8, &[u8], &[u8])> {
+        let (first, remaining, rest) = match *bytes {
+            [first, remaining @ ..0x80, ref rest @ ..] => (first, remaining.into(), rest),
+            _ => Self::decode(bytes)
+                .map(|(header, rest)| (header.first, memory_len(header.remaining), rest))
+                .ok()?,
+        };
+        rest.split_at_checked(remaining).map(|(body, rest)| (first, body, rest))
     }
 
     /// The packet's type, once its flags have been checked [MQTT-2.1.3-1].
@@ -96,12 +111,12 @@ impl<'a> Reader<'a> {
     }
 
     /// The next `len` bytes.
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn take(&mut self, len: usize) -> Result<&'a [u8], DecodeError> {
         self.0.split_off(..len).ok_or(DecodeError::Truncated)
     }
 
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn array<const N: usize>(&mut self) -> Result<[u8; N], DecodeError> {
         let (array, rest) = self.0.split_first_chunk().ok_or(DecodeError::Truncated)?;
         self.0 = rest;
@@ -109,15 +124,15 @@ impl<'a> Reader<'a> {
     }
 
     /// A byte.
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn u8(&mut self) -> Result<u8, DecodeError> {
-        self.array().map(u8::from_be_bytes)
+        Ok(u8::from_be_bytes(self.array()?))
     }
 
     /// A Two Byte Integer.
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn u16(&mut self) -> Result<u16, DecodeError> {
-        self.array().map(u16::from_be_bytes)
+        Ok(u16::from_be_bytes(self.array()?))
     }
 
     /// A Four Byte Integer.
@@ -127,7 +142,7 @@ impl<'a> Reader<'a> {
     }
 
     /// A Variable Byte Integer, in as few bytes as its value needs [MQTT-1.5.5-1].
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn varint(&mut self) -> Result<u32, DecodeError> {
         let first = self.u8()?;
         if first < 0x80 {
@@ -147,7 +162,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Binary Data.
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn binary(&mut self) -> Result<&'a [u8], DecodeError> {
         let len = self.u16()?;
         self.take(len.into())
@@ -159,7 +174,7 @@ impl<'a> Reader<'a> {
     }
 
     /// A Packet Identifier.
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn packet_id(&mut self) -> Result<PacketId, DecodeError> {
         PacketId::new(self.u16()?).ok_or(DecodeError::PacketId)
     }
@@ -221,14 +236,10 @@ impl<'a> Writer<'a> {
     }
 
     /// A Variable Byte Integer.
-    #[inline]
-    pub fn varint(&mut self, mut value: u32) {
+    pub fn varint(&mut self, value: u32) {
         self.too_long |= value > MAX_REMAINING_LENGTH;
-        while value >= 0x80 {
-            self.u8(value as u8 | 0x80);
-            value >>= 7;
-        }
-        self.u8(value as u8);
+        put_varint(or_empty(self.buffer.get_mut(self.len..)), value);
+        self.len = self.len.saturating_add(varint_len(value) as usize);
     }
 
     /// Binary Data or a string, after its length.
@@ -266,12 +277,46 @@ impl<'a> Writer<'a> {
     }
 }
 
+/// A slice whose bounds hold by construction. An empty one stands in for what would be a panic,
+/// and the hint keeps that off the usual path.
+#[inline(always)]
+pub(crate) fn or_empty<S: Default>(slice: Option<S>) -> S {
+    slice.unwrap_or_else(|| {
+        cold_path();
+        S::default()
+    })
+}
+
 /// Copies `bytes` to the front of `room` if they fit, and returns the room after them.
-#[inline]
+#[inline(always)]
 pub(crate) fn copy_to<'a>(room: &'a mut [u8], bytes: &[u8]) -> Option<&'a mut [u8]> {
     let (front, rest) = room.split_at_mut_checked(bytes.len())?;
     front.copy_from_slice(bytes);
     Some(rest)
+}
+
+/// Like [`copy_to`], for topics and payloads. Most are so short that under an operating system
+/// two overlapping moves cost less than a call.
+#[inline(always)]
+pub(crate) fn copy_run<'a>(room: &'a mut [u8], bytes: &[u8]) -> Option<&'a mut [u8]> {
+    let (front, rest) = room.split_at_mut_checked(bytes.len())?;
+    if cfg!(not(target_os = "none")) && (16..=32).contains(&bytes.len()) {
+        *front.first_chunk_mut::<16>()? = *bytes.first_chunk()?;
+        *front.last_chunk_mut::<16>()? = *bytes.last_chunk()?;
+    } else {
+        front.copy_from_slice(bytes);
+    }
+    Some(rest)
+}
+
+/// Writes a Variable Byte Integer to the front of `room` if it fits, and returns the room after it.
+#[cfg_attr(not(target_os = "none"), inline(always))]
+pub(super) fn put_varint(mut room: &mut [u8], mut value: u32) -> Option<&mut [u8]> {
+    while value >= 0x80 {
+        room = copy_to(room, &[value as u8 | 0x80])?;
+        value >>= 7;
+    }
+    copy_to(room, &[value as u8])
 }
 
 /// Moves the items of `run` toward its end by `distance`; the last ones fall off.

@@ -30,7 +30,7 @@ impl<'a> Properties<'a> {
     }
 
     /// Reads a Property Length and its list, which must suit `place`.
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn read(reader: &mut Reader<'a>, place: Place) -> Result<Self, DecodeError> {
         let len = reader.varint()?;
         if len == 0 {

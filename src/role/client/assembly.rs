@@ -77,10 +77,11 @@ fn carve<'m>(
         topics: Registry::carve(carver, limits.topics, bytes(limits.topic_bytes))?,
         received_ids: ReceivedIds::carve(carver, limits.inbound_qos2)?,
         dialer: Dialer::new(config),
-        budget: config.budget,
+        budget_packets: config.budget.packets,
+        budget_bytes: bytes(config.budget.bytes),
         version: dialect.version,
     };
-    let inbox = Inbox::new(carver.bytes(bytes(limits.receive_buffer))?);
+    let inbox = Inbox::new(carver.bytes(bytes(limits.receive_buffer))?, handle.budget_bytes);
     let aliases = InboundAliases::carve(carver, limits.inbound_aliases, limits.alias_width())?;
     Some((handle, Receiver::new(inbox, aliases, config.stream_limit)))
 }

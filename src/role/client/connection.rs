@@ -65,8 +65,8 @@ pub struct Connection<'m> {
     pub since: Instant,
     pub delay_ms: u32,
     pub stop: Option<Stop>,
-    /// Ends the link at the next poll, after one more look at its input.
-    pub doom: Option<Fault>,
+    /// Why the link is about to be ended.
+    pub doom: Option<Failure>,
     /// Whether received packets are handled.
     pub is_listening: bool,
     /// Whether packets go one at a time, to find the one that closes the link.

@@ -5,7 +5,7 @@ use super::status::Failure;
 use super::{Conclusion, Event, Fault, Handle, lifecycle};
 use crate::link::Transport;
 use crate::protocol::wire::{FixedHeader, Reader};
-use crate::protocol::{Ack, PacketId, PacketType, ReasonCode};
+use crate::protocol::{Ack, PacketType, ReasonCode};
 
 /// The type of a packet that is a PUBACK, PUBREC, PUBREL or PUBCOMP, with the right flags.
 #[inline]
@@ -15,21 +15,22 @@ pub fn ack_type(first: u8) -> Option<PacketType> {
         .find(|kind| kind.first_byte() == first)
 }
 
+/// The conclusion that an acknowledgement brings, if any.
+pub type Taken<'a> = Result<Option<Conclusion<'a>>, Failure>;
+
 /// Takes a PUBACK, PUBREC, PUBREL or PUBCOMP. The outbox has room for the answer.
-#[inline]
-pub fn take_ack<'a>(
-    handle: &mut Handle<'_>,
-    kind: PacketType,
-    body: &'a [u8],
-) -> Result<Option<Conclusion<'a>>, Failure> {
+#[cfg_attr(not(target_os = "none"), inline(never))]
+pub fn take_ack<'a>(handle: &mut Handle<'_>, kind: PacketType, body: &'a [u8]) -> Taken<'a> {
+    let ack = (handle.line.dialect.decode_ack)(kind, body)?;
+    if handle.line.outbox.is_long() {
+        handle.publisher.check_not_premature(kind, ack.id, ack.reason)?;
+    }
+    apply_ack(handle, kind, ack)
+}
+
+#[inline(always)]
+pub fn apply_ack<'a>(handle: &mut Handle<'_>, kind: PacketType, ack: Ack<'a>) -> Taken<'a> {
     let Handle { line, publisher, topics, .. } = handle;
-    let ack = match *body {
-        // Nearly every one is an identifier alone, in either version.
-        [high, low] if let Some(id) = PacketId::new(u16::from_be_bytes([high, low])) => {
-            Ack::success(id)
-        }
-        _ => (line.dialect.decode_ack)(kind, body)?,
-    };
     if kind == PacketType::PubRel {
         handle.received_ids.remove(ack.id);
         line.outbox.push_control(&PacketType::PubComp.ack(ack.id));

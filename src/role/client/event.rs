@@ -1,11 +1,13 @@
 //! What a poll reports.
 
-use super::{Fault, SubscriptionId, SubscriptionStatus};
+use core::ops::ControlFlow;
+
+use super::{Fault, Handle, SubscriptionId, SubscriptionStatus};
 use crate::engine::{Outcome, Ticket, TopicId};
 use crate::protocol::{Properties, QoS, ReasonCode, TopicName};
 
 /// Something that happened during a poll. The handler may call anything on its
-/// [`Handle`](super::Handle); that leaves the event's bytes as they are.
+/// [`Handle`]; that leaves the event's bytes as they are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Event<'a> {
@@ -36,7 +38,7 @@ pub enum Event<'a> {
     },
     /// An attempt to connect is about to start. This is the moment for fresh credentials, a new
     /// Will or the first step of enhanced authentication, or to
-    /// [`postpone`](super::Handle::postpone) the attempt.
+    /// [`postpone`](Handle::postpone) the attempt.
     BeforeConnect {
         /// The place of the broker in the configured list.
         broker: usize,
@@ -58,11 +60,11 @@ pub enum Event<'a> {
         properties: Properties<'a>,
     },
     /// The broker's next step of enhanced authentication. Answer, now or later, with
-    /// [`authenticate`](super::Handle::authenticate).
+    /// [`authenticate`](Handle::authenticate).
     Challenge(&'a [u8]),
     /// A re-authentication has succeeded, with the broker's last Authentication Data.
     Reauthenticated(&'a [u8]),
-    /// A streamed payload is being sent. [`supply`](super::Handle::supply) up to `len` bytes of
+    /// A streamed payload is being sent. [`supply`](Handle::supply) up to `len` bytes of
     /// it, or none to be asked again at the next poll.
     PayloadWanted {
         /// The publish that it belongs to.
@@ -72,10 +74,10 @@ pub enum Event<'a> {
         /// The most that can be taken now.
         len: usize,
     },
-    /// A [`finish`](super::Handle::finish) or [`disconnect`](super::Handle::disconnect) is over,
+    /// A [`finish`](Handle::finish) or [`disconnect`](Handle::disconnect) is over,
     /// and the link is closed.
     Finished {
-        /// How many messages are left [`unconfirmed`](super::Handle::unconfirmed). With none, it
+        /// How many messages are left [`unconfirmed`](Handle::unconfirmed). With none, it
         /// is safe to sleep.
         unconfirmed: u32,
     },
@@ -120,4 +122,22 @@ pub struct Conclusion<'a> {
     pub reason: ReasonCode,
     /// The properties of the broker's last acknowledgement.
     pub properties: Properties<'a>,
+}
+
+/// Takes an event, and says whether the poll goes on.
+pub(crate) trait Handler<'m> {
+    fn handle(&mut self, event: Event<'_>, handle: &mut Handle<'m>) -> ControlFlow<()>;
+
+    /// Keeps one copy of the handler for all rare events.
+    #[inline(never)]
+    fn handle_rare(&mut self, event: Event<'_>, handle: &mut Handle<'m>) -> ControlFlow<()> {
+        self.handle(event, handle)
+    }
+}
+
+impl<'m, F: FnMut(Event<'_>, &mut Handle<'m>) -> ControlFlow<()>> Handler<'m> for F {
+    #[inline(always)]
+    fn handle(&mut self, event: Event<'_>, handle: &mut Handle<'m>) -> ControlFlow<()> {
+        self(event, handle)
+    }
 }

@@ -81,13 +81,18 @@ impl<'m> Exchanges<'m> {
         }
     }
 
+    /// The identifier for the next exchange.
+    #[inline(always)]
+    pub fn next_id(&mut self) -> Option<PacketId> {
+        self.window.next_id()
+    }
+
     /// Begins the exchange of a message above QoS 0, for which there is quota.
-    #[inline]
-    pub fn begin(&mut self, slot: Slot, qos: QoS) -> Option<PacketId> {
+    #[inline(always)]
+    pub fn begin(&mut self, id: PacketId, slot: Slot, qos: QoS) {
         let awaiting = if qos == QoS::AtLeastOnce { Awaiting::PubAck } else { Awaiting::PubRec };
-        let id = self.window.begin(slot, awaiting)?;
+        self.window.begin(id, slot, awaiting);
         self.quota.take();
-        Some(id)
     }
 
     /// What a resumed session sends again for an exchange [MQTT-4.4.0-1].
@@ -108,7 +113,7 @@ impl<'m> Exchanges<'m> {
 
     /// Takes a PUBACK, PUBREC or PUBCOMP, and returns the operation that it ends. The outbox must
     /// have room for a PUBREL.
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn acknowledge(
         &mut self,
         kind: PacketType,

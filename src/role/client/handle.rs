@@ -2,14 +2,16 @@
 
 use super::connection::{Authentication, Connection, Phase, Stop};
 use super::dialer::Dialer;
+use super::ledger::Accepted;
 use super::line::Line;
 use super::login::{Field, Login};
 use super::publisher::Publisher;
+use super::status::Failure;
 use super::subscriptions::{Intent, Subscriptions};
 use super::watchdog::Watchdog;
 use super::{
-    Budget, Error, Fault, Payload, Publication, SetupError, Status, Subscription, SubscriptionId,
-    Supersede, Topic, Unconfirmed,
+    Error, Fault, Payload, Publication, SetupError, Status, Subscription, SubscriptionId,
+    Supersede, Topic, Unconfirmed, shortcut,
 };
 use crate::engine::{
     Outcome, ReceivedIds, Record, Refusal, Registry, Slot, Ticket, TopicId, TopicState,
@@ -17,14 +19,14 @@ use crate::engine::{
 use crate::protocol::properties::Place;
 use crate::protocol::wire::wire_len;
 use crate::protocol::{
-    PacketType, Properties, PropertyId, ReasonCode, Request, SubscribeOptions, TopicFilter,
+    PacketType, Properties, PropertyId, QoS, ReasonCode, Request, SubscribeOptions, TopicFilter,
     TopicName, Version, Will,
 };
 
 /// A client without its link and its input: what an event's handler is given, and what a
 /// [`Client`](super::Client) dereferences to. No call waits, and each copies what it keeps.
 pub struct Handle<'m> {
-    /// Cleared only while a poll would have nothing to do but read, and look at the alarm.
+    /// The next poll must take a full turn.
     pub(super) is_restless: bool,
     pub(super) line: Line<'m>,
     pub(super) publisher: Publisher<'m>,
@@ -35,7 +37,8 @@ pub struct Handle<'m> {
     pub(super) received_ids: ReceivedIds<'m>,
     pub(super) login: Login<'m>,
     pub(super) dialer: Dialer,
-    pub(super) budget: Budget,
+    pub(super) budget_packets: u32,
+    pub(super) budget_bytes: usize,
     /// The version of the present or last attempt.
     pub(super) version: Version,
 }
@@ -84,9 +87,7 @@ impl Handle<'_> {
     /// Drops the link without a DISCONNECT, and connects again as after any fault.
     pub fn reconnect(&mut self) {
         if self.connection.has_link() {
-            (self.connection.doom, self.connection.is_listening) = (Some(Fault::Requested), false);
-            self.publisher.is_open = false;
-            self.wake();
+            self.fail(Fault::Requested.into());
         }
     }
 
@@ -175,6 +176,20 @@ impl Handle<'_> {
         Ok(())
     }
 
+    /// Ends the link at the next chance, and handles no more of its input.
+    #[cold]
+    pub(super) fn fail(&mut self, failure: Failure) {
+        self.doom(failure);
+        self.connection.is_listening = false;
+    }
+
+    /// Ends the link after one more look at its input.
+    #[cold]
+    pub(super) fn doom(&mut self, failure: Failure) {
+        (self.connection.doom, self.publisher.is_open) = (Some(failure), false);
+        self.wake();
+    }
+
     fn wake(&mut self) {
         (self.is_restless, self.line.has_chores) = (true, true);
     }
@@ -206,7 +221,7 @@ impl Handle<'_> {
         publication: Publication<'_>,
         supersede: Supersede,
     ) -> Result<(), Error> {
-        self.submit(&publication, supersede, false).map(drop)
+        self.submit_any(&publication, supersede, false).map(drop)
     }
 
     fn publish_with_ticket(
@@ -214,11 +229,49 @@ impl Handle<'_> {
         publication: &Publication<'_>,
         supersede: Supersede,
     ) -> Result<Ticket, Error> {
-        self.submit(publication, supersede, true)?.ok_or(Error::QueueFull)
+        self.submit_any(publication, supersede, true)?.ok_or(Error::QueueFull)
     }
 
-    #[inline]
-    pub(crate) fn submit(
+    /// Takes the short cut if it can, and says with which ticket.
+    #[inline(always)]
+    pub(crate) fn submit_plain(
+        &mut self,
+        (topic, payload): (&[u8], &[u8]),
+        (qos, retain): (QoS, bool),
+        supersede: Supersede,
+        wants_ticket: bool,
+    ) -> Option<Option<Ticket>> {
+        let topic = TopicName::plain(topic).filter(|_| shortcut::IS_LINKED)?;
+        let label = self.publisher.ledger.label(wants_ticket, None, qos);
+        shortcut::publish(self, (topic, payload), (qos, retain), supersede, label)
+            .map(|()| label.ticket)
+    }
+
+    #[inline(always)]
+    pub(crate) fn submit_any(
+        &mut self,
+        publication: &Publication<'_>,
+        supersede: Supersede,
+        wants_ticket: bool,
+    ) -> Result<Option<Ticket>, Error> {
+        if let &Publication {
+            topic: Topic::Name(topic),
+            payload: Payload::Bytes(payload),
+            qos,
+            retain,
+            properties,
+        } = publication
+            && properties.is_empty()
+            && let Some(ticket) =
+                self.submit_plain((topic, payload), (qos, retain), supersede, wants_ticket)
+        {
+            return Ok(ticket);
+        }
+        self.submit(publication, supersede, wants_ticket)
+    }
+
+    #[inline(never)]
+    fn submit(
         &mut self,
         publication: &Publication<'_>,
         supersede: Supersede,
@@ -237,14 +290,16 @@ impl Handle<'_> {
         };
         let record = Record { topic, properties, payload, payload_len, qos, retain };
         let label = publisher.ledger.label(wants_ticket, id, qos);
-        let superseded = publisher.accept(&record, label, supersede, line)?;
+        let accepted = publisher.accept(record, label, supersede, line)?;
         if let Some(id) = label.topic {
             topics.accepted(id);
         }
-        if let Some(old) = superseded {
-            publisher.ledger.count_out(old, Outcome::Superseded, ReasonCode::SUCCESS, topics);
+        if let Accepted::Waiting { superseded } = accepted {
+            self.is_restless = true;
+            if let Some(old) = superseded {
+                publisher.ledger.count_out(old, Outcome::Superseded, ReasonCode::SUCCESS, topics);
+            }
         }
-        self.is_restless = true;
         Ok(label.ticket)
     }
 

@@ -3,8 +3,8 @@
 use core::num::NonZeroU32;
 
 use super::{Conclusion, Error};
-use crate::engine::{Enqueued, Label, Outcome, Queue, Record, Registry, Slot, Ticket, TopicId};
-use crate::protocol::{Properties, QoS, ReasonCode};
+use crate::engine::{Label, Outcome, Queue, Record, Registry, Slot, Ticket, TopicId};
+use crate::protocol::{PacketId, Properties, QoS, ReasonCode};
 
 #[derive(Default)]
 pub struct Tally {
@@ -26,13 +26,7 @@ impl Tally {
         self.queued + self.unflushed
     }
 
-    /// Counts in a QoS 0 publish without a ticket that went straight to the outbox.
-    #[inline]
-    pub fn add_unflushed(&mut self) {
-        self.unflushed += 1;
-    }
-
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn add(&mut self, count: u32, outcome: Outcome, reason: ReasonCode) {
         let counter = if outcome.is_success() {
             &mut self.published
@@ -46,6 +40,14 @@ impl Tally {
         };
         *counter = counter.wrapping_add(count);
     }
+}
+
+/// Where an accepted message went.
+pub enum Accepted {
+    /// Straight to the outbox.
+    Written,
+    /// Into the queue, perhaps in the place of the message that had this label.
+    Waiting { superseded: Option<Label> },
 }
 
 pub struct Ledger<'m> {
@@ -66,24 +68,43 @@ impl Ledger<'_> {
         Label { ticket, topic: topic.filter(|_| wants_ticket || qos != QoS::AtMostOnce) }
     }
 
-    #[inline]
+    /// Books a message that waits its turn.
+    #[inline(never)]
     pub fn enqueue(
+        &mut self,
+        record: Record<'_>,
+        label: Label,
+        may_supersede: bool,
+    ) -> Result<Accepted, Error> {
+        let superseded =
+            self.queue.enqueue(&record, label, may_supersede).ok_or(Error::QueueFull)?;
+        self.tally.queued += 1;
+        Ok(Accepted::Waiting { superseded })
+    }
+
+    /// Books a QoS 1 or 2 message that goes straight to the outbox, with none waiting.
+    #[inline(always)]
+    pub fn enqueue_sent(
         &mut self,
         record: &Record<'_>,
         label: Label,
-        may_supersede: bool,
-    ) -> Result<Enqueued, Error> {
-        let enqueued = self.queue.enqueue(record, label, may_supersede).ok_or(Error::QueueFull)?;
+        id: PacketId,
+    ) -> Option<Slot> {
+        let slot = self.queue.append(record, label, Some(id))?;
         self.tally.queued += 1;
-        Ok(enqueued)
+        Some(slot)
     }
 
-    /// Takes a slot for a QoS 0 publish with a ticket that goes straight to the outbox.
-    pub fn enqueue_written(&mut self, label: Label) -> Result<(), Error> {
-        let slot = self.queue.take_blank(label).ok_or(Error::QueueFull)?;
-        self.queue.push_written(slot);
-        self.tally.queued += 1;
-        Ok(())
+    /// Books a QoS 0 message that goes straight to the outbox. Only a ticket needs a slot.
+    #[inline(always)]
+    pub fn enqueue_written(&mut self, label: Label) -> Option<()> {
+        if label.ticket.is_none() {
+            self.tally.unflushed += 1;
+        } else {
+            self.queue.append_written(label)?;
+            self.tally.queued += 1;
+        }
+        Some(())
     }
 
     /// Frees the record of a queued QoS 0 message that now lies in the outbox.
@@ -99,7 +120,7 @@ impl Ledger<'_> {
     }
 
     /// Concludes every QoS 0 message in the outbox: the link has taken them, or has ended.
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn conclude_written(&mut self, outcome: Outcome, topics: &mut Registry<'_>) {
         let count = core::mem::take(&mut self.tally.unflushed);
         if count > 0 || outcome.is_success() {
@@ -125,7 +146,7 @@ impl Ledger<'_> {
     }
 
     /// Concludes a pending operation whose ticket's holder is told at once.
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn conclude_now(
         &mut self,
         slot: Slot,
@@ -138,7 +159,7 @@ impl Ledger<'_> {
         label.ticket
     }
 
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn close(
         &mut self,
         slot: Slot,
@@ -152,7 +173,7 @@ impl Ledger<'_> {
         label
     }
 
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn count_out(
         &mut self,
         label: Label,

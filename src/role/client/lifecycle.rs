@@ -7,7 +7,7 @@ use super::login::Field;
 use super::receiver::Receiver;
 use super::status::Failure;
 use super::watchdog::Backlog;
-use super::{Event, Fault, Handle, upkeep};
+use super::{Event, Fault, Handle, output, upkeep};
 use crate::engine::Outcome;
 use crate::link::{LinkError, Stage, Transport};
 use crate::protocol::{EncodeError, Notice, PacketType, Properties, ReasonCode};
@@ -35,8 +35,8 @@ fn step(
     link: &mut dyn Transport,
     backlog: Backlog,
 ) -> Result<Option<Event<'static>>, Failure> {
-    if let Some(fault) = handle.connection.doom {
-        return Err(fault.into());
+    if let Some(failure) = handle.connection.doom {
+        return Err(failure);
     }
     if let Some(finished) = follow_stop(handle)? {
         return Ok(Some(finished));
@@ -257,6 +257,7 @@ pub fn end<'a>(
     handle.publisher.is_open = false;
     line.outbox.clear();
     line.dialect = dialer.first_dialect();
+    line.aliases.withdraw();
     line.agree(line.expected(line.dialect));
     line.has_chores = true;
     Event::Disconnected { fault: failure.fault, reason: failure.reason, properties }
@@ -280,10 +281,8 @@ fn say_last_words(handle: &mut Handle<'_>, link: &mut dyn Transport, failure: Fa
         Fault::Requested | Fault::AckTimeout => {}
         _ => return,
     }
-    let mut budget = crate::protocol::wire::memory_len(handle.budget.bytes);
-    let outbox = &mut handle.line.outbox;
-    if !outbox.is_empty() && outbox.flush(link, &mut budget).is_ok() && outbox.is_empty() {
-        handle.publisher.ledger.conclude_written(Outcome::Sent, &mut handle.topics);
+    if !handle.line.outbox.is_empty() {
+        output::flush(handle, link, handle.budget_bytes);
     }
 }
 

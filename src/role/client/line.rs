@@ -16,6 +16,8 @@ pub struct Line<'m> {
     pub declared: BrokerLimits,
     /// A message up to this [`Record::stored_len`] fits the queue, the outbox and the broker.
     easy_len: usize,
+    /// How far the short cut may fill the outbox with messages, their overhead aside.
+    pub shortcut_len: usize,
     queue_capacity: usize,
     /// When a long packet last began, in either direction.
     pub long_since: Instant,
@@ -40,6 +42,7 @@ impl<'m> Line<'m> {
             capabilities: Capabilities::of(dialect.version),
             declared,
             easy_len: 0,
+            shortcut_len: 0,
             queue_capacity,
             long_since: Instant::default(),
             rtt_ms: 0,
@@ -65,6 +68,8 @@ impl<'m> Line<'m> {
         self.capabilities = capabilities;
         let packet = self.outbox.limit().min(memory_len(capabilities.maximum_packet_size));
         self.easy_len = packet.saturating_sub(Record::OVERHEAD).min(self.queue_capacity);
+        let needs_more = self.declared.publishes_per_second > 0 || self.aliases.are_offered();
+        self.shortcut_len = if needs_more { 0 } else { self.easy_len };
     }
 
     /// Appends a DISCONNECT or AUTH.

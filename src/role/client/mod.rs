@@ -5,13 +5,14 @@
 //!
 //! | Module | Its job |
 //! |---|---|
-//! | `turn` | One poll: input, then timers, then output |
+//! | `poll`, `turn` | One poll: `input`, then timers, then `output` |
 //! | `connection`, `lifecycle` | The states of a connection, and the steps between them |
 //! | `dialer`, `login` | Which broker to call and when, and what to say to it |
 //! | `watchdog` | Keep-alive and the acknowledgement deadline |
 //! | `publisher`, `exchanges`, `ledger` | A message's way out, its handshake, and its conclusion |
 //! | `receiver`, `dispatch` | A message's way in, and every other packet's |
 //! | `subscriptions` | Standing intent, and the packets that establish it |
+//! | `shortcut` | The same for plain messages, in fewer instructions |
 //! | `dialect` | All that differs between the versions |
 
 mod assembly;
@@ -24,15 +25,18 @@ mod error;
 mod event;
 mod exchanges;
 mod handle;
+mod input;
 mod ledger;
 mod lifecycle;
 mod limits;
 mod line;
 mod login;
 mod output;
+mod poll;
 mod publication;
 mod publisher;
 mod receiver;
+mod shortcut;
 mod status;
 mod subscriptions;
 mod turn;
@@ -42,12 +46,12 @@ mod watchdog;
 pub use config::{Broker, BrokerLimits, Budget, Config, Timing};
 pub use dialect::Protocol;
 pub use error::{Error, SetupError};
+#[cfg(feature = "ffi")]
+pub(crate) use event::Handler;
 pub use event::{Conclusion, Event, Message, Skipped};
 pub use handle::Handle;
 pub use limits::Limits;
+pub use poll::{Client, Wait};
 pub use publication::{Payload, Publication, Supersede, Topic, Unconfirmed};
 pub use status::{Fault, State, Status};
 pub use subscriptions::{Subscription, SubscriptionId, SubscriptionStatus};
-#[cfg(feature = "ffi")]
-pub(crate) use turn::Handler;
-pub use turn::{Client, Wait};

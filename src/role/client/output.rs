@@ -1,7 +1,6 @@
 //! The output of one poll: from the queue into the outbox, and from there to the link.
 
 use super::connection::Phase;
-use super::status::Failure;
 use super::{Event, Handle};
 use crate::engine::Outcome;
 use crate::link::{LinkError, Transport};
@@ -18,72 +17,71 @@ pub struct Allowance {
 
 /// Sends what the link, the quota and the allowance permit. It stops early to ask the program
 /// for more of a streamed payload, and must then be called again.
-#[inline]
-pub fn send<T: Transport>(
+#[inline(never)]
+pub fn send(
     handle: &mut Handle<'_>,
-    link: &mut T,
+    link: &mut dyn Transport,
     allowance: &mut Allowance,
     has_more: &mut bool,
 ) -> Option<Event<'static>> {
     handle.publisher.ledger.queue.stamp(&handle.line.clock);
-    if handle.connection.phase < Phase::AwaitingConnAck || handle.connection.doom.is_some() {
-        return None;
-    }
-    match drain(handle, link, allowance, has_more) {
-        Ok(None) => {}
-        Ok(wanted) => return wanted,
-        Err(error) => {
-            // The broker may have said why before it closed, so the input gets one more look.
-            handle.connection.doom = Some(Failure::from(error).fault);
-            (handle.line.has_chores, handle.publisher.is_open) = (true, false);
-            return None;
+    while handle.connection.phase >= Phase::AwaitingConnAck && handle.connection.doom.is_none() {
+        *has_more |= fill(handle, allowance);
+        let was_long = handle.line.outbox.is_long();
+        if was_long {
+            match pump(handle, link, allowance) {
+                Ok(None) => {}
+                Ok(wanted) => return wanted,
+                Err(error) => handle.doom(error.into()),
+            }
+        }
+        let outbox = &handle.line.outbox;
+        let has_output = !outbox.is_empty();
+        if has_output && !outbox.is_long() && allowance.bytes > 0 {
+            allowance.bytes -= flush(handle, link, allowance.bytes);
+        }
+        if !handle.line.outbox.is_empty() {
+            stall(handle, allowance, has_more);
+            break;
+        }
+        if !has_output && !was_long || handle.publisher.ledger.queue.first_waiting().is_none() {
+            handle.publisher.is_open = is_open(handle);
+            break;
         }
     }
-    let Handle { line, publisher, connection, .. } = handle;
-    if publisher.ledger.queue.first_sent().is_some() && connection.timing.ack_timeout_ms > 0 {
-        line.clock.wake_in(connection.timing.ack_timeout_ms);
-    }
-    if !publisher.is_open {
-        handle.publisher.is_open = is_open(handle);
+    if handle.publisher.ledger.queue.first_sent().is_some() {
+        watch_for_answers(handle);
     }
     None
 }
 
-#[inline]
-fn drain<T: Transport>(
-    handle: &mut Handle<'_>,
-    link: &mut T,
-    allowance: &mut Allowance,
-    has_more: &mut bool,
-) -> Result<Option<Event<'static>>, LinkError> {
-    loop {
-        if handle.publisher.ledger.queue.first_waiting().is_some() {
-            *has_more |= fill(handle, allowance);
-            if handle.line.outbox.is_long() {
-                let wanted = pump(handle, link, allowance)?;
-                if handle.line.outbox.is_long() {
-                    stall(handle, allowance, has_more);
-                    return Ok(wanted);
-                }
-                if handle.line.outbox.is_empty() {
-                    continue;
-                }
-            }
+/// Makes sure that the alarm rings by the time that what has just been sent is overdue.
+#[inline(always)]
+pub fn watch_for_answers(handle: &mut Handle<'_>) {
+    if handle.connection.timing.ack_timeout_ms > 0 {
+        handle.line.clock.wake_in(handle.connection.timing.ack_timeout_ms);
+    }
+}
+
+/// Writes up to `most` bytes of the outbox, once, and returns how many the link took.
+#[cfg_attr(not(target_os = "none"), inline(always))]
+pub fn flush(handle: &mut Handle<'_>, link: &mut (impl Transport + ?Sized), most: usize) -> usize {
+    let Handle { line, publisher, topics, watchdog, .. } = handle;
+    match line.outbox.flush(link, most) {
+        Ok(written) if line.outbox.is_empty() => {
+            watchdog.sent(line.clock.now());
+            publisher.ledger.conclude_written(Outcome::Sent, topics);
+            written
         }
-        let Handle { line, publisher, topics, .. } = handle;
-        if line.outbox.is_empty() {
-            return Ok(None);
+        Ok(0) => 0,
+        Ok(written) => {
+            watchdog.sent(line.clock.now());
+            written
         }
-        if allowance.bytes > 0 && line.outbox.flush(link, &mut allowance.bytes)? > 0 {
-            handle.watchdog.sent(line.clock.now());
-        }
-        if !line.outbox.is_empty() {
-            stall(handle, allowance, has_more);
-            return Ok(None);
-        }
-        publisher.ledger.conclude_written(Outcome::Sent, topics);
-        if publisher.ledger.queue.first_waiting().is_none() {
-            return Ok(None);
+        Err(error) => {
+            // The broker may have said why before it closed, so the input gets one more look.
+            handle.doom(error.into());
+            0
         }
     }
 }
@@ -100,16 +98,11 @@ fn may_publish(handle: &Handle<'_>) -> bool {
     handle.is_connected() && !handle.subscriptions.has_unsent() && !handle.line.outbox.is_blocked()
 }
 
-#[cold]
 fn is_open(handle: &Handle<'_>) -> bool {
-    may_publish(handle)
-        && handle.line.outbox.is_empty()
-        && handle.publisher.pacer.is_none()
-        && !handle.connection.is_careful
+    may_publish(handle) && handle.publisher.pacer.is_none() && !handle.connection.is_careful
 }
 
 /// Moves waiting messages into the outbox, and says whether only the allowance stopped that.
-#[inline(never)]
 fn fill(handle: &mut Handle<'_>, allowance: &mut Allowance) -> bool {
     if !may_publish(handle) {
         return false;
@@ -154,18 +147,19 @@ fn pump(
         let written = if allowance.bytes == 0 {
             return Ok(None);
         } else if line.outbox.holds_piece() {
-            line.outbox.flush_piece(link, &mut allowance.bytes)?
+            line.outbox.flush_piece(link, allowance.bytes)?
         } else if let Some(ticket) = operation.label.ticket.filter(|_| record.is_streamed()) {
             let len = line.outbox.limit().min(memory_len(record.payload_len - offset));
             let is_new = allowance.asked_for.replace(offset) != Some(offset);
             return Ok(is_new.then_some(Event::PayloadWanted { ticket, offset, len }));
         } else {
             let rest = record.payload.get(memory_len(offset)..).unwrap_or_default();
-            let written = line.outbox.write_through(link, rest, &mut allowance.bytes)?;
+            let written = line.outbox.write_through(link, rest, allowance.bytes)?;
             publisher.offset += wire_len(written);
             written
         };
         if written > 0 {
+            allowance.bytes -= written;
             handle.watchdog.sent(line.clock.now());
         }
         if line.outbox.is_blocked() {

@@ -1,11 +1,13 @@
 //! A message's way out: from the program's call, through the queue, into the outbox.
 
+use core::hint::cold_path;
+
 use super::exchanges::{Exchanges, Next, delivery};
-use super::ledger::Ledger;
+use super::ledger::{Accepted, Ledger};
 use super::line::Line;
 use super::status::Failure;
 use super::{Conclusion, Error, Supersede};
-use crate::engine::{Enqueued, Label, Outcome, Pacer, Record, Registry, Slot};
+use crate::engine::{Label, Outcome, Pacer, Record, Registry, Slot};
 use crate::protocol::properties::Place;
 use crate::protocol::wire::wire_len;
 use crate::protocol::{Ack, Delivery, PacketId, PacketType, QoS, ReasonCode};
@@ -25,53 +27,66 @@ pub struct Publisher<'m> {
 }
 
 impl Publisher<'_> {
-    /// Accepts a message, or refuses it and changes nothing. Returns the label of any message
-    /// that it superseded.
-    #[inline]
+    /// Accepts a message, or refuses it and changes nothing.
+    #[inline(always)]
     pub fn accept(
         &mut self,
-        record: &Record<'_>,
+        record: Record<'_>,
         label: Label,
         supersede: Supersede,
         line: &mut Line<'_>,
-    ) -> Result<Option<Label>, Error> {
-        if !line.is_easy(record) {
+    ) -> Result<Accepted, Error> {
+        if !line.is_easy(&record) {
+            cold_path();
             self.check(record, line)?;
         }
-        let goes_straight = self.is_open
+        if self.is_open
             && self.ledger.queue.first_waiting().is_none()
             && !record.is_streamed()
-            && line.outbox.room().len() >= record.stored_len() + Record::OVERHEAD;
-        if goes_straight && record.qos == QoS::AtMostOnce {
-            match label.ticket {
-                Some(_) => self.ledger.enqueue_written(label)?,
-                None => self.ledger.tally.add_unflushed(),
-            }
-            (line.dialect.write_publish)(line, record, Delivery::AtMostOnce, false);
-            return Ok(None);
-        }
-        let may_supersede = supersede.applies_to(record);
-        let slot = match self.ledger.enqueue(record, label, may_supersede)? {
-            Enqueued::Appended(slot) => slot,
-            Enqueued::Superseded(old) => return Ok(Some(old)),
-        };
-        // One that a later message of the same scan could supersede waits for the poll.
-        if goes_straight
-            && !may_supersede
-            && self.exchanges.has_quota(record.qos)
-            && let Some(id) = self.exchanges.begin(slot, record.qos)
-            && let Some(operation) = self.ledger.queue.get_mut(slot)
+            && line.outbox.has_room(record.stored_len() + Record::OVERHEAD)
+            && let Some(delivery) = self.straight_delivery(&record, supersede)
+            && self.book_sent(&record, label, delivery).is_some()
         {
-            operation.packet_id = Some(id);
-            self.ledger.queue.advance();
-            (line.dialect.write_publish)(line, record, delivery(record.qos, Some(id)), false);
+            (line.dialect.write_publish)(line, &record, delivery, false);
+            return Ok(Accepted::Written);
         }
-        Ok(None)
+        self.ledger.enqueue(record, label, supersede.applies_to(&record))
+    }
+
+    /// How a message would go straight to the outbox, if it may.
+    #[inline(always)]
+    pub fn straight_delivery(
+        &mut self,
+        record: &Record<'_>,
+        supersede: Supersede,
+    ) -> Option<Delivery> {
+        if record.qos == QoS::AtMostOnce {
+            return Some(Delivery::AtMostOnce);
+        }
+        // One that a later message of the same scan could supersede waits for the poll.
+        if supersede.applies_to(record) || !self.exchanges.has_quota(record.qos) {
+            return None;
+        }
+        Some(delivery(record.qos, Some(self.exchanges.next_id()?)))
+    }
+
+    /// Books a message that goes straight to the outbox, if the queue has room.
+    #[inline(always)]
+    pub fn book_sent(
+        &mut self,
+        record: &Record<'_>,
+        label: Label,
+        delivery: Delivery,
+    ) -> Option<()> {
+        let Some(id) = delivery.id() else { return self.ledger.enqueue_written(label) };
+        let slot = self.ledger.enqueue_sent(record, label, id)?;
+        self.exchanges.begin(id, slot, record.qos);
+        Some(())
     }
 
     #[inline(never)]
-    fn check(&self, record: &Record<'_>, line: &Line<'_>) -> Result<(), Error> {
-        line.capabilities.check_publish(record)?;
+    fn check(&self, record: Record<'_>, line: &Line<'_>) -> Result<(), Error> {
+        line.capabilities.check_publish(&record)?;
         (line.dialect.check_properties)(record.properties, Place::of(PacketType::Publish))?;
         let fits = record.stored_len() <= self.ledger.queue.capacity()
             && record.head_len() + Record::OVERHEAD <= line.outbox.limit();
@@ -132,7 +147,11 @@ impl Publisher<'_> {
         match operation.packet_id {
             Some(id) => self.exchanges.resume(id),
             None if operation.qos == QoS::AtMostOnce => {}
-            None => operation.packet_id = Some(self.exchanges.begin(slot, operation.qos)?),
+            None => {
+                let id = self.exchanges.next_id()?;
+                self.exchanges.begin(id, slot, operation.qos);
+                operation.packet_id = Some(id);
+            }
         }
         let delivery = delivery(operation.qos, operation.packet_id);
         let mut record = queue.record(slot)?;
@@ -165,7 +184,7 @@ impl Publisher<'_> {
     }
 
     /// Takes a PUBACK, PUBREC or PUBCOMP, and returns the conclusion to report, if any.
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn acknowledge<'a>(
         &mut self,
         kind: PacketType,
@@ -173,9 +192,6 @@ impl Publisher<'_> {
         line: &mut Line<'_>,
         topics: &mut Registry<'_>,
     ) -> Result<Option<Conclusion<'a>>, Failure> {
-        if line.outbox.is_long() {
-            self.check_not_premature(kind, id, reason)?;
-        }
         let Some(slot) = self.exchanges.acknowledge(kind, id, reason, line)? else {
             return Ok(None);
         };
@@ -192,7 +208,7 @@ impl Publisher<'_> {
 
     /// An exchange cannot end while its PUBLISH is still being written.
     #[cold]
-    fn check_not_premature(
+    pub fn check_not_premature(
         &self,
         kind: PacketType,
         id: PacketId,
@@ -200,7 +216,8 @@ impl Publisher<'_> {
     ) -> Result<(), Failure> {
         let queue = &self.ledger.queue;
         let in_progress = queue.first_waiting().and_then(|slot| queue.get(slot)?.packet_id);
-        let ends = kind != PacketType::PubRec || reason.is_failure();
+        let ends = matches!(kind, PacketType::PubAck | PacketType::PubComp)
+            || kind == PacketType::PubRec && reason.is_failure();
         if ends && in_progress == Some(id) { Err(Failure::PROTOCOL_ERROR) } else { Ok(()) }
     }
 

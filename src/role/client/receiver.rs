@@ -66,9 +66,7 @@ impl<'m> Receiver<'m> {
     /// Decides what to do with the packet that fills the inbox, and is still not whole.
     #[cold]
     pub fn open_long(&mut self, handle: &mut Handle<'_>) -> Result<(), Failure> {
-        let crate::engine::Frame::Long(header, body) = self.inbox.next_frame()? else {
-            return Ok(());
-        };
+        let (header, body) = FixedHeader::decode(self.inbox.held())?;
         if header.packet_type()? != PacketType::Publish {
             return Err(Failure::protocol(ReasonCode::PACKET_TOO_LARGE));
         }
@@ -155,7 +153,7 @@ fn skipped<'a>(handle: &mut Handle<'_>, topic: &'a [u8], size: u32) -> Event<'a>
 }
 
 /// Takes a whole PUBLISH, and returns its message unless that was delivered before.
-#[inline]
+#[cfg_attr(not(target_os = "none"), inline(always))]
 pub fn take_whole<'a>(
     handle: &mut Handle<'_>,
     first: u8,
@@ -174,7 +172,7 @@ pub fn take_whole<'a>(
 }
 
 /// Puts a message's acknowledgement in the outbox, and says whether the message is new.
-#[inline]
+#[cfg_attr(not(target_os = "none"), inline(always))]
 fn acknowledge(handle: &mut Handle<'_>, delivery: Delivery, dup: bool) -> Result<bool, Failure> {
     match delivery {
         Delivery::AtMostOnce => {}

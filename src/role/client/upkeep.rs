@@ -43,7 +43,7 @@ fn must_hold_back(handle: &Handle<'_>) -> bool {
 fn send_subscriptions(handle: &mut Handle<'_>) {
     let most =
         if handle.connection.is_careful { 1 } else { handle.line.declared.filters_per_packet };
-    for _ in 0..handle.budget.packets {
+    for _ in 0..handle.budget_packets {
         if must_hold_back(handle) || !handle.subscriptions.transmit(most, &mut handle.line) {
             return;
         }

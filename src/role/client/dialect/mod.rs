@@ -14,7 +14,7 @@ use super::status::Failure;
 use super::{Error, Event, Handle, SetupError};
 use crate::engine::{Capabilities, Clock, InboundAliases, Outbox, Outcome, Queue, Record, Slot};
 use crate::protocol::properties::Place;
-use crate::protocol::wire::copy_to;
+use crate::protocol::wire::copy_run;
 use crate::protocol::{
     Ack, Codec, ConnAck, DecodeError, Delivery, EncodeError, Next, Notice, PacketId, PacketType,
     Properties, Publish, Request, SubAck, TopicFilter, TopicName, Version,
@@ -94,7 +94,7 @@ impl<'a> Welcome<'a> {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn append_publish<C: Codec>(
     outbox: &mut Outbox<'_>,
     record: &Record<'_>,
@@ -106,7 +106,7 @@ fn append_publish<C: Codec>(
         Publish { topic, delivery, dup, retain: record.retain, properties: record.properties };
     let room = outbox.room();
     if let Ok(head) = C::encode_publish(&publish, alias, record.payload_len, room)
-        && room.get_mut(head..).and_then(|room| copy_to(room, record.payload)).is_some()
+        && room.get_mut(head..).and_then(|room| copy_run(room, record.payload)).is_some()
     {
         outbox.commit(head + record.payload.len());
     }

@@ -1,8 +1,10 @@
 //! The client in MQTT 3.1.1.
 
 use super::{Dialect, Welcome, append_publish, incoming};
-use crate::protocol::{Codec, DecodeError, EncodeError, Properties, V311, Version};
-use crate::role::client::receiver::Receiver;
+use crate::engine::{InboundAliases, Record};
+use crate::protocol::{Codec, DecodeError, Delivery, EncodeError, Properties, V311, Version};
+use crate::role::client::line::Line;
+use crate::role::client::receiver::{Incoming, Receiver};
 use crate::role::client::status::Failure;
 use crate::role::client::{Error, Handle};
 
@@ -16,13 +18,8 @@ pub static DIALECT: Dialect = Dialect {
     read_disconnect: |_, _| Err(Failure::PROTOCOL_ERROR),
     read_auth: |_, _| Err(DecodeError::PacketType.into()),
     authenticate: |_| Ok(()),
-    write_publish: |line, record, delivery, dup| {
-        append_publish::<V311>(&mut line.outbox, record, (Some(record.topic), None), delivery, dup);
-    },
-    read_publish: |first, body, _| {
-        let (publish, payload) = V311::decode_publish(first, body)?;
-        Ok(incoming(publish.topic.ok_or(DecodeError::TopicName)?, publish, payload))
-    },
+    write_publish,
+    read_publish,
     count_down: |_, _, _| Ok(()),
     decode_ack: V311::decode_ack,
     decode_suback: V311::decode_suback,
@@ -43,4 +40,17 @@ fn write_connect(handle: &mut Handle<'_>, _: &Receiver<'_>) -> Result<usize, Enc
     }
     let connect = login.connect(connection.clean_start, connection.keep_alive_s);
     V311::encode_connect(&connect, Properties::NONE, line.outbox.control_room())
+}
+
+fn write_publish(line: &mut Line<'_>, record: &Record<'_>, delivery: Delivery, dup: bool) {
+    append_publish::<V311>(&mut line.outbox, record, (Some(record.topic), None), delivery, dup);
+}
+
+fn read_publish<'a>(
+    first: u8,
+    body: &'a [u8],
+    _: &'a mut InboundAliases<'_>,
+) -> Result<Incoming<'a>, DecodeError> {
+    let (publish, payload) = V311::decode_publish(first, body)?;
+    Ok(incoming(publish.topic.ok_or(DecodeError::TopicName)?, publish, payload))
 }
