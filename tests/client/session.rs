@@ -1,0 +1,139 @@
+//! What a dropped link does to messages, and what a session keeps.
+
+use crate::rig::*;
+
+/// Drops the link on a QoS 1 message, two QoS 2 messages of which the second has had its PUBREC,
+/// and one that waits for quota. Returns those that were sent.
+fn interrupted(mut setup: Setup<'_>) -> (Rig, Vec<Letter>) {
+    setup.config.broker_limits.in_flight = 3;
+    let mut rig = setup.connected();
+    rig.broker().fall_silent();
+    for (text, qos) in
+        [("1", AtLeastOnce), ("2", ExactlyOnce), ("3", ExactlyOnce), ("4", AtLeastOnce)]
+    {
+        rig.send("a", text, qos);
+    }
+    rig.settle();
+    let sent = rig.broker().publishes();
+    rig.hear(&ack(PUBREC, sent[2].id));
+    rig.cut_link();
+    rig.broker().behave();
+    rig.broker().arrivals.clear();
+    (rig, sent)
+}
+
+#[test]
+fn in_a_clean_session_what_was_sent_is_lost_and_the_rest_waits() {
+    for setup in Setup::each() {
+        let (mut rig, _) = interrupted(setup);
+        assert_eq!((rig.outcomes(), rig.status().pending), (vec![Outcome::LinkLost; 3], 1));
+        rig.go_online();
+        assert_eq!(rig.broker().delivered_texts(), ["4"]);
+    }
+}
+
+#[test]
+fn a_persistent_session_replays_in_order_however_long_the_outage() {
+    for setup in Setup::each().map(Setup::persistent) {
+        let (mut rig, sent) = interrupted(setup);
+        rig.broker().opening = Err(link::LinkError::Unreachable);
+        rig.advance_seconds(3 * 86_400);
+        assert_eq!((rig.outcomes(), rig.status().pending), (vec![], 4));
+        rig.broker().opening = Ok(link::Stage::Open);
+        rig.go_online();
+        let again = |place: usize| Sent::Publish(Letter { dup: true, ..sent[place].clone() });
+        assert_eq!(
+            rig.broker().packets()[1..4],
+            [again(0), again(1), Sent::Ack(PUBREL, sent[2].id)]
+        );
+        assert_eq!(rig.outcomes(), [Outcome::Acknowledged; 4]);
+    }
+}
+
+#[test]
+fn a_lost_session_concludes_what_was_sent_and_resends_none_of_it() {
+    for setup in Setup::each().map(Setup::persistent) {
+        let (mut rig, _) = interrupted(setup);
+        rig.broker().has_session = false;
+        rig.go_online();
+        assert_eq!(rig.outcomes()[..3], [Outcome::SessionLost; 3]);
+        assert_eq!(
+            (rig.broker().delivered_texts(), rig.broker().acks()),
+            (vec!["4".into()], vec![])
+        );
+    }
+}
+
+#[test]
+fn a_replay_keeps_to_the_new_receive_maximum() {
+    let (mut rig, _) = interrupted(Setup::v5().persistent());
+    rig.broker().stated = number(PropertyId::ReceiveMaximum, 1);
+    rig.broker().fall_silent();
+    rig.go_online();
+    assert_eq!(rig.broker().publishes().len(), 1);
+}
+
+#[test]
+fn a_replay_that_the_new_connection_cannot_carry_concludes_by_name() {
+    let (mut rig, sent) = interrupted(Setup::v5().persistent());
+    rig.broker().stated = number(PropertyId::MaximumQos, 1);
+    rig.go_online();
+    assert!(rig.outcomes().contains(&Outcome::NotOfferedByPeer));
+    assert_eq!(
+        (rig.status().published, rig.broker().delivered_texts()),
+        (3, vec!["1".into(), "4".into()])
+    );
+    assert!(rig.broker().acks().contains(&(PUBREL, sent[1].id)));
+}
+
+#[test]
+fn a_broker_that_grants_no_session_expiry_makes_the_session_clean() {
+    let (rig, _) =
+        interrupted(Setup::v5().persistent().stating(PropertyId::SessionExpiryInterval, 0));
+    assert_eq!(rig.outcomes(), [Outcome::LinkLost; 3]);
+}
+
+#[test]
+fn clean_start_applies_to_the_first_connection_and_the_assigned_name_is_kept() {
+    let mut setup = Setup::v5();
+    (setup.config.client_id, setup.config.session_expiry_s) = ("", Some(300));
+    setup.stated = list(&[Entry::bytes(PropertyId::AssignedClientIdentifier, b"auto-7")]);
+    let mut rig = setup.connected();
+    rig.cut_and_reconnect();
+    let asked = rig.broker().connects().into_iter().map(|it| {
+        let expiry = it.properties.find(PropertyId::SessionExpiryInterval).unwrap().number;
+        (it.client_id.as_str(), it.clean_start, expiry)
+    });
+    assert!(asked.eq([("", true, 300), ("auto-7", false, 300)]));
+}
+
+#[test]
+fn a_received_qos_2_message_is_not_doubled_by_a_resumed_session() {
+    for setup in Setup::each().map(Setup::persistent) {
+        let mut rig = setup.connected();
+        rig.broker().fall_silent();
+        let letter = Letter::new("valve", "open", ExactlyOnce, 5);
+        rig.receive(&letter);
+        rig.cut_and_reconnect();
+        rig.receive(&Letter { dup: true, ..letter });
+        rig.hear(&ack(PUBREL, 5));
+        assert_eq!(rig.broker().acks(), [(PUBREC, 5), (PUBREC, 5), (PUBCOMP, 5)]);
+        rig.receive(&Letter::new("valve", "shut", ExactlyOnce, 5));
+        rig.broker().has_session = false;
+        rig.cut_and_reconnect();
+        rig.receive(&Letter::new("valve", "half", ExactlyOnce, 5));
+        assert_eq!(rig.message_texts(), ["open", "shut", "half"]);
+    }
+}
+
+#[test]
+fn more_qos_2_messages_than_a_session_can_remember_close_the_link_unacknowledged() {
+    for mut setup in Setup::each().map(Setup::persistent) {
+        setup.limits.inbound_qos2 = 2;
+        let mut rig = setup.connected();
+        rig.broker().fall_silent();
+        (1..=3).for_each(|id| rig.receive(&Letter::new("a", "1", ExactlyOnce, id)));
+        assert_eq!((rig.messages().len(), rig.broker().acks().len()), (2, 2));
+        assert_eq!(rig.status().reason_code, 0x93);
+    }
+}

@@ -1,0 +1,44 @@
+//! The tables of Packet Identifiers, against sets.
+
+use std::collections::BTreeSet;
+
+use fastrand::Rng;
+use rungmq::engine::{Awaiting, ReceivedIds, Slot, Window};
+use rungmq::protocol::PacketId;
+
+use crate::block;
+
+#[test]
+fn a_window_gives_an_unused_identifier_whenever_it_has_room() {
+    for size in [1, 2, 3, 8, 20] {
+        let mut rng = Rng::with_seed(size.into());
+        let mut window = Window::carve(&mut block(Window::size(size)), size).unwrap();
+        let mut live = BTreeSet::new();
+        for _ in 0..100_000 {
+            if rng.u8(..3) > 0 {
+                let id = window.begin(Slot(0), Awaiting::PubAck);
+                assert_eq!(id.is_some(), live.len() < window.capacity().into());
+                assert!(id.is_none_or(|id| id.get() <= Window::LAST_ID && live.insert(id)));
+            } else if let Some(&id) = rng.choice(&live) {
+                window.get(id).unwrap().end();
+                assert!(live.remove(&id) && window.get(id).is_none());
+            }
+        }
+    }
+}
+
+#[test]
+fn received_identifiers_can_be_released_in_any_order() {
+    let mut rng = Rng::with_seed(1);
+    let mut table = ReceivedIds::carve(&mut block(ReceivedIds::size(5)), 5).unwrap();
+    let mut live = BTreeSet::new();
+    for _ in 0..10_000 {
+        let id = PacketId::new(rng.u16(1..10)).unwrap();
+        assert_eq!(table.contains(id), live.contains(&id));
+        if live.remove(&id) || rng.u8(..4) == 0 {
+            table.remove(id);
+        } else {
+            assert_eq!(table.insert(id), live.len() < 5 && live.insert(id));
+        }
+    }
+}
