@@ -94,8 +94,10 @@ fn read(
         *has_more = true;
         return false;
     }
-    // A read that leaves room has emptied the link, unless it stopped within a packet.
-    if !allowance.may_read && inbox.is_empty() && !inbox.is_long() {
+    // A read that leaves room has emptied the link, unless it stopped within a packet. Not every
+    // transport keeps to that, so before timers are judged only an empty read will do.
+    let will_judge = handle.line.has_chores || handle.line.clock.until_alarm().is_none();
+    if !allowance.may_read && inbox.is_empty() && !inbox.is_long() && !will_judge {
         return false;
     }
     let len = inbox.fill(link, allowance.bytes).unwrap_or_else(|error| {

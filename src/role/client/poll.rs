@@ -173,7 +173,8 @@ impl<'m, T: Transport> Client<'m, T> {
     #[cold]
     fn end_turn(&mut self, written: usize, handler: impl Handler<'m>) -> Wait {
         self.turn.begin(&mut self.handle);
-        self.turn.input.resume(0, 0, false);
+        // The first read left a byte of the budget, which is enough to see whether more waits.
+        self.turn.input.resume(0, self.handle.budget_bytes.saturating_sub(1), false);
         self.turn.output.bytes -= written;
         self.take_turn(handler)
     }
