@@ -4,6 +4,7 @@ use fastrand::Rng;
 use rungmq::engine::{Frame, Inbox, Outbox};
 use rungmq::link::memory::Wire;
 use rungmq::link::{Endpoint, Transport};
+use rungmq::protocol::wire::FixedHeader;
 
 #[test]
 fn packets_of_any_size_arrive_whole_and_in_order_however_they_are_cut() {
@@ -17,7 +18,8 @@ fn packets_of_any_size_arrive_whole_and_in_order_however_they_are_cut() {
         near.open(Endpoint { host: c"", port: 0 }).unwrap();
         far.open(Endpoint { host: c"", port: 0 }).unwrap();
         let (mut out_buffer, mut in_buffer) = ([0; 128], [0; 64]);
-        let (mut outbox, mut inbox) = (Outbox::new(&mut out_buffer), Inbox::new(&mut in_buffer));
+        let (mut outbox, mut inbox) =
+            (Outbox::new(&mut out_buffer), Inbox::new(&mut in_buffer, 64));
 
         let (mut unsent, mut received, mut long) = (bodies.iter().peekable(), vec![], vec![]);
         for _ in 0..10_000 {
@@ -26,7 +28,7 @@ fn packets_of_any_size_arrive_whole_and_in_order_however_they_are_cut() {
                 outbox.room()[..packet.len()].copy_from_slice(&packet);
                 outbox.commit(packet.len());
             }
-            outbox.flush(&mut near, &mut rng.usize(1..80)).unwrap();
+            outbox.flush(&mut near, rng.usize(1..80)).unwrap();
             if inbox.is_long() {
                 inbox.fill(&mut far, rng.usize(1..80)).unwrap();
                 let piece = inbox.next_piece();
@@ -36,9 +38,12 @@ fn packets_of_any_size_arrive_whole_and_in_order_however_they_are_cut() {
                 }
                 continue;
             }
-            match inbox.next_frame().unwrap() {
-                Frame::Whole(_, body) => received.push(body.to_vec()),
-                Frame::Long(header, _) => inbox.open_long(header, rng.usize(..50)),
+            match inbox.peek().unwrap() {
+                Frame::Whole => received.push(inbox.take_packet().unwrap().1.to_vec()),
+                Frame::Long => {
+                    let (header, _) = FixedHeader::decode(inbox.held()).unwrap();
+                    inbox.open_long(header, rng.usize(..50));
+                }
                 Frame::Partial => _ = inbox.fill(&mut far, rng.usize(1..80)).unwrap(),
             }
         }

@@ -16,7 +16,8 @@ fn a_window_gives_an_unused_identifier_whenever_it_has_room() {
         let mut live = BTreeSet::new();
         for _ in 0..100_000 {
             if rng.u8(..3) > 0 {
-                let id = window.begin(Slot(0), Awaiting::PubAck);
+                let id =
+                    window.next_id().inspect(|&id| window.begin(id, Slot(0), Awaiting::PubAck));
                 assert_eq!(id.is_some(), live.len() < window.capacity().into());
                 assert!(id.is_none_or(|id| id.get() <= Window::LAST_ID && live.insert(id)));
             } else if let Some(&id) = rng.choice(&live) {
