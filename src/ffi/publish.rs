@@ -273,8 +273,8 @@ pub unsafe extern "C" fn rungmq_client_cancel(
     ticket: rungmq_ticket,
 ) -> rungmq_result {
     // SAFETY: the caller's contract.
-    call(|| {
-        unsafe { handle(client) }?.cancel(Ticket(NonZeroU32::new(ticket).ok_or(Error::NotFound)?))
+    call(|| unsafe {
+        handle(client)?.cancel(Ticket(NonZeroU32::new(ticket).ok_or(Error::NotFound)?))
     })
 }
 
