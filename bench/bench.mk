@@ -15,7 +15,7 @@ bench-programs: $(BENCH_C)
 	$(CARGO) build --locked --release --manifest-path bench/rust/Cargo.toml --target-dir $(TARGET_DIR)/bench
 	cp -p $(addprefix $(TARGET_DIR)/bench/release/,$(BENCH_RUST)) $(BENCH_BIN)
 
-$(BENCH_BIN)/scan: bench/faults/scan.c bench/faults/stopwatch.c library
+$(BENCH_BIN)/scan: $(wildcard bench/faults/*) library
 	$(BENCH_CC) $(filter %.c,$^) $(LIBRARY)
 
 $(BENCH_BIN)/c-%: bench/socket/%.c bench/socket/load.c bench/socket/load.h

@@ -1,6 +1,7 @@
 """The longest single call under each fault. This file plays the broker for faults/scan.c."""
 
 import json
+import os
 import socket
 import tempfile
 import threading
@@ -65,6 +66,17 @@ def flood(link: socket.socket) -> None:
         link.sendall(burst)
 
 
+@contextmanager
+def spare_core() -> Iterator[int]:
+    """Keep all that we start off one core, or a broker that the scan wakes would preempt it."""
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, cores - {max(cores)} or cores)
+    try:
+        yield max(cores)
+    finally:
+        os.sched_setaffinity(0, cores)
+
+
 def make_certificate(folder: Path) -> tuple[Path, Path]:
     certificate, key = folder / "certificate.pem", folder / "key.pem"
     run(
@@ -87,17 +99,18 @@ def measure(certificate: Path, key: Path) -> None:
     ]
     rows, misses = [], []
     for title, name, broker in scenarios:
-        with broker as port:
-            result = json.loads(run(BUILT / "scan", name, port, SECONDS, certificate))
+        with spare_core() as core, broker as port:
+            result = json.loads(run(BUILT / "scan", name, port, SECONDS, certificate, core))
         for call in ("poll", "publish", "control"):
-            calls, wall, cpu, switches = result[call].values()
+            calls, wall, cpu, switches, preemptions = result[call].values()
             links = str(result["links"]) if call == "poll" else ""
-            row = f"{title}: {call}"
-            rows.append([row, links, f"{calls:,}", f"{wall:.1f}", f"{cpu:.1f}", str(switches)])
+            figures = [f"{figure:,}" for figure in (calls, wall, cpu, switches, preemptions)]
+            rows.append([f"{title}: {call}", links, *figures])
             if call != "control" and (max(wall, cpu) >= LIMIT_US or switches):
                 is_noisy = result["control"]["cpu_worst"] >= LIMIT_US
-                misses.append(f"{title}, {call}" + " (as did its control)" * is_noisy)
-    table(["Fault and call", "Links", "Calls", "Wall p99.9, µs", "Worst CPU, µs", "Switches"], rows)
+                misses.append(f"{title}, {call}" + " (its control missed too)" * is_noisy)
+    head = ["Calls", "Wall p99.9, µs", "Worst CPU, µs", "Voluntary switches", "Preempted"]
+    table(["Fault and call", "Links", *head], rows)
     verdict(f"under {LIMIT_US} µs by both clocks, and no voluntary context switch", misses)
 
 
@@ -106,6 +119,7 @@ def report() -> None:
     paragraph(
         f"Each fault lasts {SECONDS} s. Links counts those that the client reported as ended by "
         "it; for TLS and the flood, those that the scan dropped once messages had come through. "
+        "The scan has one core, and the broker and the transport's threads have the rest. "
         "The control is a 5 µs spin in the same scans, and shows the machine's own noise."
     )
     with tempfile.TemporaryDirectory() as scratch:

@@ -1,5 +1,6 @@
 """Starts the benchmarks' programs and mosquitto, and always ends them."""
 
+import select
 import socket
 import subprocess
 import tempfile
@@ -36,7 +37,10 @@ def started(*command: object) -> Iterator[Process]:
 def first_line(process: Process) -> str:
     """Wait for the line with which a program says that it is ready."""
     assert process.stdout
-    return process.stdout.readline() or finish(process)
+    if not select.select([process.stdout], [], [], PATIENCE_S)[0]:
+        raise InvalidRun(f"{process.args!r} never became ready")
+    line: str = process.stdout.readline()
+    return line or finish(process)
 
 
 def finish(process: Process) -> str:

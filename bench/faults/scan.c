@@ -1,13 +1,15 @@
 /* A scan loop that times each of its calls while the link suffers a fault. faults.py plays the
  * broker.
  *
- *   scan SCENARIO PORT SECONDS CA_FILE
+ *   scan SCENARIO PORT SECONDS CA_FILE CORE
  *
  * It prints JSON, and fails unless the fault ended link after link.
  */
+#define _GNU_SOURCE
 #include "rungmq.h"
 #include "stopwatch.h"
 #include <netdb.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -98,6 +100,14 @@ static rungmq_client *start_client(uint16_t port, const char *ca_file) {
     return client;
 }
 
+/* Only this thread moves; the transport's worker stays where the program was started. */
+static void move_to_core(int core) {
+    cpu_set_t cores;
+    CPU_ZERO(&cores);
+    CPU_SET(core, &cores);
+    require(!sched_setaffinity(0, sizeof cores, &cores), "no such core");
+}
+
 static void publish(rungmq_client *client, const char *topic, uint32_t flags) {
     static const uint8_t payload[1024];
     stopwatch_start();
@@ -131,13 +141,14 @@ static void scan(rungmq_client *client) {
 }
 
 int main(int argc, char **argv) {
-    require(argc == 5, "usage: SCENARIO PORT SECONDS CA_FILE");
+    require(argc == 6, "usage: SCENARIO PORT SECONDS CA_FILE CORE");
     for (size_t i = 0; i < sizeof scenarios / sizeof *scenarios; i++)
         if (!strcmp(argv[1], scenarios[i].name))
             scenario = &scenarios[i];
     require(scenario, "no such scenario");
 
     rungmq_client *client = start_client((uint16_t)atoi(argv[2]), argv[4]);
+    move_to_core(atoi(argv[5]));
     for (uint64_t end = wall_ns() + (uint64_t)(atof(argv[3]) * 1e9); wall_ns() < end;) {
         scan(client);
         usleep(PAUSE_US);

@@ -6,7 +6,8 @@
 #include <sys/resource.h>
 #include <time.h>
 
-static uint64_t wall_at_start, cpu_at_start, switches_at_start;
+static uint64_t wall_at_start, cpu_at_start;
+static struct rusage usage_at_start;
 
 static uint64_t read_clock(clockid_t clock) {
     struct timespec time;
@@ -14,16 +15,10 @@ static uint64_t read_clock(clockid_t clock) {
     return time.tv_sec * UINT64_C(1000000000) + time.tv_nsec;
 }
 
-static uint64_t voluntary_switches(void) {
-    struct rusage usage;
-    getrusage(RUSAGE_THREAD, &usage);
-    return usage.ru_nvcsw;
-}
-
 uint64_t wall_ns(void) { return read_clock(CLOCK_MONOTONIC); }
 
 void stopwatch_start(void) {
-    switches_at_start = voluntary_switches();
+    getrusage(RUSAGE_THREAD, &usage_at_start);
     cpu_at_start = read_clock(CLOCK_THREAD_CPUTIME_ID);
     wall_at_start = wall_ns();
 }
@@ -31,7 +26,10 @@ void stopwatch_start(void) {
 void stopwatch_stop(Stopwatch *watch) {
     uint64_t wall = wall_ns() - wall_at_start;
     uint64_t cpu = read_clock(CLOCK_THREAD_CPUTIME_ID) - cpu_at_start;
-    watch->switches += voluntary_switches() - switches_at_start;
+    struct rusage usage;
+    getrusage(RUSAGE_THREAD, &usage);
+    watch->switches += usage.ru_nvcsw - usage_at_start.ru_nvcsw;
+    watch->preemptions += usage.ru_nivcsw - usage_at_start.ru_nivcsw;
     assert(watch->calls < MOST_CALLS);
     watch->wall_ns[watch->calls] = (uint32_t)wall;
     watch->cpu_ns[watch->calls++] = (uint32_t)cpu;
@@ -47,7 +45,7 @@ void stopwatch_print(Stopwatch *watch) {
     assert(calls > 0);
     qsort(watch->wall_ns, calls, sizeof(uint32_t), ascending);
     qsort(watch->cpu_ns, calls, sizeof(uint32_t), ascending);
-    printf("{\"calls\": %zu, \"wall_p999\": %.1f, \"cpu_worst\": %.1f, \"switches\": %llu}", calls,
-           watch->wall_ns[calls * 999 / 1000] / 1e3, watch->cpu_ns[calls - 1] / 1e3,
-           (unsigned long long)watch->switches);
+    printf("{\"calls\": %zu, \"wall_p999\": %.1f, \"cpu_worst\": %.1f, ", calls,
+           watch->wall_ns[calls * 999 / 1000] / 1e3, watch->cpu_ns[calls - 1] / 1e3);
+    printf("\"switches\": %ld, \"preemptions\": %ld}", watch->switches, watch->preemptions);
 }

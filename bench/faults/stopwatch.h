@@ -6,7 +6,8 @@ enum { MOST_CALLS = 1 << 19 };
 
 typedef struct {
     size_t calls;
-    uint64_t switches;
+    /* Context switches that a call caused by waiting, and those that the scheduler forced on it. */
+    long switches, preemptions;
     uint32_t wall_ns[MOST_CALLS], cpu_ns[MOST_CALLS];
 } Stopwatch;
 
