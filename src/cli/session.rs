@@ -9,7 +9,9 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail};
 use rungmq::link::posix::{Tcp, Waker};
 use rungmq::link::{Endpoint, LinkError, Stage, Transport};
-use rungmq::{Budget, Client, Config, Event, Fault, Handle, Limits, ReasonCode, Timing, Wait};
+use rungmq::{
+    Budget, Client, Config, Event, Fault, Handle, Limits, ReasonCode, State, Timing, Wait,
+};
 
 use crate::connection::Flags;
 use crate::interruption::Interruption;
@@ -30,7 +32,8 @@ pub const LIMITS: Limits = Limits {
 const BUDGET: Budget = Budget { bytes: 1 << 20, packets: 16 << 10 };
 
 /// Someone is waiting at a terminal, so it tries again sooner than a device would.
-const TIMING: Timing = Timing { backoff_min_ms: 250, backoff_max_ms: 8000, ..Timing::DEFAULT };
+const TIMING: Timing =
+    Timing { backoff_min_ms: 250, backoff_max_ms: 8000, stable_ms: 10_000, ..Timing::DEFAULT };
 
 /// Runs before anything is written to the link. If it answers `false`, the link ends instead.
 pub type Gate<'a> = &'a dyn Fn() -> bool;
@@ -66,7 +69,7 @@ impl<'a> Session<'a> {
             .context("the connection's flags cannot be used")?;
         client
             .set_farewell(ReasonCode::SUCCESS, lists.disconnect.get())
-            .context("-D disconnect")?;
+            .context("-D disconnect cannot prolong a session that has no -x")?;
         client.connect();
 
         let address = format!("{} port {}", broker.host, broker.port);
@@ -121,7 +124,7 @@ impl<'a> Session<'a> {
         }
         // Whoever closed the gate reports why.
         if cause != self.last_cause && gate() {
-            let is_over = self.client.status().state == rungmq::State::Idle;
+            let is_over = self.client.status().state == State::Idle;
             let plan = if is_over { "" } else { "; trying again" };
             say(format_args!("no connection to {address}: {cause}{plan}"));
             self.last_cause = cause;

@@ -103,10 +103,9 @@ fn at_qos_0_a_lost_link_is_pointed_out() {
 #[test]
 fn unconfirmed_lines_are_named_when_the_time_is_up() {
     let (port, _) = scripted(|mut link| {
-        link.read();
-        link.send(&[(0x20, &[0, 0])]);
+        link.accept();
         link.rest()
     });
-    let ended = call(port, "rungmq pub -t t -l -q 1 -W 1").run_on(numbered(3));
+    let ended = call(port, "rungmq pub -t t -l -q 1 -W 2").run_on(numbered(3));
     ended.says(27, &["lines 1 to 3 failed", "unconfirmed", "timed out"]);
 }

@@ -71,10 +71,19 @@ impl Script {
         self.0.write_all(&framed.collect::<Vec<_>>().concat()).unwrap();
     }
 
-    /// Accepts a 3.1.1 client, and answers its SUBSCRIBE with these codes.
-    pub fn grant(&mut self, codes: &[u8]) {
+    pub fn wait_for_input(&self) {
+        self.0.peek(&mut [0]).unwrap();
+    }
+
+    /// Accepts a 3.1.1 client.
+    pub fn accept(&mut self) {
         self.read();
         self.send(&[(0x20, &[0, 0])]);
+    }
+
+    /// Accepts it, and answers its SUBSCRIBE with these codes.
+    pub fn grant(&mut self, codes: &[u8]) {
+        self.accept();
         let subscribe = self.read();
         self.send(&[(0x90, &[&subscribe[..2], codes].concat())]);
     }

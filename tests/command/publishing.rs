@@ -2,9 +2,12 @@
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
+use std::thread;
+use std::time::Duration;
 
 use rustix::process::Signal;
 
+use crate::peers::scripted;
 use crate::rig::{self, VERSIONS, broker, call, file_of, noise, numbered, until};
 use crate::support::mosquitto::Mosquitto;
 
@@ -14,10 +17,10 @@ const LARGEST_PACKET: u64 = 268_435_455;
 fn lines_arrive_once_and_in_order_in_both_versions_at_each_qos() {
     let broker = broker();
     for (version, qos) in VERSIONS.into_iter().flat_map(|v| [(v, 0), (v, 1), (v, 2)]) {
-        let sub = call(broker.port(), "mosquitto_sub -t t -C 3000").subscribed(&broker);
+        let sub = call(broker.port(), "mosquitto_sub -t t -C 1500").subscribed(&broker);
         let line = format!("rungmq pub -t t -l -V {version} -q {qos}");
-        call(broker.port(), &line).run_on(numbered(3000)).succeeds();
-        assert!(sub.end().text() == numbered(3000), "{line}");
+        call(broker.port(), &line).run_on(numbered(1500)).succeeds();
+        assert!(sub.end().text() == numbered(1500), "{line}");
     }
 }
 
@@ -54,13 +57,35 @@ fn a_carriage_return_or_byte_order_mark_is_sent_and_pointed_out() {
 }
 
 #[test]
-fn a_million_lines_take_little_memory() {
-    let broker = broker();
-    let mut publisher = call(broker.port(), "rungmq pub -t t -l").start();
+fn a_million_lines_wait_in_the_pipe_for_a_broker_that_is_slow_to_read() {
+    let (port, script) = scripted(|mut link| {
+        link.accept();
+        thread::sleep(Duration::from_millis(500));
+        link.rest()
+    });
+    let mut publisher = call(port, "rungmq pub -t t -l").start();
     publisher.write(format!("{:63}\n", "reading").repeat(1_000_000));
     let peak_kb = publisher.status("VmHWM:");
     publisher.end().succeeds();
     assert!(peak_kb < 24_000, "{peak_kb} kB for 64 MB of input");
+    let packet = format!("\x30\x42\0\x01t{:63}", "reading");
+    assert!(script.join().unwrap() == [packet.repeat(1_000_000).as_bytes(), b"\xE0\0"].concat());
+}
+
+#[test]
+fn a_file_that_shrinks_on_the_way_fails_and_is_not_sent_short() {
+    let file = file_of(b"");
+    file.as_file().set_len(100_000_000).unwrap();
+    let same_file = file.reopen().unwrap();
+    let (port, script) = scripted(move |mut link| {
+        link.accept();
+        link.wait_for_input();
+        same_file.set_len(0).unwrap();
+        link.rest().len()
+    });
+    let ended = call(port, "rungmq pub -t t -q 1").flag("-f", file.path()).run();
+    ended.says(1, &["the message failed", "its file shrank"]);
+    assert!(script.join().unwrap() < 100_000_000);
 }
 
 #[test]

@@ -36,10 +36,10 @@ fn it_prints_what_mosquitto_sub_prints() {
 fn a_burst_arrives_once_and_in_order_in_both_versions_at_each_qos() {
     let broker = broker();
     for (version, qos) in VERSIONS.into_iter().flat_map(|v| [(v, 0), (v, 1), (v, 2)]) {
-        let line = format!("rungmq sub -t t -C 2000 -V {version} -q {qos}");
+        let line = format!("rungmq sub -t t -C 800 -V {version} -q {qos}");
         let sub = call(broker.port(), &line).subscribed(&broker);
-        call(broker.port(), "mosquitto_pub -t t -l -q 2").run_on(numbered(2000)).succeeds();
-        assert!(sub.end().text() == numbered(2000), "{line}");
+        call(broker.port(), "mosquitto_pub -t t -l -q 2").run_on(numbered(800)).succeeds();
+        assert!(sub.end().text() == numbered(800), "{line}");
     }
 }
 

@@ -11,7 +11,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use rungmq::protocol::PacketType;
-use rungmq::{Event, Fault, Limits, Publication, QoS};
+use rungmq::{Event, Fault, Limits, Outcome, Publication, QoS};
 
 use crate::connection;
 use crate::interruption::{GRACE, Interruption};
@@ -116,7 +116,13 @@ fn drive(session: &mut Session<'_>, series: &mut Series<'_>) -> Result<Ending> {
     let (mut ending, mut is_finished) = (None, false);
     loop {
         let wait = session.poll(|event, handle| match event {
-            Event::Concluded(conclusion) => series.conclude(&conclusion, handle),
+            Event::Concluded(conclusion) => {
+                series.conclude(&conclusion, handle);
+                // Its successor can then leave in this same poll.
+                if conclusion.outcome == Outcome::Acknowledged && ending.is_none() {
+                    series.feed(handle);
+                }
+            }
             Event::PayloadWanted { ticket, offset, len } => {
                 series.supply(ticket, offset, len, handle);
             }

@@ -177,8 +177,8 @@ impl<'a> Subscriber<'a> {
     }
 
     fn shows(&self, message: &Message<'_>) -> bool {
-        !(self.flags.no_retained && message.retain)
-            && !self.hidden.iter().any(|filter| filter.matches(message.topic))
+        let is_stale = self.flags.no_retained && message.retain;
+        !is_stale && !self.hidden.iter().any(|filter| filter.matches(message.topic))
     }
 
     fn count(&mut self, client: &mut Handle<'_>) {
@@ -210,7 +210,7 @@ impl<'a> Subscriber<'a> {
             subscriptions.all(|subscription| test(subscription.status))
         };
         let is_answered = self.flags.exit_after_subscribing && is(|it| it != Status::Pending);
-        self.is_refused = is(has_failed);
+        self.is_refused |= is(has_failed);
         if self.is_refused || is_answered {
             self.leave(client);
         }
