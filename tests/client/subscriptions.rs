@@ -117,9 +117,7 @@ fn unsubscribing_frees_the_place_and_is_not_undone_by_a_reconnect() {
         assert_eq!(rig.subscribe("new", AtMostOnce), Err(Error::TableFull));
         assert_eq!((rig.unsubscribe("old"), rig.standing(id)), (Ok(id), Removing));
         rig.settle();
-        assert!(
-            matches!(rig.broker().last_packet(), Sent::Unsubscribe { filters, .. } if filters == ["old"])
-        );
+        assert!(rig.broker().filters.is_empty());
         assert_eq!(rig.events().last(), Some(&Told::Subscription(id, Removed)));
         assert_eq!(rig.subscription(id), None);
         rig.subscribe("new", AtMostOnce).unwrap();
