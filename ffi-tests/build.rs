@@ -28,7 +28,7 @@ const SOURCES: &[&str] = &[
     "role/client/error.rs",
     "role/client/limits.rs",
     "role/client/status.rs",
-    "role/client/subscriptions.rs",
+    "role/client/subscriptions/view.rs",
 ];
 
 fn main() {

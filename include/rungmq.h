@@ -22,23 +22,23 @@
     (RUNGMQ_SIZE_FIXED_BYTES + RUNGMQ_SIZE_FIXED_POINTERS * sizeof(void *) + (bytes) +                \
      (queue_slots) * (RUNGMQ_SIZE_SLOT_BYTES + 4 * sizeof(void *)) +                                  \
      (subscriptions) * (RUNGMQ_SIZE_SUBSCRIPTION_BYTES + 4 * sizeof(void *)) +                        \
-     (topics) * (RUNGMQ_SIZE_TOPIC_BYTES + 6 * sizeof(void *)) + (inbound_qos2) * 2u +                \
+     (topics) * (RUNGMQ_SIZE_TOPIC_BYTES + 6 * sizeof(void *)) + (inbound_qos2) * 4u +                \
      (outbound_aliases) * (size_t)RUNGMQ_SIZE_ALIAS_BYTES)
 
 // The same, for the default limits.
-#define RUNGMQ_DEFAULT_CLIENT_SIZE RUNGMQ_CLIENT_SIZE(22660u, 64, 32, 16, 128, 16)
+#define RUNGMQ_DEFAULT_CLIENT_SIZE RUNGMQ_CLIENT_SIZE(22660u, 64, 32, 16, 64, 16)
 
 // The fixed part of RUNGMQ_CLIENT_SIZE is this many bytes...
 #define RUNGMQ_SIZE_FIXED_BYTES 400
 
 // ...and this many pointers.
-#define RUNGMQ_SIZE_FIXED_POINTERS 128
+#define RUNGMQ_SIZE_FIXED_POINTERS 136
 
 // Each queue slot takes this many bytes, and four pointers.
 #define RUNGMQ_SIZE_SLOT_BYTES 72
 
 // Each subscription takes this many bytes, and four pointers.
-#define RUNGMQ_SIZE_SUBSCRIPTION_BYTES 24
+#define RUNGMQ_SIZE_SUBSCRIPTION_BYTES 28
 
 // Each registered topic takes this many bytes, and six pointers.
 #define RUNGMQ_SIZE_TOPIC_BYTES 32
@@ -491,8 +491,8 @@ typedef struct rungmq_client rungmq_client;
 // A version of MQTT. Only the versions that a program names are linked into it.
 typedef struct rungmq_protocol rungmq_protocol;
 
-// TCP or TLS over IPv4 and IPv6, on Linux. Name look-up and TLS run on a thread of its own, so
-// that no call from the client waits. It serves one client.
+// TCP or TLS over IPv4 and IPv6, on Linux. Name look-up, connecting, closing and TLS run on a
+// thread of its own at normal priority, so that no call from the client waits. It serves one client.
 typedef struct rungmq_tcp rungmq_tcp;
 
 // RUNGMQ_OK, or a negative rungmq_error.
@@ -525,7 +525,8 @@ typedef struct rungmq_limits {
     uint16_t subscriptions;
     // How many topics can be registered; up to 65,534. The default is 16.
     uint16_t topics;
-    // How many received QoS 2 messages can await their release; at least 1. The default is 128.
+    // How many received QoS 2 messages can await their release; at least 1. Those with
+    // consecutive identifiers count as one. The default is 64.
     uint16_t inbound_qos2;
     // Topic Aliases that the broker may give. It chooses the topics, so each takes as many bytes
     // as the receive buffer. The default is 2.
@@ -1302,7 +1303,8 @@ rungmq_result rungmq_transport_init(struct rungmq_transport *transport, size_t s
 // starts a thread, so call it before the scan begins.
 rungmq_result rungmq_tcp_new(struct rungmq_tcp **tcp, struct rungmq_transport *transport);
 
-// Like rungmq_tcp_new, without the thread. Every host must then be an address.
+// Like rungmq_tcp_new, without the thread, for a real-time loop that never yields its only core.
+// Every host must then be an address, and connecting and closing take their time in the poll.
 rungmq_result rungmq_tcp_new_without_lookup(struct rungmq_tcp **tcp,
                                             struct rungmq_transport *transport);
 

@@ -5,6 +5,9 @@
 #[cfg(any(feature = "std", test))]
 extern crate std;
 
+#[macro_use]
+extern crate macro_rules_attribute;
+
 mod described;
 pub mod engine;
 #[cfg(feature = "ffi")]
@@ -12,6 +15,7 @@ mod ffi;
 pub mod link;
 pub mod protocol;
 pub mod role;
+mod tuning;
 
 pub use engine::{Memory, Outcome, Ticket, TopicId, TopicState};
 pub use protocol::{Properties, Property, QoS, ReasonCode, SubscribeOptions, Will};

@@ -7,6 +7,7 @@ use core::hint::cold_path;
 
 use super::{Carver, room_for, total};
 use crate::protocol::wire::{move_down, move_up, or_empty};
+use crate::tuning::hot;
 
 /// A run of an [`Arena`]'s bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -86,7 +87,7 @@ impl<'m> Arena<'m> {
     }
 
     /// Takes a run of `len` bytes, which is more than zero.
-    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[apply(hot)]
     pub fn take(&mut self, len: usize) -> Option<Span> {
         if self.cursor >= self.gap_count || self.gaps.get(self.cursor)?.len() < len {
             cold_path();
@@ -105,7 +106,7 @@ impl<'m> Arena<'m> {
     }
 
     /// Gives a run back.
-    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[apply(hot)]
     pub fn release(&mut self, span: Span) {
         self.used -= span.len();
         match self.gaps {

@@ -23,6 +23,7 @@ pub use capabilities::{Capabilities, Refusal};
 pub use clock::{Clock, Instant};
 pub use flow::{Pacer, Quota};
 pub use inbox::{Frame, Inbox, Piece};
+pub(crate) use index::{Index, hash};
 pub use memory::{Carver, Memory, room_for, total};
 pub use operation::{Label, Operation, Outcome, Record, Slot, Ticket};
 pub use outbox::Outbox;

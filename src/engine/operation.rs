@@ -2,9 +2,7 @@
 
 use core::num::NonZeroU32;
 
-use macro_rules_attribute::macro_rules_derive;
-
-use super::{Clock, Instant, Span, TopicId};
+use super::{Instant, Span, TopicId};
 use crate::protocol::wire::{MAX_HEADER_LEN, wire_len};
 use crate::protocol::{PacketId, Properties, QoS, ReasonCode, TopicName};
 
@@ -124,7 +122,7 @@ impl Slot {
 pub struct Operation {
     /// The uptime at which it, or the one that it superseded, took its place in the queue.
     pub queued_at: u64,
-    /// How many milliseconds after that its own message was accepted, or [`Self::UNSTAMPED`].
+    /// How many milliseconds after that its own message was accepted.
     pub renewed_after: u32,
     /// When it was last sent.
     pub sent_at: Instant,
@@ -155,16 +153,12 @@ pub struct Operation {
 
 impl Operation {
     /// Marks a message whose time is not known yet; see [`Queue::stamp`](super::Queue::stamp).
-    pub const UNSTAMPED: u32 = u32::MAX;
+    pub(super) const UNSTAMPED: u32 = u32::MAX;
 
-    /// Notes when a message that superseded another was accepted, and says whether that was due.
-    #[inline(never)]
-    pub(super) fn renew(&mut self, clock: &Clock) -> bool {
-        let is_due = self.renewed_after == Self::UNSTAMPED;
-        if is_due {
-            self.renewed_after = clock.age(self.queued_at).min(Self::UNSTAMPED - 1);
-        }
-        is_due
+    /// Whether it has been accepted since the queue was last stamped.
+    #[inline]
+    pub fn is_fresh(&self) -> bool {
+        self.queued_at == u64::MAX
     }
 
     pub(super) const BLANK: Self = Self {

@@ -9,6 +9,7 @@ use core::ops::Range;
 
 use crate::link::{LinkError, Transport, within};
 use crate::protocol::wire::{copy_to, or_empty};
+use crate::tuning::hot;
 
 /// Encoded bytes that the link has not taken yet.
 #[derive(Debug)]
@@ -118,7 +119,7 @@ impl<'m> Outbox<'m> {
 
     /// Writes up to `most` bytes of the whole packets, and returns how many the link took. No long
     /// packet may be open.
-    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[apply(hot)]
     pub fn flush(
         &mut self,
         link: &mut (impl Transport + ?Sized),

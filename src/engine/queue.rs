@@ -8,6 +8,7 @@ use super::index::{Index, hash};
 use super::{Arena, Carver, Clock, Label, Operation, Outcome, Record, Slot, Span, room_for, total};
 use crate::protocol::wire::{copy_run, memory_len, wire_len};
 use crate::protocol::{PacketId, Properties, ReasonCode, TopicName};
+use crate::tuning::hot;
 
 #[derive(Clone, Copy, Debug)]
 struct List {
@@ -146,9 +147,14 @@ impl<'m> Queue<'m> {
         some(self.pending.head)
     }
 
+    /// Whether a slot holds a pending operation. Only those have a topic.
+    pub fn is_pending(&self, slot: Slot) -> bool {
+        self.get(slot).is_some_and(|operation| operation.topic_len > 0)
+    }
+
     /// The pending operation after this one.
     pub fn after(&self, slot: Slot) -> Option<Slot> {
-        some(self.get(slot)?.next)
+        some(self.get(slot).filter(|_| self.is_pending(slot))?.next)
     }
 
     /// The oldest operation that was sent on this connection and awaits an answer.
@@ -201,7 +207,7 @@ impl<'m> Queue<'m> {
     }
 
     /// Puts a message at the end of the line. If none is waiting, it counts as sent.
-    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[apply(hot)]
     pub fn append(
         &mut self,
         record: &Record<'_>,
@@ -259,31 +265,37 @@ impl<'m> Queue<'m> {
         self.take_blank(label).map(|slot| self.push_written(slot))
     }
 
+    /// Whether a message has been accepted since the last [`stamp`](Self::stamp).
+    #[inline(always)]
+    pub fn has_unstamped(&self) -> bool {
+        self.unstamped != 0
+    }
+
     /// Gives the present time to the messages accepted since the last call. The clock is only as
     /// fresh as the last poll, and after a long sleep that would make a new message look overdue.
-    /// Says whether there were any.
     #[inline(always)]
-    pub fn stamp(&mut self, clock: &Clock) -> bool {
-        if self.unstamped == 0 {
-            return false;
+    pub fn stamp(&mut self, clock: &Clock) {
+        if !self.has_unstamped() {
+            return;
         }
         let (mut slot, uptime) = (self.pending.tail, clock.uptime());
         while let Some(operation) = self.slots.get_mut(slot.index()) {
-            if operation.queued_at == u64::MAX {
+            if operation.is_fresh() {
                 (operation.queued_at, operation.sent_at, operation.renewed_after) =
                     (uptime, clock.now(), 0);
                 self.unstamped -= 1;
-            } else {
+            } else if operation.renewed_after == Operation::UNSTAMPED {
                 core::hint::cold_path();
-                self.unstamped -= u32::from(operation.renew(clock));
+                let waited = uptime.saturating_sub(operation.queued_at);
+                operation.renewed_after = waited.min((Operation::UNSTAMPED - 1).into()) as u32;
+                self.unstamped -= 1;
             }
             if self.unstamped == 0 {
-                return true;
+                return;
             }
             slot = operation.previous;
         }
         self.unstamped = 0;
-        true
     }
 
     /// Puts an operation beyond superseding, as it must be once any of it is sent.
@@ -309,10 +321,12 @@ impl<'m> Queue<'m> {
     }
 
     /// Takes a pending operation out of line and frees its record. Its slot is then in no list.
-    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[apply(hot)]
     pub fn detach(&mut self, slot: Slot) {
         let slots = &mut *self.slots;
-        let Some(&Operation { indexed, next, span, .. }) = slots.get(slot.index()) else { return };
+        let Some(operation) = slots.get_mut(slot.index()) else { return };
+        let &mut Operation { indexed, next, span, .. } = operation;
+        operation.topic_len = 0;
         if self.first_waiting == slot {
             self.first_waiting = next;
         }
@@ -358,6 +372,12 @@ impl<'m> Queue<'m> {
         self.concluded.head != Slot::NONE
     }
 
+    /// Whether exactly one does.
+    #[inline]
+    pub fn has_one_concluded(&self) -> bool {
+        self.has_concluded() && self.concluded.head == self.concluded.tail
+    }
+
     /// Collects the oldest conclusion.
     pub fn collect(&mut self) -> Option<&Operation> {
         let slot = self.concluded.pop(self.slots)?;
@@ -385,7 +405,7 @@ fn describe(operation: &mut Operation, record: &Record<'_>, span: Span) {
     (operation.qos, operation.retain) = (record.qos, record.retain);
 }
 
-#[cfg_attr(not(target_os = "none"), inline(always))]
+#[apply(hot)]
 fn store(record: &Record<'_>, span: Span, arena: &mut Arena<'_>) -> Option<()> {
     let mut room = copy_run(arena.starting_at(span)?, record.topic.as_bytes())?;
     if !record.properties.is_empty() {

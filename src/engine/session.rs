@@ -2,6 +2,7 @@
 
 use super::{Carver, Slot, room_for};
 use crate::protocol::PacketId;
+use crate::protocol::wire::move_down;
 
 /// The acknowledgement that comes next in an exchange.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -128,10 +129,26 @@ impl<'m> Window<'m> {
     }
 }
 
+/// Consecutive identifiers.
+#[derive(Clone, Copy, Debug)]
+struct Run {
+    first: u16,
+    last: u16,
+}
+
+impl Run {
+    fn holds(self, id: u16) -> bool {
+        self.first <= id && id <= self.last
+    }
+}
+
 /// The identifiers of QoS 2 messages that have been delivered and not yet released.
+///
+/// They are kept as runs. Brokers count up, so a backlog that comes all at once, as 3.1.1 allows,
+/// takes one entry however long it is.
 #[derive(Debug)]
 pub struct ReceivedIds<'m> {
-    ids: &'m mut [u16],
+    runs: &'m mut [Run],
     /// The live ones lie in `start..end`, oldest first, since they are released in that order.
     start: usize,
     end: usize,
@@ -140,12 +157,16 @@ pub struct ReceivedIds<'m> {
 impl<'m> ReceivedIds<'m> {
     /// The memory that [`carve`](Self::carve) needs.
     pub const fn size(count: u16) -> usize {
-        room_for::<u16>(count as usize)
+        room_for::<Run>(count as usize)
     }
 
-    /// A table for `count` identifiers.
+    /// A table for `count` runs, and so for at least as many identifiers.
     pub fn carve(carver: &mut Carver<'m>, count: u16) -> Option<Self> {
-        Some(Self { ids: carver.table(count.into(), 0)?, start: 0, end: 0 })
+        Some(Self {
+            runs: carver.table(count.into(), Run { first: 0, last: 0 })?,
+            start: 0,
+            end: 0,
+        })
     }
 
     /// Forgets them all, with their session.
@@ -153,30 +174,56 @@ impl<'m> ReceivedIds<'m> {
         (self.start, self.end) = (0, 0);
     }
 
+    /// Whether every one has been released.
+    pub fn is_empty(&self) -> bool {
+        self.start == self.end
+    }
+
     /// Whether a message with this identifier has been delivered already.
     pub fn contains(&self, id: PacketId) -> bool {
-        self.ids.get(self.start..self.end).is_some_and(|live| live.contains(&id.get()))
+        let live = self.runs.get(self.start..self.end);
+        live.is_some_and(|live| live.iter().any(|run| run.holds(id.get())))
     }
 
     /// Remembers an identifier, and says whether there was room.
     pub fn insert(&mut self, id: PacketId) -> bool {
-        if self.end == self.ids.len() {
-            crate::protocol::wire::move_down(self.ids, self.start);
-            (self.start, self.end) = (0, self.end - self.start);
+        match self.live().last_mut() {
+            Some(run) if run.last == id.get() - 1 => run.last = id.get(),
+            _ => return self.push(Run { first: id.get(), last: id.get() }),
         }
-        let Some(entry) = self.ids.get_mut(self.end) else { return false };
-        *entry = id.get();
-        self.end += 1;
         true
     }
 
     /// Forgets an identifier, if it is there.
     pub fn remove(&mut self, id: PacketId) {
-        let live = self.ids.get_mut(self.start..self.end).unwrap_or_default();
-        let oldest = live.first().copied().unwrap_or_default();
-        if let Some(entry) = live.iter_mut().find(|entry| **entry == id.get()) {
-            *entry = oldest;
+        let (id, live) = (id.get(), self.live());
+        let Some(&oldest) = live.first() else { return };
+        let Some(run) = live.iter_mut().find(|run| run.holds(id)) else { return };
+        let first = run.first;
+        if id < run.last {
+            run.first = id + 1;
+        } else {
+            *run = oldest;
             self.start += 1;
         }
+        // Without room, those before it are forgotten too; they were due first [MQTT-4.6.0-4].
+        if first < id {
+            self.push(Run { first, last: id - 1 });
+        }
+    }
+
+    fn live(&mut self) -> &mut [Run] {
+        self.runs.get_mut(self.start..self.end).unwrap_or_default()
+    }
+
+    fn push(&mut self, run: Run) -> bool {
+        if self.end == self.runs.len() {
+            move_down(self.runs, self.start);
+            (self.start, self.end) = (0, self.end - self.start);
+        }
+        let Some(entry) = self.runs.get_mut(self.end) else { return false };
+        *entry = run;
+        self.end += 1;
+        true
     }
 }

@@ -16,8 +16,8 @@ type Core = Client<'static, Functions>;
 
 /// A client, in memory that the caller owns and must not move. One thread uses it at a time.
 pub struct rungmq_client {
-    /// Between calls, the address of the core's [`Handle`] plus one. While an event is handled,
-    /// the handle that the core lent. While the core runs, that address plus two. Anything
+    /// Between calls, the address of the core's [`Handle`]. While an event is handled, the handle
+    /// that the core lent, plus [`LENT`]. While the core runs, that address plus [`SHUT`]. Anything
     /// else means that the memory was never a client's, or has moved.
     gate: *mut Handle<'static>,
     on_event: rungmq_event_handler,
@@ -26,17 +26,18 @@ pub struct rungmq_client {
 }
 
 const HANDLE_OFFSET: usize = offset_of!(rungmq_client, core) + Core::HANDLE_OFFSET;
-const SHUT: usize = HANDLE_OFFSET + 2;
+const LENT: usize = 1;
+const SHUT: usize = 2;
 
 #[inline]
 fn idle_gate(client: *mut rungmq_client) -> *mut Handle<'static> {
-    client.wrapping_byte_add(HANDLE_OFFSET + 1).cast()
+    client.wrapping_byte_add(HANDLE_OFFSET).cast()
 }
 
 #[cold]
 fn refusal(client: *const rungmq_client, gate: *mut Handle<'static>) -> Error {
-    match gate.addr().wrapping_sub(client.addr()) {
-        SHUT | HANDLE_OFFSET => Error::Nested,
+    match gate.addr().wrapping_sub(client.addr()).wrapping_sub(HANDLE_OFFSET) {
+        LENT | SHUT => Error::Nested,
         _ => Error::BadHandle,
     }
 }
@@ -48,7 +49,7 @@ pub unsafe fn handle<'a>(client: *const rungmq_client) -> Result<&'a mut Handle<
     // SAFETY: it is readable by the caller's contract.
     let gate = unsafe { (*client).gate };
     let handle = gate.with_addr(client.addr().wrapping_add(HANDLE_OFFSET));
-    if gate.addr().wrapping_sub(handle.addr()) > 1 {
+    if gate.addr().wrapping_sub(handle.addr()) > LENT {
         return Err(refusal(client, gate));
     }
     // SAFETY: the gate shows an initialised client that is idle, or whose core has lent this.
@@ -67,11 +68,12 @@ unsafe fn with_core<R>(
     unsafe {
         let gate = (*client).gate;
         if gate != idle_gate(client) {
+            core::hint::cold_path();
             return Err(refusal(client, gate));
         }
-        (*client).gate = gate.wrapping_byte_add(1);
+        (*client).gate = gate.wrapping_byte_add(SHUT);
         let result = act(&mut (*client).core);
-        (*client).gate = (*client).gate.wrapping_byte_sub(1);
+        (*client).gate = (*client).gate.wrapping_byte_sub(SHUT);
         Ok(result)
     }
 }
@@ -165,9 +167,9 @@ impl Handler<'static> for Callback {
         // SAFETY: `with_core` has checked the client, and borrows only its core.
         unsafe {
             if let Some(on_event) = (*client).on_event {
-                (*client).gate = handle;
+                (*client).gate = core::ptr::from_mut(handle).wrapping_byte_add(LENT);
                 on_event((*client).context, client, &event.into());
-                (*client).gate = client.wrapping_byte_add(SHUT).cast();
+                (*client).gate = idle_gate(client).wrapping_byte_add(SHUT);
             }
         }
         ControlFlow::Continue(())

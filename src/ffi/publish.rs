@@ -11,6 +11,7 @@ use super::client::{handle, rungmq_client};
 use super::topic::{rungmq_topic_id, topic_id};
 use crate::engine::Slot;
 use crate::protocol::{Properties, QoS};
+use crate::tuning::FAVOURS_SPEED;
 use crate::{Error, Handle, Payload, Publication, Supersede, Ticket, Topic, Unconfirmed};
 
 /// Names one accepted publish until its RUNGMQ_EVENT_CONCLUDED. It is never 0.
@@ -78,8 +79,7 @@ pub unsafe extern "C" fn rungmq_client_publish(
     ticket: *mut rungmq_ticket,
 ) -> rungmq_result {
     // With the flags as constants, much of the work falls away.
-    let is_plain =
-        |qos: QoS| cfg!(not(target_os = "none")) && ticket.is_null() && flags == qos as u32;
+    let is_plain = |qos: QoS| FAVOURS_SPEED && ticket.is_null() && flags == qos as u32;
     // SAFETY: the caller's contract.
     unsafe {
         if is_plain(QoS::AtMostOnce) {
@@ -117,13 +117,7 @@ unsafe fn publish_plain<const QOS: u8>(
         let payload = attempt!(slice(payload.cast(), payload_len));
         let topic = attempt!(string(topic));
         match QoS::new(QOS) {
-            Some(qos)
-                if handle
-                    .submit_plain((topic, payload), (qos, false), Supersede::WhereSafe, false)
-                    .is_some() =>
-            {
-                RUNGMQ_OK
-            }
+            Some(qos) if handle.try_shortcut(&Publication::new(topic, payload, qos)) => RUNGMQ_OK,
             _ => publish_untracked(handle, topic, payload, QOS),
         }
     }

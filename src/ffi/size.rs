@@ -6,11 +6,11 @@ use crate::Limits;
 /// The fixed part of RUNGMQ_CLIENT_SIZE is this many bytes...
 pub const RUNGMQ_SIZE_FIXED_BYTES: usize = 400;
 /// ...and this many pointers.
-pub const RUNGMQ_SIZE_FIXED_POINTERS: usize = 128;
+pub const RUNGMQ_SIZE_FIXED_POINTERS: usize = 136;
 /// Each queue slot takes this many bytes, and four pointers.
 pub const RUNGMQ_SIZE_SLOT_BYTES: usize = 72;
 /// Each subscription takes this many bytes, and four pointers.
-pub const RUNGMQ_SIZE_SUBSCRIPTION_BYTES: usize = 24;
+pub const RUNGMQ_SIZE_SUBSCRIPTION_BYTES: usize = 28;
 /// Each registered topic takes this many bytes, and six pointers.
 pub const RUNGMQ_SIZE_TOPIC_BYTES: usize = 32;
 /// Each outbound alias takes this many bytes.

@@ -9,8 +9,8 @@ use super::transport::{expose, rungmq_transport};
 use crate::Error;
 use crate::link::posix::Tcp;
 
-/// TCP or TLS over IPv4 and IPv6, on Linux. Name look-up and TLS run on a thread of its own, so
-/// that no call from the client waits. It serves one client.
+/// TCP or TLS over IPv4 and IPv6, on Linux. Name look-up, connecting, closing and TLS run on a
+/// thread of its own at normal priority, so that no call from the client waits. It serves one client.
 pub struct rungmq_tcp(Tcp);
 
 /// Checks both outputs, and only then makes the transport.
@@ -41,7 +41,8 @@ pub unsafe extern "C" fn rungmq_tcp_new(
     unsafe { create(tcp, transport, || Tcp::new().map_err(|_| Error::System)) }
 }
 
-/// Like rungmq_tcp_new, without the thread. Every host must then be an address.
+/// Like rungmq_tcp_new, without the thread, for a real-time loop that never yields its only core.
+/// Every host must then be an address, and connecting and closing take their time in the poll.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rungmq_tcp_new_without_lookup(
     tcp: *mut *mut rungmq_tcp,

@@ -8,6 +8,7 @@ use super::{
     Publish, QoS, ReasonCode, Request, Requests, SubscribeOptions, TopicError, TopicFilter,
     TopicName, Version, Will,
 };
+use crate::tuning::hot;
 
 const PROTOCOL_NAME: &[u8] = b"MQTT";
 
@@ -134,7 +135,7 @@ pub fn connack<'a>(flags: u8, reason: ReasonCode) -> Result<ConnAck<'a>, DecodeE
     Ok(ConnAck { session_present: flags == 1, reason, properties: Properties::NONE })
 }
 
-#[cfg_attr(not(target_os = "none"), inline(always))]
+#[apply(hot)]
 pub fn topic_name(bytes: &[u8]) -> Result<TopicName<'_>, DecodeError> {
     TopicName::received(bytes).map_err(|error| match error {
         TopicError::NotText => DecodeError::Text,
@@ -147,7 +148,7 @@ const QOS: u8 = 0x06;
 const DUP: u8 = 0x08;
 
 /// The flags of a PUBLISH, and the Packet Identifier that they call for.
-#[cfg_attr(not(target_os = "none"), inline(always))]
+#[apply(hot)]
 pub fn read_publish_flags<'a>(
     first: u8,
     reader: &mut Reader<'_>,

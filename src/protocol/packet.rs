@@ -1,5 +1,6 @@
 //! Every packet as a value, in the terms of 5.0. A 3.1.1 packet is one with no properties.
 
+use core::fmt;
 use core::num::NonZeroU16;
 
 use super::wire::Reader;
@@ -134,7 +135,7 @@ pub enum Packet<'a> {
 }
 
 /// CONNECT.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Connect<'a> {
     /// Clean Start; in 3.1.1, Clean Session.
     pub clean_start: bool,
@@ -150,6 +151,19 @@ pub struct Connect<'a> {
     pub user_name: Option<Text<'a>>,
     /// The Password.
     pub password: Option<&'a [u8]>,
+}
+
+/// Leaves out the password, and the properties, which may hold Authentication Data.
+impl fmt::Debug for Connect<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Connect")
+            .field("clean_start", &self.clean_start)
+            .field("keep_alive", &self.keep_alive)
+            .field("client_id", &self.client_id)
+            .field("will", &self.will)
+            .field("user_name", &self.user_name)
+            .finish_non_exhaustive()
+    }
 }
 
 /// The message that a server publishes when a connection ends without a DISCONNECT.

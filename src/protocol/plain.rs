@@ -1,4 +1,4 @@
-//! The PUBLISH that nearly every message is: a topic of printable ASCII, and no properties.
+//! The PUBLISH that nearly every message is: one without properties.
 //!
 //! The versions then differ only in 5.0's Property Length of zero, so one short path serves both.
 //! It declines anything else, good or bad, and leaves that to a codec.
@@ -16,7 +16,7 @@ pub fn decode(
 ) -> Option<(TopicName<'_>, Publish<'_>, &[u8])> {
     let (len, rest) = body.split_first_chunk()?;
     let (topic, rest) = rest.split_at_checked(u16::from_be_bytes(*len).into())?;
-    let (topic, mut reader) = (TopicName::plain(topic)?, Reader::new(rest));
+    let (topic, mut reader) = (TopicName::received(topic).ok()?, Reader::new(rest));
     let Ok(publish) = layout::read_publish_flags(first, &mut reader) else { return None };
     let payload = match reader.rest() {
         payload if !has_list => payload,

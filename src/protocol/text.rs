@@ -2,12 +2,15 @@
 
 use core::fmt;
 
+use crate::tuning::{FAVOURS_SPEED, hot};
+
 /// At most 65,535 bytes of UTF-8 without a NUL [MQTT-1.5.4-1] [MQTT-1.5.4-2].
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Text<'a>(&'a [u8]);
 
 impl<'a> Text<'a> {
     /// Checks a string or its bytes.
+    #[inline]
     pub fn new<B: AsRef<[u8]> + ?Sized>(text: &'a B) -> Option<Self> {
         let bytes = text.as_ref();
         is_text(bytes).then_some(Self(bytes))
@@ -50,17 +53,22 @@ impl<'a> Text<'a> {
     }
 }
 
+#[apply(hot)]
 fn is_text(bytes: &[u8]) -> bool {
     u16::try_from(bytes.len()).is_ok()
-        && (!any_byte(bytes, |byte| byte.cast_signed() <= 0)
-            || !any_byte(bytes, |byte| byte == 0) && str::from_utf8(bytes).is_ok())
+        && (!any_byte(bytes, |byte| byte.cast_signed() <= 0) || is_utf8(bytes))
+}
+
+#[inline(never)]
+fn is_utf8(bytes: &[u8]) -> bool {
+    !any_byte(bytes, |byte| byte == 0) && str::from_utf8(bytes).is_ok()
 }
 
 /// Whether `test` holds for any byte. Under an operating system it looks at sixteen at a time, in a
 /// form that compiles to vector instructions.
-#[cfg_attr(not(target_os = "none"), inline(always))]
-pub(super) fn any_byte(bytes: &[u8], test: impl Fn(u8) -> bool) -> bool {
-    if cfg!(target_os = "none") {
+#[apply(hot)]
+pub(crate) fn any_byte(bytes: &[u8], test: impl Fn(u8) -> bool) -> bool {
+    if !FAVOURS_SPEED {
         return bytes.iter().any(|&byte| test(byte));
     }
     // The first and last blocks may overlap, which covers any length without a remainder.

@@ -4,6 +4,7 @@ use core::fmt;
 
 use super::Text;
 use super::text::any_byte;
+use crate::tuning::{FAVOURS_SPEED, hot};
 
 /// Why a string is not a topic name or filter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -70,7 +71,7 @@ impl<'a> TopicName<'a> {
 }
 
 /// Printable ASCII without wildcards, as nearly every name is.
-#[cfg_attr(not(target_os = "none"), inline(always))]
+#[apply(hot)]
 fn is_plain_name(bytes: &[u8]) -> bool {
     // Adding one takes DEL and everything above it below zero.
     let is_up_to =
@@ -79,7 +80,7 @@ fn is_plain_name(bytes: &[u8]) -> bool {
         return false;
     }
     // Letters, digits and the usual separators all come after the wildcards.
-    if cfg!(not(target_os = "none")) && !any_byte(bytes, |byte| is_up_to(byte, b'+')) {
+    if FAVOURS_SPEED && !any_byte(bytes, |byte| is_up_to(byte, b'+')) {
         return true;
     }
     core::hint::cold_path();

@@ -8,6 +8,7 @@ use super::{
     Properties, Publish, QoS, ReasonCode, Request, SubAck, Subscribe, TopicFilter, Unsubscribe,
     Version, layout,
 };
+use crate::tuning::hot;
 
 /// The codec for MQTT 3.1.1.
 #[derive(Clone, Copy, Debug)]
@@ -94,7 +95,7 @@ impl Codec for V311 {
         writer.finish_packet()
     }
 
-    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[apply(hot)]
     fn decode_publish(first: u8, body: &[u8]) -> Result<(Publish<'_>, &[u8]), DecodeError> {
         let mut reader = Reader::new(body);
         let topic = Some(layout::topic_name(reader.binary()?)?);
@@ -102,7 +103,7 @@ impl Codec for V311 {
         Ok((Publish { topic, ..publish }, reader.rest()))
     }
 
-    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[apply(hot)]
     fn encode_publish(
         publish: &Publish<'_>,
         alias: Option<NonZeroU16>,

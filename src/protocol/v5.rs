@@ -9,6 +9,7 @@ use super::{
     Properties, PropertyId, Publish, ReasonCode, Request, SubAck, Subscribe, SubscribeOptions,
     TopicFilter, Unsubscribe, Version, layout,
 };
+use crate::tuning::hot;
 
 /// The codec for MQTT 5.0.
 #[derive(Clone, Copy, Debug)]
@@ -91,6 +92,36 @@ fn check_codes(kind: PacketType, codes: &[u8]) -> Result<(), DecodeError> {
     layout::check_codes(codes, |code| ReasonCode(code).is_allowed_in(kind))
 }
 
+impl V5 {
+    /// Like [`Codec::encode_publish`], for a PUBLISH whose properties and naming are known to be
+    /// good.
+    #[apply(hot)]
+    pub(crate) fn encode_checked_publish(
+        publish: &Publish<'_>,
+        alias: Option<NonZeroU16>,
+        payload_len: u32,
+        out: &mut [u8],
+    ) -> Result<usize, EncodeError> {
+        let properties = publish.properties;
+        let len = wire_len(properties.as_bytes().len()).saturating_add(if alias.is_some() {
+            3
+        } else {
+            0
+        });
+        let list_len = len.saturating_add(varint_len(len));
+        let (list, head_len) = layout::write_publish_head(publish, list_len, payload_len, out)?;
+        let mut room = put_varint(list, len);
+        if let Some(alias) = alias {
+            let [high, low] = alias.get().to_be_bytes();
+            room = room.and_then(|room| copy_to(room, &[PropertyId::TopicAlias as u8, high, low]));
+        }
+        if !properties.is_empty() {
+            room.and_then(|room| copy_to(room, properties.as_bytes()));
+        }
+        Ok(head_len)
+    }
+}
+
 impl Codec for V5 {
     const VERSION: Version = Version::V5;
 
@@ -140,7 +171,7 @@ impl Codec for V5 {
         writer.finish_packet()
     }
 
-    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[apply(hot)]
     fn decode_publish(first: u8, body: &[u8]) -> Result<(Publish<'_>, &[u8]), DecodeError> {
         let mut reader = Reader::new(body);
         let topic = reader.binary()?;
@@ -153,7 +184,7 @@ impl Codec for V5 {
         Ok((Publish { topic, properties, ..publish }, reader.rest()))
     }
 
-    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[apply(hot)]
     fn encode_publish(
         publish: &Publish<'_>,
         alias: Option<NonZeroU16>,
@@ -170,22 +201,7 @@ impl Codec for V5 {
             (None, None, false) => return Err(DecodeError::TopicName.into()),
             _ => {}
         }
-        let len = wire_len(properties.as_bytes().len()).saturating_add(if alias.is_some() {
-            3
-        } else {
-            0
-        });
-        let list_len = len.saturating_add(varint_len(len));
-        let (list, head_len) = layout::write_publish_head(publish, list_len, payload_len, out)?;
-        let mut room = put_varint(list, len);
-        if let Some(alias) = alias {
-            let [high, low] = alias.get().to_be_bytes();
-            room = room.and_then(|room| copy_to(room, &[PropertyId::TopicAlias as u8, high, low]));
-        }
-        if !properties.is_empty() {
-            room.and_then(|room| copy_to(room, properties.as_bytes()));
-        }
-        Ok(head_len)
+        Self::encode_checked_publish(publish, alias, payload_len, out)
     }
 
     fn decode_ack(kind: PacketType, body: &[u8]) -> Result<Ack<'_>, DecodeError> {

@@ -3,6 +3,7 @@
 use core::hint::cold_path;
 
 use super::{DecodeError, EncodeError, PacketId, PacketType, Text};
+use crate::tuning::{FAVOURS_SPEED, hot};
 
 /// The largest Variable Byte Integer, and so the largest Remaining Length.
 pub const MAX_REMAINING_LENGTH: u32 = 268_435_455;
@@ -43,7 +44,7 @@ pub struct FixedHeader {
 
 impl FixedHeader {
     /// Splits a header from what follows it. [`DecodeError::Truncated`] asks for more bytes.
-    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[apply(hot)]
     pub fn decode(bytes: &[u8]) -> Result<(Self, &[u8]), DecodeError> {
         let mut reader = Reader::new(bytes);
         let header = Self { first: reader.u8()?, remaining: reader.varint()? };
@@ -111,12 +112,12 @@ impl<'a> Reader<'a> {
     }
 
     /// The next `len` bytes.
-    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[apply(hot)]
     pub fn take(&mut self, len: usize) -> Result<&'a [u8], DecodeError> {
         self.0.split_off(..len).ok_or(DecodeError::Truncated)
     }
 
-    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[apply(hot)]
     fn array<const N: usize>(&mut self) -> Result<[u8; N], DecodeError> {
         let (array, rest) = self.0.split_first_chunk().ok_or(DecodeError::Truncated)?;
         self.0 = rest;
@@ -124,13 +125,13 @@ impl<'a> Reader<'a> {
     }
 
     /// A byte.
-    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[apply(hot)]
     pub fn u8(&mut self) -> Result<u8, DecodeError> {
         Ok(u8::from_be_bytes(self.array()?))
     }
 
     /// A Two Byte Integer.
-    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[apply(hot)]
     pub fn u16(&mut self) -> Result<u16, DecodeError> {
         Ok(u16::from_be_bytes(self.array()?))
     }
@@ -142,7 +143,7 @@ impl<'a> Reader<'a> {
     }
 
     /// A Variable Byte Integer, in as few bytes as its value needs [MQTT-1.5.5-1].
-    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[apply(hot)]
     pub fn varint(&mut self) -> Result<u32, DecodeError> {
         let first = self.u8()?;
         if first < 0x80 {
@@ -162,7 +163,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Binary Data.
-    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[apply(hot)]
     pub fn binary(&mut self) -> Result<&'a [u8], DecodeError> {
         let len = self.u16()?;
         self.take(len.into())
@@ -174,7 +175,7 @@ impl<'a> Reader<'a> {
     }
 
     /// A Packet Identifier.
-    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[apply(hot)]
     pub fn packet_id(&mut self) -> Result<PacketId, DecodeError> {
         PacketId::new(self.u16()?).ok_or(DecodeError::PacketId)
     }
@@ -300,7 +301,7 @@ pub(crate) fn copy_to<'a>(room: &'a mut [u8], bytes: &[u8]) -> Option<&'a mut [u
 #[inline(always)]
 pub(crate) fn copy_run<'a>(room: &'a mut [u8], bytes: &[u8]) -> Option<&'a mut [u8]> {
     let (front, rest) = room.split_at_mut_checked(bytes.len())?;
-    if cfg!(not(target_os = "none")) && (16..=32).contains(&bytes.len()) {
+    if FAVOURS_SPEED && (16..=32).contains(&bytes.len()) {
         *front.first_chunk_mut::<16>()? = *bytes.first_chunk()?;
         *front.last_chunk_mut::<16>()? = *bytes.last_chunk()?;
     } else {
@@ -310,7 +311,7 @@ pub(crate) fn copy_run<'a>(room: &'a mut [u8], bytes: &[u8]) -> Option<&'a mut [
 }
 
 /// Writes a Variable Byte Integer to the front of `room` if it fits, and returns the room after it.
-#[cfg_attr(not(target_os = "none"), inline(always))]
+#[apply(hot)]
 pub(super) fn put_varint(mut room: &mut [u8], mut value: u32) -> Option<&mut [u8]> {
     while value >= 0x80 {
         room = copy_to(room, &[value as u8 | 0x80])?;

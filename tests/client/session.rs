@@ -127,13 +127,42 @@ fn a_received_qos_2_message_is_not_doubled_by_a_resumed_session() {
 }
 
 #[test]
-fn more_qos_2_messages_than_a_session_can_remember_close_the_link_unacknowledged() {
+fn qos_2_messages_past_what_a_session_can_remember_are_left_for_the_next_connection() {
     for mut setup in Setup::each().map(Setup::persistent) {
         setup.limits.inbound_qos2 = 2;
         let mut rig = setup.connected();
         rig.broker().fall_silent();
-        (1..=3).for_each(|id| rig.receive(&Letter::new("a", "1", ExactlyOnce, id)));
-        assert_eq!((rig.messages().len(), rig.broker().acks().len()), (2, 2));
-        assert_eq!(rig.status().reason_code, 0x93);
+        [1, 3, 5].into_iter().for_each(|id| rig.receive(&Letter::new("a", "1", ExactlyOnce, id)));
+        rig.hear(&ack(0x62, 1));
+        // There is room again, but this one must not overtake the third.
+        rig.receive(&Letter::new("a", "1", ExactlyOnce, 7));
+        assert_eq!((rig.messages().len(), rig.broker().acks().len()), (2, 3));
+        assert!(rig.status().connected);
+        rig.hear(&ack(0x62, 3));
+        assert_eq!((rig.status().connected, rig.status().reason_code), (false, 0x93));
+    }
+}
+
+#[test]
+fn a_refusal_with_a_code_meant_for_other_packets_concludes_only_its_message() {
+    let mut rig = Setup::v5().connected();
+    rig.broker().fall_silent();
+    rig.send("a", "large", AtLeastOnce);
+    rig.poll();
+    let id = rig.broker().publishes()[0].id;
+    rig.hear(&ack_with(0x40, id, ReasonCode::PACKET_TOO_LARGE));
+    assert_eq!(rig.outcomes(), [Outcome::Refused]);
+    assert_eq!((rig.status().connected, rig.status().last_failure_reason), (true, 0x95));
+}
+
+#[test]
+fn a_message_that_only_reached_the_send_buffer_waits_for_the_next_connection() {
+    for setup in Setup::each().into_iter().chain(Setup::each().map(Setup::persistent)) {
+        let mut rig = setup.connected();
+        rig.broker().close_link();
+        let ticket = rig.send("valve", "open", ExactlyOnce);
+        rig.advance_seconds(5);
+        assert_eq!(rig.conclusions(), [(ticket, Outcome::Acknowledged)]);
+        assert!(!rig.broker().publishes()[0].dup);
     }
 }

@@ -31,7 +31,7 @@ fn a_window_gives_an_unused_identifier_whenever_it_has_room() {
 #[test]
 fn received_identifiers_can_be_released_in_any_order() {
     let mut rng = Rng::with_seed(1);
-    let mut table = ReceivedIds::carve(&mut block(ReceivedIds::size(5)), 5).unwrap();
+    let mut table = ReceivedIds::carve(&mut block(ReceivedIds::size(9)), 9).unwrap();
     let mut live = BTreeSet::new();
     for _ in 0..10_000 {
         let id = PacketId::new(rng.u16(1..10)).unwrap();
@@ -39,7 +39,23 @@ fn received_identifiers_can_be_released_in_any_order() {
         if live.remove(&id) || rng.u8(..4) == 0 {
             table.remove(id);
         } else {
-            assert_eq!(table.insert(id), live.len() < 5 && live.insert(id));
+            assert!(table.insert(id) && live.insert(id));
         }
+        assert_eq!(table.is_empty(), live.is_empty());
     }
+}
+
+#[test]
+fn consecutive_received_identifiers_share_an_entry() {
+    let id = |number| PacketId::new(number).unwrap();
+    let mut table = ReceivedIds::carve(&mut block(ReceivedIds::size(2)), 2).unwrap();
+    assert!((60_000..=u16::MAX).chain(1..=500).all(|number| table.insert(id(number))));
+    assert!(!table.insert(id(502)));
+    assert!(!table.contains(id(501)) && !table.contains(id(59_999)));
+    for number in (60_000..=u16::MAX).chain(1..=500) {
+        assert!(table.contains(id(number)));
+        table.remove(id(number));
+        assert!(!table.contains(id(number)));
+    }
+    assert!(table.is_empty());
 }

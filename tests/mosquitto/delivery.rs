@@ -64,12 +64,9 @@ fn hundreds_of_qos_2_messages_at_once_are_neither_lost_nor_doubled() {
     let expected: Vec<_> = (0..600).map(|number| number.to_string()).collect();
     for (protocol, clean_start) in VERSIONS.into_iter().flat_map(|p| [(p, true), (p, false)]) {
         let broker = broker();
-        // mosquitto 2.0.11 sends its whole backlog at once, whatever the Receive Maximum, and a
-        // session that may be resumed has to remember every identifier in it.
-        let remembered = if clean_start { Limits::DEFAULT.inbound_qos2 } else { 1000 };
+        // mosquitto 2.0.11 sends its whole backlog at once, whatever the Receive Maximum.
         let mut reader = plan(broker.port(), protocol, "reader")
             .with(|plan| plan.config.clean_start = clean_start)
-            .with(|plan| plan.limits.inbound_qos2 = remembered)
             .connected();
         reader.subscribe("count", QoS::ExactlyOnce);
         let mut writer = plan(broker.port(), protocol, "writer")

@@ -4,6 +4,7 @@ use super::PropertyId;
 use super::table::Rule;
 use crate::protocol::wire::{MAX_REMAINING_LENGTH, Reader, Writer};
 use crate::protocol::{DecodeError, Text, TopicName};
+use crate::tuning::hot;
 
 /// How a property's value is laid out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,7 +64,7 @@ impl<'a> Entry<'a> {
     }
 
     /// Reads a property without judging its value. Every identifier fits one byte.
-    #[inline]
+    #[apply(hot)]
     pub(super) fn read(reader: &mut Reader<'a>) -> Result<(Rule, Self), DecodeError> {
         let rule = Rule::of(reader.u8()?).ok_or(DecodeError::PropertyNotAllowed)?;
         let mut entry = Self::number(rule.id, 0);
@@ -78,7 +79,7 @@ impl<'a> Entry<'a> {
         Ok((rule, entry))
     }
 
-    #[inline]
+    #[apply(hot)]
     pub(super) fn check_value(&self, shape: Shape) -> Result<(), DecodeError> {
         use PropertyId::{MaximumPacketSize, ReceiveMaximum, SubscriptionIdentifier, TopicAlias};
         let text = |bytes| Text::new::<[u8]>(bytes).map(drop).ok_or(DecodeError::Text);

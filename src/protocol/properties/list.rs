@@ -3,9 +3,11 @@
 use core::fmt;
 
 use super::table::Rule;
-use super::{Entry, Place, Property, PropertyId};
+use super::{Entry, IdSet, Place, Property, PropertyId};
+use crate::protocol::text::any_byte;
 use crate::protocol::wire::{MAX_REMAINING_LENGTH, Reader, Writer, memory_len, wire_len};
-use crate::protocol::{DecodeError, EncodeError, PacketType};
+use crate::protocol::{DecodeError, EncodeError};
+use crate::tuning::hot;
 
 /// Known properties with valid values, as they stand on the wire after the Property Length.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -30,19 +32,21 @@ impl<'a> Properties<'a> {
     }
 
     /// Reads a Property Length and its list, which must suit `place`.
-    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[apply(hot)]
     pub fn read(reader: &mut Reader<'a>, place: Place) -> Result<Self, DecodeError> {
         let len = reader.varint()?;
         if len == 0 {
             return Ok(Self::NONE);
         }
-        Self::checked_for(reader.take(memory_len(len))?, place)
+        let bytes = reader.take(memory_len(len))?;
+        check_received(bytes, place).map(|_| Self(bytes))
     }
 
-    /// Does the work of [`new`](Self::new) and [`check`](Self::check) in one pass.
+    /// Does the work of [`new`](Self::new) and [`check`](Self::check) in one pass, and says which
+    /// properties there are.
     #[inline]
-    pub(crate) fn checked_for(bytes: &'a [u8], place: Place) -> Result<Self, DecodeError> {
-        check_received(bytes, place).map(|()| Self(bytes))
+    pub(crate) fn survey(self, place: Place) -> Result<IdSet, DecodeError> {
+        check_received(self.0, place)
     }
 
     /// Checks that each property may stand in `place`, and as often as it does.
@@ -52,9 +56,9 @@ impl<'a> Properties<'a> {
 
     /// Like [`check`](Self::check), for two lists that are sent as one.
     pub fn check_together(lists: [Self; 2], place: Place) -> Result<(), DecodeError> {
-        let mut tally = Tally::new(place);
-        lists.iter().try_for_each(|list| walk(list.0, |rule, _| tally.add(rule)))?;
-        tally.finish()
+        let mut seen = IdSet::of(&[]);
+        lists.iter().try_for_each(|list| walk(list.0, |rule, _| seen.admit(rule, place)))?;
+        seen.check_method(place)
     }
 
     /// The list as it stands on the wire.
@@ -92,7 +96,9 @@ impl<'a> Properties<'a> {
 
     /// The first property with this identifier.
     pub fn find(self, id: PropertyId) -> Option<Entry<'a>> {
-        self.entries().find(|entry| entry.id == id)
+        // Where its identifier's byte is nowhere, the list need not be taken apart.
+        any_byte(self.0, |byte| byte == id as u8)
+            .then(|| self.entries().find(|entry| entry.id == id))?
     }
 
     /// Whether there is a property with this identifier.
@@ -135,44 +141,13 @@ fn walk<'a>(
 }
 
 #[inline(never)]
-fn check_received(bytes: &[u8], place: Place) -> Result<(), DecodeError> {
-    let mut tally = Tally::new(place);
-    walk(bytes, |rule, entry| tally.add(rule).and_then(|()| entry.check_value(rule.shape)))?;
-    tally.finish()
-}
-
-/// Which properties a list has shown so far.
-struct Tally {
-    place: Place,
-    seen: [bool; Rule::COUNT],
-}
-
-impl Tally {
-    fn new(place: Place) -> Self {
-        Self { place, seen: [false; Rule::COUNT] }
-    }
-
-    #[inline]
-    fn add(&mut self, rule: Rule) -> Result<(), DecodeError> {
-        match self.seen.get_mut(rule.id as usize).filter(|_| rule.allows(self.place)) {
-            None => Err(DecodeError::PropertyNotAllowed),
-            Some(true) if !rule.may_repeat(self.place) => Err(DecodeError::PropertyRepeated),
-            Some(seen) => {
-                *seen = true;
-                Ok(())
-            }
-        }
-    }
-
-    /// Authentication Data needs its method (section 3.1.2.11.10), though not in a CONNACK.
-    fn finish(&self) -> Result<(), DecodeError> {
-        let has_data = self.seen[PropertyId::AuthenticationData as usize];
-        let has_method = self.seen[PropertyId::AuthenticationMethod as usize];
-        if has_data && !has_method && self.place != PacketType::ConnAck.into() {
-            return Err(DecodeError::PropertyMissing);
-        }
-        Ok(())
-    }
+fn check_received(bytes: &[u8], place: Place) -> Result<IdSet, DecodeError> {
+    let mut seen = IdSet::of(&[]);
+    walk(bytes, |rule, entry| {
+        seen.admit(rule, place)?;
+        entry.check_value(rule.shape)
+    })?;
+    seen.check_method(place).map(|()| seen)
 }
 
 /// Builds a list of properties in the caller's buffer.

@@ -5,8 +5,10 @@
 
 mod entry;
 mod list;
+mod set;
 mod table;
 
 pub use entry::{Entry, Shape};
 pub use list::{Properties, PropertyWriter};
+pub(crate) use set::IdSet;
 pub use table::{Place, Property, PropertyId};

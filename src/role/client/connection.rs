@@ -88,6 +88,8 @@ pub struct Connection<'m> {
     pub session_present: bool,
     /// A QoS 2 message of a clean session was delivered without room to remember it.
     pub has_forgotten_id: bool,
+    /// Since when QoS 2 messages of a persistent session go unanswered for lack of that room.
+    pub overrun_at: Option<Instant>,
 
     pub last_failure: Failure,
     /// The last Reason String, and a NUL.
@@ -121,6 +123,7 @@ impl<'m> Connection<'m> {
             session_broker: None,
             session_present: false,
             has_forgotten_id: false,
+            overrun_at: None,
             last_failure: Fault::None.into(),
             reason_text,
             counters: Counters::default(),

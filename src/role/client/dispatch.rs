@@ -6,6 +6,7 @@ use super::{Conclusion, Event, Fault, Handle, lifecycle};
 use crate::link::Transport;
 use crate::protocol::wire::{FixedHeader, Reader};
 use crate::protocol::{Ack, PacketType, ReasonCode};
+use crate::tuning::apart;
 
 /// The type of a packet that is a PUBACK, PUBREC, PUBREL or PUBCOMP, with the right flags.
 #[inline]
@@ -19,7 +20,7 @@ pub fn ack_type(first: u8) -> Option<PacketType> {
 pub type Taken<'a> = Result<Option<Conclusion<'a>>, Failure>;
 
 /// Takes a PUBACK, PUBREC, PUBREL or PUBCOMP. The outbox has room for the answer.
-#[cfg_attr(not(target_os = "none"), inline(never))]
+#[apply(apart)]
 pub fn take_ack<'a>(handle: &mut Handle<'_>, kind: PacketType, body: &'a [u8]) -> Taken<'a> {
     let ack = (handle.line.dialect.decode_ack)(kind, body)?;
     if handle.line.outbox.is_long() {

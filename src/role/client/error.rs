@@ -1,7 +1,5 @@
 //! Why a call was refused.
 
-use macro_rules_attribute::macro_rules_derive;
-
 use crate::engine::Refusal;
 use crate::protocol::TopicError;
 

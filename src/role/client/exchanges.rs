@@ -7,8 +7,11 @@
 use super::ledger::Ledger;
 use super::line::Line;
 use super::status::Failure;
-use crate::engine::{Awaiting, Clock, Instant, Outcome, Quota, Registry, Slot, Window};
+use crate::engine::{
+    Awaiting, Clock, Instant, Operation, Outcome, Queue, Quota, Registry, Slot, Window,
+};
 use crate::protocol::{Delivery, PacketId, PacketType, QoS, ReasonCode};
+use crate::tuning::hot;
 
 pub struct Exchanges<'m> {
     window: Window<'m>,
@@ -58,6 +61,24 @@ impl<'m> Exchanges<'m> {
     pub fn close(&mut self) {
         self.window.entries_mut().iter_mut().for_each(|flight| flight.holds_quota = false);
         (self.has_unsettled, self.released_at) = (self.quarantined > 0, None);
+    }
+
+    /// Takes back the identifiers of messages that only ever reached the outbox, so that they wait
+    /// for the next connection like any unsent ones.
+    pub fn recall(&mut self, queue: &mut Queue<'_>, is_unwritten: impl Fn(&Operation) -> bool) {
+        let mut next = queue.first();
+        while let Some(slot) = next
+            && let Some(operation) = queue.get_mut(slot)
+            && let Some(id) = operation.packet_id
+        {
+            if is_unwritten(operation)
+                && let Some(flight) = self.window.get(id)
+            {
+                flight.end();
+                operation.packet_id = None;
+            }
+            next = queue.after(slot);
+        }
     }
 
     /// Ends the session: concludes all that was sent, and frees every identifier.
@@ -113,7 +134,7 @@ impl<'m> Exchanges<'m> {
 
     /// Takes a PUBACK, PUBREC or PUBCOMP, and returns the operation that it ends. The outbox must
     /// have room for a PUBREL.
-    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[apply(hot)]
     pub fn acknowledge(
         &mut self,
         kind: PacketType,

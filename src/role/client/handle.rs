@@ -11,7 +11,7 @@ use super::subscriptions::{Intent, Subscriptions};
 use super::watchdog::Watchdog;
 use super::{
     Error, Fault, Payload, Publication, SetupError, Status, Subscription, SubscriptionId,
-    Supersede, Topic, Unconfirmed, shortcut,
+    Supersede, Unconfirmed, shortcut,
 };
 use crate::engine::{
     Outcome, ReceivedIds, Record, Refusal, Registry, Slot, Ticket, TopicId, TopicState,
@@ -19,7 +19,7 @@ use crate::engine::{
 use crate::protocol::properties::Place;
 use crate::protocol::wire::wire_len;
 use crate::protocol::{
-    PacketType, Properties, PropertyId, QoS, ReasonCode, Request, SubscribeOptions, TopicFilter,
+    PacketType, Properties, PropertyId, ReasonCode, Request, SubscribeOptions, TopicFilter,
     TopicName, Version, Will,
 };
 
@@ -232,19 +232,11 @@ impl Handle<'_> {
         self.submit_any(publication, supersede, true)?.ok_or(Error::QueueFull)
     }
 
-    /// Takes the short cut if it can, and says with which ticket.
+    /// Publishes without a ticket if the shortest way is open, and says whether it was.
+    #[cfg(feature = "ffi")]
     #[inline(always)]
-    pub(crate) fn submit_plain(
-        &mut self,
-        (topic, payload): (&[u8], &[u8]),
-        (qos, retain): (QoS, bool),
-        supersede: Supersede,
-        wants_ticket: bool,
-    ) -> Option<Option<Ticket>> {
-        let topic = TopicName::plain(topic).filter(|_| shortcut::IS_LINKED)?;
-        let label = self.publisher.ledger.label(wants_ticket, None, qos);
-        shortcut::publish(self, (topic, payload), (qos, retain), supersede, label)
-            .map(|()| label.ticket)
+    pub(crate) fn try_shortcut(&mut self, publication: &Publication<'_>) -> bool {
+        shortcut::publish(self, publication, (Supersede::WhereSafe, false), false).is_some()
     }
 
     #[inline(always)]
@@ -254,20 +246,10 @@ impl Handle<'_> {
         supersede: Supersede,
         wants_ticket: bool,
     ) -> Result<Option<Ticket>, Error> {
-        if let &Publication {
-            topic: Topic::Name(topic),
-            payload: Payload::Bytes(payload),
-            qos,
-            retain,
-            properties,
-        } = publication
-            && properties.is_empty()
-            && let Some(ticket) =
-                self.submit_plain((topic, payload), (qos, retain), supersede, wants_ticket)
-        {
-            return Ok(ticket);
+        match shortcut::publish(self, publication, (supersede, wants_ticket), true) {
+            Some(label) => Ok(label.ticket),
+            None => self.submit(publication, supersede, wants_ticket),
         }
-        self.submit(publication, supersede, wants_ticket)
     }
 
     #[inline(never)]
@@ -279,10 +261,7 @@ impl Handle<'_> {
     ) -> Result<Option<Ticket>, Error> {
         let Self { publisher, line, topics, .. } = self;
         let &Publication { qos, retain, properties, .. } = publication;
-        let (topic, id) = match publication.topic {
-            Topic::Name(name) => (TopicName::new(name).map_err(|_| Error::InvalidTopic)?, None),
-            Topic::Registered(id) => (topics.name(id).ok_or(Error::NotFound)?, Some(id)),
-        };
+        let (topic, id) = publication.topic.resolve(topics)?;
         let (payload, payload_len) = match publication.payload {
             Payload::Bytes(bytes) => (bytes, wire_len(bytes.len())),
             Payload::Streamed(len) if wants_ticket => (&[][..], len),
@@ -477,37 +456,6 @@ impl Handle<'_> {
 
     /// The state and the counters.
     pub fn status(&self) -> Status {
-        let Self { connection, line, .. } = self;
-        let (queue, tally) = (&self.publisher.ledger.queue, &self.publisher.ledger.tally);
-        let (counters, (free_slots, free_bytes)) = (&connection.counters, queue.free());
-        let oldest = queue.first().and_then(|slot| queue.get(slot));
-        Status {
-            connected: self.is_connected(),
-            session_present: connection.session_present,
-            safe_to_sleep: connection.phase == Phase::Idle && tally.pending() == 0,
-            state: connection.state(),
-            fault: connection.last_failure.fault,
-            reason_code: connection.last_failure.reason.0,
-            version: self.version as u8,
-            broker: self.dialer.broker(),
-            last_failure: tally.last_failure.map_or(0, |outcome| outcome as u8),
-            last_failure_reason: tally.last_failure_reason.0,
-            connects: counters.connects,
-            disconnects: counters.disconnects,
-            reconnects: counters.connects.saturating_sub(1),
-            published: tally.published,
-            received: counters.received,
-            publish_failures: tally.failures,
-            protocol_errors: counters.protocol_errors,
-            pending: tally.pending(),
-            superseded: tally.superseded,
-            ack_timeouts: tally.ack_timeouts,
-            dropped: counters.dropped,
-            queue_free: free_slots.into(),
-            queue_free_bytes: wire_len(free_bytes),
-            rtt_ms: line.rtt_ms,
-            max_poll_us: counters.max_poll_us,
-            oldest_pending_ms: oldest.map_or(0, |oldest| line.clock.age(oldest.queued_at)),
-        }
+        Status::of(self)
     }
 }

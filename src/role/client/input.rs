@@ -10,6 +10,7 @@ use crate::engine::{Frame, InboundAliases};
 use crate::link::Transport;
 use crate::protocol::PacketType;
 use crate::protocol::wire::FixedHeader;
+use crate::tuning::{apart, hot};
 
 /// What one poll may still receive.
 #[derive(Default)]
@@ -114,8 +115,7 @@ fn read(
 
 /// Handles the whole PUBLISH packets and acknowledgements at the front of the inbox of a live
 /// connection, up to `packets` of them, which is at least one.
-#[cfg_attr(not(target_os = "none"), inline(always))]
-#[cfg_attr(target_os = "none", inline(never))]
+#[apply(hot)]
 pub fn take_messages<'m>(
     handle: &mut Handle<'m>,
     receiver: &mut Receiver<'m>,
@@ -155,7 +155,7 @@ pub fn take_messages<'m>(
     flow
 }
 
-#[cfg_attr(not(target_os = "none"), inline(never))]
+#[apply(apart)]
 fn take_publish<'m>(
     handle: &mut Handle<'m>,
     first: u8,

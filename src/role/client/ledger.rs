@@ -5,6 +5,7 @@ use core::num::NonZeroU32;
 use super::{Conclusion, Error};
 use crate::engine::{Label, Outcome, Queue, Record, Registry, Slot, Ticket, TopicId};
 use crate::protocol::{PacketId, Properties, QoS, ReasonCode};
+use crate::tuning::hot;
 
 #[derive(Default)]
 pub struct Tally {
@@ -26,7 +27,7 @@ impl Tally {
         self.queued + self.unflushed
     }
 
-    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[apply(hot)]
     fn add(&mut self, count: u32, outcome: Outcome, reason: ReasonCode) {
         let counter = if outcome.is_success() {
             &mut self.published
@@ -120,7 +121,7 @@ impl Ledger<'_> {
     }
 
     /// Concludes every QoS 0 message in the outbox: the link has taken them, or has ended.
-    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[apply(hot)]
     pub fn conclude_written(&mut self, outcome: Outcome, topics: &mut Registry<'_>) {
         let count = core::mem::take(&mut self.tally.unflushed);
         if count > 0 || outcome.is_success() {
@@ -146,7 +147,7 @@ impl Ledger<'_> {
     }
 
     /// Concludes a pending operation whose ticket's holder is told at once.
-    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[apply(hot)]
     pub fn conclude_now(
         &mut self,
         slot: Slot,
@@ -159,7 +160,7 @@ impl Ledger<'_> {
         label.ticket
     }
 
-    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[apply(hot)]
     fn close(
         &mut self,
         slot: Slot,
@@ -173,7 +174,7 @@ impl Ledger<'_> {
         label
     }
 
-    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[apply(hot)]
     pub fn count_out(
         &mut self,
         label: Label,

@@ -251,7 +251,7 @@ pub fn end<'a>(
     }
     connection.note(failure);
     connection.enter(Phase::Waiting, now);
-    (connection.doom, connection.is_listening) = (None, false);
+    (connection.doom, connection.overrun_at, connection.is_listening) = (None, None, false);
     (connection.authentication, connection.authentication_since) = (Authentication::AtRest, None);
     handle.login.clear(Field::AuthenticationData);
     handle.publisher.is_open = false;
@@ -282,6 +282,7 @@ fn say_last_words(handle: &mut Handle<'_>, link: &mut dyn Transport, failure: Fa
         _ => return,
     }
     if !handle.line.outbox.is_empty() {
+        handle.publisher.ledger.queue.stamp(&handle.line.clock);
         output::flush(handle, link, handle.budget_bytes);
     }
 }
@@ -294,6 +295,12 @@ fn settle_session(handle: &mut Handle<'_>, failure: Failure, was_stable: bool) -
         publisher.ledger.conclude(slot, Outcome::LinkLost, topics);
         line.outbox.clear();
     }
+    let (now, is_persistent) = (line.clock.now(), connection.is_persistent);
+    let since_write = now.since(handle.watchdog.sent_at());
+    // In a persistent session, one that was sent since the last write may be a replay.
+    publisher.exchanges.recall(&mut publisher.ledger.queue, |operation| {
+        operation.is_fresh() || !is_persistent && now.since(operation.sent_at) < since_write
+    });
     let is_rebuff = is_rebuff(failure);
     let was_blamed = (is_rebuff || failure.fault == Fault::AckTimeout)
         && (subscriptions.strike(line.declared.replays)

@@ -33,7 +33,8 @@ pub struct Limits {
     pub subscriptions: u16,
     /// How many topics can be registered; up to 65,534. The default is 16.
     pub topics: u16,
-    /// How many received QoS 2 messages can await their release; at least 1. The default is 128.
+    /// How many received QoS 2 messages can await their release; at least 1. Those with
+    /// consecutive identifiers count as one. The default is 64.
     pub inbound_qos2: u16,
     /// Topic Aliases that the broker may give. It chooses the topics, so each takes as many bytes
     /// as the receive buffer. The default is 2.
@@ -58,7 +59,7 @@ impl Limits {
         queue_slots: 64,
         subscriptions: 32,
         topics: 16,
-        inbound_qos2: 128,
+        inbound_qos2: 64,
         inbound_aliases: 2,
         outbound_aliases: 16,
     };

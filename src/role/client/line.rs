@@ -68,8 +68,7 @@ impl<'m> Line<'m> {
         self.capabilities = capabilities;
         let packet = self.outbox.limit().min(memory_len(capabilities.maximum_packet_size));
         self.easy_len = packet.saturating_sub(Record::OVERHEAD).min(self.queue_capacity);
-        let needs_more = self.declared.publishes_per_second > 0 || self.aliases.are_offered();
-        self.shortcut_len = if needs_more { 0 } else { self.easy_len };
+        self.shortcut_len = if self.declared.publishes_per_second > 0 { 0 } else { self.easy_len };
     }
 
     /// Appends a DISCONNECT or AUTH.

@@ -5,6 +5,7 @@ use super::{Event, Handle};
 use crate::engine::Outcome;
 use crate::link::{LinkError, Transport};
 use crate::protocol::wire::{memory_len, wire_len};
+use crate::tuning::hot;
 
 /// What one poll may still send.
 #[derive(Default)]
@@ -64,7 +65,7 @@ pub fn watch_for_answers(handle: &mut Handle<'_>) {
 }
 
 /// Writes up to `most` bytes of the outbox, once, and returns how many the link took.
-#[cfg_attr(not(target_os = "none"), inline(always))]
+#[apply(hot)]
 pub fn flush(handle: &mut Handle<'_>, link: &mut (impl Transport + ?Sized), most: usize) -> usize {
     let Handle { line, publisher, topics, watchdog, .. } = handle;
     match line.outbox.flush(link, most) {

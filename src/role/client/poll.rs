@@ -14,6 +14,7 @@ use super::turn::Turn;
 use super::{Config, Event, Handle, Limits, SetupError, assembly, input, output};
 use crate::engine::Instant;
 use crate::link::{LinkError, Transport};
+use crate::tuning::FAVOURS_SPEED;
 
 /// For how many milliseconds a client can be left alone, unless its link has something to do or
 /// the program calls it. 0 means that more work is waiting.
@@ -138,7 +139,13 @@ impl<'m, T: Transport> Client<'m, T> {
     #[inline(always)]
     fn after_input(&mut self, handler: impl Handler<'m>) -> Wait {
         if !self.handle.line.outbox.is_empty() {
-            return self.send_output(handler);
+            if !FAVOURS_SPEED {
+                return self.end_turn(0, handler);
+            }
+            return match self.handle.publisher.ledger.queue.has_unstamped() {
+                true => self.stamp_and_send(handler),
+                false => self.send_output(handler),
+            };
         }
         match self.handle.line.clock.until_alarm() {
             Some(wait) => Wait(wait),
@@ -147,11 +154,16 @@ impl<'m, T: Transport> Client<'m, T> {
     }
 
     #[inline(never)]
+    fn stamp_and_send(&mut self, handler: impl Handler<'m>) -> Wait {
+        let handle = &mut self.handle;
+        handle.publisher.ledger.queue.stamp(&handle.line.clock);
+        output::watch_for_answers(handle);
+        self.send_output(handler)
+    }
+
+    #[inline(never)]
     fn send_output(&mut self, handler: impl Handler<'m>) -> Wait {
         let handle = &mut self.handle;
-        if handle.publisher.ledger.queue.stamp(&handle.line.clock) {
-            output::watch_for_answers(handle);
-        }
         let written = output::flush(handle, &mut self.transport, handle.budget_bytes);
         if handle.line.outbox.is_empty()
             && !handle.publisher.ledger.queue.has_concluded()
@@ -159,8 +171,29 @@ impl<'m, T: Transport> Client<'m, T> {
         {
             return Wait(wait);
         }
+        self.after_output(written, handler)
+    }
+
+    #[inline(never)]
+    fn after_output(&mut self, written: usize, mut handler: impl Handler<'m>) -> Wait {
+        let handle = &mut self.handle;
         // After a failed write, the next poll's input comes before the link's end.
-        if handle.connection.doom.is_some() { Wait(0) } else { self.end_turn(written, handler) }
+        if handle.connection.doom.is_some() {
+            return Wait(0);
+        }
+        // The usual reason to be here: one QoS 0 message with a ticket has gone out.
+        let ledger = &mut handle.publisher.ledger;
+        if ledger.queue.has_one_concluded()
+            && let Some(conclusion) = ledger.collect()
+        {
+            let flow = handler.handle(Event::Concluded(conclusion), handle);
+            handle.is_restless |= flow.is_break() || !handle.line.outbox.is_empty();
+            match handle.line.clock.until_alarm() {
+                Some(wait) if !handle.is_restless => return Wait(wait),
+                _ => return Wait(0),
+            }
+        }
+        self.end_turn(written, handler)
     }
 
     #[cold]

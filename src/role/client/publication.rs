@@ -1,7 +1,8 @@
 //! A message that the program wants sent.
 
-use crate::engine::{Record, Ticket, TopicId};
-use crate::protocol::{Properties, QoS};
+use super::Error;
+use crate::engine::{Record, Registry, Ticket, TopicId};
+use crate::protocol::{Properties, QoS, TopicName};
 
 /// Where a message goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -10,6 +11,20 @@ pub enum Topic<'a> {
     Name(&'a [u8]),
     /// A topic that was checked when it was registered.
     Registered(TopicId),
+}
+
+impl<'a> Topic<'a> {
+    /// Its checked name, and its number if it has one.
+    #[inline(always)]
+    pub(super) fn resolve(
+        self,
+        topics: &'a Registry<'_>,
+    ) -> Result<(TopicName<'a>, Option<TopicId>), Error> {
+        match self {
+            Self::Name(name) => Ok((TopicName::new(name).map_err(|_| Error::InvalidTopic)?, None)),
+            Self::Registered(id) => Ok((topics.name(id).ok_or(Error::NotFound)?, Some(id))),
+        }
+    }
 }
 
 impl<'a, B: AsRef<[u8]> + ?Sized> From<&'a B> for Topic<'a> {

@@ -11,6 +11,7 @@ use crate::engine::{Label, Outcome, Pacer, Record, Registry, Slot};
 use crate::protocol::properties::Place;
 use crate::protocol::wire::wire_len;
 use crate::protocol::{Ack, Delivery, PacketId, PacketType, QoS, ReasonCode};
+use crate::tuning::hot;
 
 /// From this many strikes on, a packet is sent alone, so that no other can be taken for it.
 pub const SUSPECT: u8 = 2;
@@ -184,7 +185,7 @@ impl Publisher<'_> {
     }
 
     /// Takes a PUBACK, PUBREC or PUBCOMP, and returns the conclusion to report, if any.
-    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[apply(hot)]
     pub fn acknowledge<'a>(
         &mut self,
         kind: PacketType,
@@ -237,7 +238,9 @@ impl Publisher<'_> {
         else {
             return false;
         };
-        let Some(oldest) = queue.get_mut(slot) else { return false };
+        let Some(oldest) = queue.get_mut(slot).filter(|oldest| oldest.packet_id.is_some()) else {
+            return false;
+        };
         oldest.strikes = oldest.strikes.saturating_add(1);
         if oldest.strikes == line.declared.replays {
             self.exchanges.give_up(slot, Outcome::ClosesLink, &mut self.ledger, topics);

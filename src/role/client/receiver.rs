@@ -7,6 +7,7 @@ use crate::protocol::wire::{FixedHeader, Reader, memory_len, wire_len};
 use crate::protocol::{
     DecodeError, Delivery, PacketId, PacketType, Properties, QoS, ReasonCode, TopicName,
 };
+use crate::tuning::hot;
 
 /// A received PUBLISH whose topic is known.
 #[derive(Clone, Copy)]
@@ -118,7 +119,9 @@ impl<'m> Receiver<'m> {
         let incoming = (handle.line.dialect.read_publish)(*first, piece.pinned, &mut self.aliases)?;
         let is_new = match incoming.delivery {
             _ if is_last => acknowledge(handle, incoming.delivery, incoming.dup)?,
-            Delivery::ExactlyOnce(id) => !handle.received_ids.contains(id),
+            Delivery::ExactlyOnce(id) => {
+                !handle.received_ids.contains(id) && handle.connection.overrun_at.is_none()
+            }
             _ => true,
         };
         if !is_new || *way == Way::Skip && !is_last {
@@ -153,7 +156,7 @@ fn skipped<'a>(handle: &mut Handle<'_>, topic: &'a [u8], size: u32) -> Event<'a>
 }
 
 /// Takes a whole PUBLISH, and returns its message unless that was delivered before.
-#[cfg_attr(not(target_os = "none"), inline(always))]
+#[apply(hot)]
 pub fn take_whole<'a>(
     handle: &mut Handle<'_>,
     first: u8,
@@ -172,7 +175,7 @@ pub fn take_whole<'a>(
 }
 
 /// Puts a message's acknowledgement in the outbox, and says whether the message is new.
-#[cfg_attr(not(target_os = "none"), inline(always))]
+#[apply(hot)]
 fn acknowledge(handle: &mut Handle<'_>, delivery: Delivery, dup: bool) -> Result<bool, Failure> {
     match delivery {
         Delivery::AtMostOnce => {}
@@ -189,16 +192,19 @@ fn acknowledge(handle: &mut Handle<'_>, delivery: Delivery, dup: bool) -> Result
 fn acknowledge_once(handle: &mut Handle<'_>, id: PacketId, dup: bool) -> Result<bool, Failure> {
     let Handle { connection, received_ids, line, .. } = handle;
     let is_new = !received_ids.contains(id);
-    if is_new {
-        // Some brokers overrun the Receive Maximum, and 3.1.1 has none. Repeats come only with a
-        // resumed session or with DUP, so short of those an identifier need not be remembered.
-        let may_be_repeat = dup && connection.has_forgotten_id;
-        if may_be_repeat || !received_ids.insert(id) {
-            if may_be_repeat || connection.is_persistent {
-                return Err(Failure::protocol(ReasonCode::RECEIVE_MAXIMUM_EXCEEDED));
-            }
-            connection.has_forgotten_id = true;
+    // Some brokers overrun the Receive Maximum, and 3.1.1 has none, so the table can fill.
+    if is_new && connection.has_forgotten_id && dup {
+        return Err(Failure::protocol(ReasonCode::RECEIVE_MAXIMUM_EXCEEDED));
+    }
+    if is_new && (connection.overrun_at.is_some() || !received_ids.insert(id)) {
+        if connection.is_persistent {
+            // Left unanswered, it and all after it come again on the next connection.
+            connection.overrun_at.get_or_insert(line.clock.now());
+            (line.has_chores, handle.is_restless) = (true, true);
+            return Ok(false);
         }
+        // In a clean session, only a PUBLISH with DUP could be a repeat.
+        connection.has_forgotten_id = true;
     }
     line.outbox.push_control(&PacketType::PubRec.ack(id));
     Ok(is_new)

@@ -5,39 +5,68 @@
 //! there flash counts for more.
 
 use super::dispatch::{self, Taken};
-use super::{Handle, Message, Supersede};
+use super::{Handle, Message, Payload, Publication, Supersede, Topic};
 use crate::engine::{Label, Record};
 use crate::protocol::wire::wire_len;
-use crate::protocol::{Ack, Delivery, PacketId, PacketType, Properties, QoS, TopicName, plain};
+use crate::protocol::{Ack, Delivery, PacketId, PacketType, Properties, TopicName, plain};
+use crate::tuning::FAVOURS_SPEED;
 
-pub const IS_LINKED: bool = cfg!(not(target_os = "none"));
-
-/// Puts a message without properties straight into the outbox.
+/// Puts a message without properties straight into the outbox, and returns its label.
+///
+/// Aliases, and topics beyond printable ASCII, take calls that cost the rest its registers. Unless
+/// it `is_thorough`, it declines those too.
 #[inline(always)]
 pub fn publish(
     handle: &mut Handle<'_>,
-    (topic, payload): (TopicName<'_>, &[u8]),
-    (qos, retain): (QoS, bool),
-    supersede: Supersede,
-    label: Label,
-) -> Option<()> {
-    let Handle { line, publisher, is_restless, .. } = handle;
-    let len = topic.as_bytes().len() + payload.len();
-    if !IS_LINKED
-        || *is_restless
-        || line.outbox.len() + len > line.shortcut_len
+    publication: &Publication<'_>,
+    (supersede, wants_ticket): (Supersede, bool),
+    is_thorough: bool,
+) -> Option<Label> {
+    let Handle { line, publisher, topics, is_restless, .. } = handle;
+    let &Publication { payload: Payload::Bytes(payload), qos, retain, properties, .. } =
+        publication
+    else {
+        return None;
+    };
+    if !FAVOURS_SPEED || !properties.is_empty() {
+        return None;
+    }
+    let (topic, id) = match publication.topic {
+        Topic::Name(name) if !is_thorough => (TopicName::plain(name)?, None),
+        topic => topic.resolve(topics).ok()?,
+    };
+    if line.outbox.len() + topic.as_bytes().len() + payload.len() > line.shortcut_len
         || !line.capabilities.offers(qos, retain)
     {
         return None;
     }
-    let (properties, payload_len) = (Properties::NONE, wire_len(payload.len()));
-    let record = Record { topic, properties, payload, payload_len, qos, retain };
+    let record = Record {
+        topic,
+        properties: Properties::NONE,
+        payload,
+        payload_len: wire_len(payload.len()),
+        qos,
+        retain,
+    };
+    let gives_aliases = line.aliases.are_offered();
+    if *is_restless || gives_aliases && !is_thorough {
+        return None;
+    }
+    let label = publisher.ledger.label(wants_ticket, id, qos);
     let delivery = publisher.straight_delivery(&record, supersede)?;
-    let has_list = line.capabilities.properties;
-    let len = plain::encode((topic, payload), delivery, retain, has_list, line.outbox.tail()?)?;
-    publisher.book_sent(&record, label, delivery)?;
-    line.outbox.commit(len);
-    Some(())
+    if gives_aliases {
+        publisher.book_sent(&record, label, delivery)?;
+        (line.dialect.write_publish)(line, &{ record }, delivery, false);
+    } else {
+        let has_list = line.capabilities.properties;
+        let len = plain::encode((topic, payload), delivery, retain, has_list, line.outbox.tail()?)?;
+        publisher.book_sent(&record, label, delivery)?;
+        line.outbox.commit(len);
+    }
+    if let Some(id) = label.topic {
+        topics.accepted(id);
+    }
+    Some(label)
 }
 
 /// Takes an acknowledgement that is an identifier alone from the front of `held`, and returns what
@@ -48,7 +77,7 @@ pub fn acknowledge<'a>(
     held: &'a [u8],
 ) -> Option<(Taken<'static>, &'a [u8])> {
     let (&[first, 2, high, low], rest) = held.split_first_chunk()? else { return None };
-    if !IS_LINKED || handle.line.outbox.is_long() {
+    if !FAVOURS_SPEED || handle.line.outbox.is_long() {
         return None;
     }
     let ack = Ack::success(PacketId::new(u16::from_be_bytes([high, low]))?);
@@ -71,7 +100,7 @@ pub fn acknowledge<'a>(
 #[inline(always)]
 pub fn receive<'a>(handle: &mut Handle<'_>, first: u8, body: &'a [u8]) -> Option<Message<'a>> {
     let Handle { line, connection, topics, .. } = handle;
-    if !IS_LINKED || topics.is_listening() {
+    if !FAVOURS_SPEED || topics.is_listening() {
         return None;
     }
     let (topic, publish, payload) = plain::decode(first, body, line.capabilities.properties)?;

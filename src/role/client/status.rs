@@ -1,8 +1,9 @@
 //! What a program can see of a client at any time.
 
-use macro_rules_attribute::macro_rules_derive;
-
+use super::Handle;
+use super::connection::Phase;
 use crate::link::{LinkError, Stage};
+use crate::protocol::wire::wire_len;
 use crate::protocol::{DecodeError, ReasonCode};
 
 /// Where a client stands with its broker.
@@ -188,4 +189,41 @@ pub struct Status {
     pub max_poll_us: u32,
     /// For how many milliseconds the oldest queued publish has been pending.
     pub oldest_pending_ms: u32,
+}
+
+impl Status {
+    pub(super) fn of(handle: &Handle<'_>) -> Self {
+        let Handle { connection, line, .. } = handle;
+        let (queue, tally) = (&handle.publisher.ledger.queue, &handle.publisher.ledger.tally);
+        let (counters, (free_slots, free_bytes)) = (&connection.counters, queue.free());
+        let oldest = queue.first().and_then(|slot| queue.get(slot));
+        Self {
+            connected: handle.is_connected(),
+            session_present: connection.session_present,
+            safe_to_sleep: connection.phase == Phase::Idle && tally.pending() == 0,
+            state: connection.state(),
+            fault: connection.last_failure.fault,
+            reason_code: connection.last_failure.reason.0,
+            version: handle.version as u8,
+            broker: handle.dialer.broker(),
+            last_failure: tally.last_failure.map_or(0, |outcome| outcome as u8),
+            last_failure_reason: tally.last_failure_reason.0,
+            connects: counters.connects,
+            disconnects: counters.disconnects,
+            reconnects: counters.connects.saturating_sub(1),
+            published: tally.published,
+            received: counters.received,
+            publish_failures: tally.failures,
+            protocol_errors: counters.protocol_errors,
+            pending: tally.pending(),
+            superseded: tally.superseded,
+            ack_timeouts: tally.ack_timeouts,
+            dropped: counters.dropped,
+            queue_free: free_slots.into(),
+            queue_free_bytes: wire_len(free_bytes),
+            rtt_ms: line.rtt_ms,
+            max_poll_us: counters.max_poll_us,
+            oldest_pending_ms: oldest.map_or(0, |oldest| line.clock.age(oldest.queued_at)),
+        }
+    }
 }

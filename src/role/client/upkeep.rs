@@ -4,13 +4,15 @@ use super::connection::Authentication;
 use super::status::Failure;
 use super::watchdog::Backlog;
 use super::{Fault, Handle};
-use crate::engine::{Clock, Operation, Outcome, Queue, Slot};
+use crate::engine::{Clock, Outcome, Queue, Slot};
+use crate::protocol::ReasonCode;
 
 pub fn run(handle: &mut Handle<'_>, backlog: Backlog) -> Result<(), Failure> {
     let timeout = handle.connection.timing.ack_timeout_ms;
     (handle.line.dialect.authenticate)(handle)?;
     handle.publisher.exchanges.settle(&mut handle.line, timeout);
     send_subscriptions(handle);
+    judge_overrun(handle)?;
     if timeout > 0 {
         judge_answers(handle, backlog, timeout)?;
     }
@@ -51,10 +53,24 @@ fn send_subscriptions(handle: &mut Handle<'_>) {
     handle.line.clock.wake_in(0);
 }
 
+/// After an overrun, asks for the messages left unanswered once those before them are released.
+fn judge_overrun(handle: &mut Handle<'_>) -> Result<(), Failure> {
+    let Handle { connection, line, .. } = handle;
+    let Some(since) = connection.overrun_at else { return Ok(()) };
+    line.has_chores = true;
+    if handle.received_ids.is_empty() {
+        // This connection made progress, so the next one need not be put off.
+        handle.dialer.restart();
+    } else if !line.clock.has_passed(since, connection.timing.connect_timeout_ms) {
+        return Ok(());
+    }
+    Err(Failure::protocol(ReasonCode::RECEIVE_MAXIMUM_EXCEEDED))
+}
+
 /// The oldest operation that awaits an answer, if that is overdue.
 fn overdue(queue: &Queue<'_>, clock: &mut Clock, timeout: u32) -> Option<Slot> {
     let slot = queue.first_sent()?;
-    let oldest = queue.get(slot).filter(|oldest| oldest.renewed_after != Operation::UNSTAMPED)?;
+    let oldest = queue.get(slot).filter(|oldest| !oldest.is_fresh())?;
     clock.has_passed(oldest.sent_at, timeout).then_some(slot)
 }
 

@@ -16,7 +16,7 @@ use crate::engine::{Capabilities, Clock, InboundAliases, Outbox, Outcome, Queue,
 use crate::protocol::properties::Place;
 use crate::protocol::wire::copy_run;
 use crate::protocol::{
-    Ack, Codec, ConnAck, DecodeError, Delivery, EncodeError, Next, Notice, PacketId, PacketType,
+    Ack, ConnAck, DecodeError, Delivery, EncodeError, Next, Notice, PacketId, PacketType,
     Properties, Publish, Request, SubAck, TopicFilter, TopicName, Version,
 };
 
@@ -95,7 +95,8 @@ impl<'a> Welcome<'a> {
 }
 
 #[inline(always)]
-fn append_publish<C: Codec>(
+fn append_publish(
+    encode: impl Fn(&Publish<'_>, Option<NonZeroU16>, u32, &mut [u8]) -> Encoded,
     outbox: &mut Outbox<'_>,
     record: &Record<'_>,
     (topic, alias): (Option<TopicName<'_>>, Option<NonZeroU16>),
@@ -105,7 +106,7 @@ fn append_publish<C: Codec>(
     let publish =
         Publish { topic, delivery, dup, retain: record.retain, properties: record.properties };
     let room = outbox.room();
-    if let Ok(head) = C::encode_publish(&publish, alias, record.payload_len, room)
+    if let Ok(head) = encode(&publish, alias, record.payload_len, room)
         && room.get_mut(head..).and_then(|room| copy_run(room, record.payload)).is_some()
     {
         outbox.commit(head + record.payload.len());

@@ -43,7 +43,14 @@ fn write_connect(handle: &mut Handle<'_>, _: &Receiver<'_>) -> Result<usize, Enc
 }
 
 fn write_publish(line: &mut Line<'_>, record: &Record<'_>, delivery: Delivery, dup: bool) {
-    append_publish::<V311>(&mut line.outbox, record, (Some(record.topic), None), delivery, dup);
+    append_publish(
+        V311::encode_publish,
+        &mut line.outbox,
+        record,
+        (Some(record.topic), None),
+        delivery,
+        dup,
+    );
 }
 
 fn read_publish<'a>(

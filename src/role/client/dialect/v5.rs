@@ -2,10 +2,10 @@
 
 use super::{Dialect, Welcome, append_publish, authentication, incoming};
 use crate::engine::{Capabilities, Clock, InboundAliases, Outcome, Queue, Record, Slot};
-use crate::protocol::properties::{Entry, Place};
+use crate::protocol::properties::{Entry, IdSet, Place};
 use crate::protocol::wire::{Writer, wire_len};
 use crate::protocol::{
-    Codec, DecodeError, Delivery, EncodeError, Notice, PacketType, Properties, PropertyId,
+    Ack, Codec, DecodeError, Delivery, EncodeError, Notice, PacketType, Properties, PropertyId,
     ReasonCode, TopicName, V5, Version, decode_any_connack,
 };
 use crate::role::client::line::Line;
@@ -26,7 +26,7 @@ pub static DIALECT: Dialect = Dialect {
     write_publish,
     read_publish,
     count_down,
-    decode_ack: V5::decode_ack,
+    decode_ack,
     decode_suback: V5::decode_suback,
     encode_subscribe: V5::encode_subscribe,
     encode_unsubscribe: V5::encode_unsubscribe,
@@ -34,32 +34,26 @@ pub static DIALECT: Dialect = Dialect {
 };
 
 fn check_properties(properties: Properties<'_>, place: Place) -> Result<bool, Error> {
+    use PropertyId::*;
+    /// The client sets these itself, or only a broker does.
+    const RESERVED: IdSet = IdSet::of(&[
+        TopicAlias,
+        TopicAliasMaximum,
+        ReceiveMaximum,
+        MaximumPacketSize,
+        AuthenticationMethod,
+        AuthenticationData,
+        ServerReference,
+    ]);
+
     // A list from C has not been checked at all.
-    Properties::checked_for(properties.as_bytes(), place).map_err(|_| Error::InvalidProperty)?;
-    let mut has_identifier = false;
-    for entry in properties.entries() {
-        let is_allowed = match entry.id {
-            PropertyId::SubscriptionIdentifier => {
-                has_identifier = true;
-                place == PacketType::Subscribe.into() // [MQTT-3.3.4-6]
-            }
-            PropertyId::ResponseTopic => TopicName::new(entry.bytes).is_ok(),
-            PropertyId::SessionExpiryInterval => place == PacketType::Disconnect.into(),
-            // The client sets these itself, or only a broker does.
-            PropertyId::TopicAlias
-            | PropertyId::TopicAliasMaximum
-            | PropertyId::ReceiveMaximum
-            | PropertyId::MaximumPacketSize
-            | PropertyId::AuthenticationMethod
-            | PropertyId::AuthenticationData
-            | PropertyId::ServerReference => false,
-            _ => true,
-        };
-        if !is_allowed {
-            return Err(Error::InvalidProperty);
-        }
-    }
-    Ok(has_identifier)
+    let ids = properties.survey(place).map_err(|_| Error::InvalidProperty)?;
+    let response_topic = || properties.find(ResponseTopic).map(|entry| TopicName::new(entry.bytes));
+    let is_refused = ids.meets(RESERVED)
+        || ids.has(SubscriptionIdentifier) && place != PacketType::Subscribe.into() // [MQTT-3.3.4-6]
+        || ids.has(SessionExpiryInterval) && place != PacketType::Disconnect.into()
+        || ids.has(ResponseTopic) && matches!(response_topic(), Some(Err(_)));
+    if is_refused { Err(Error::InvalidProperty) } else { Ok(ids.has(SubscriptionIdentifier)) }
 }
 
 fn set_properties(
@@ -133,6 +127,20 @@ fn read_disconnect<'a>(handle: &mut Handle<'_>, body: &'a [u8]) -> Result<Notice
     Ok(notice)
 }
 
+/// mosquitto refuses a message with 0x95, which the standard lists only for other packets. To close
+/// the link on any such code would cost the messages around it.
+fn decode_ack(kind: PacketType, body: &[u8]) -> Result<Ack<'_>, DecodeError> {
+    match (V5::decode_ack(kind, body), kind, body) {
+        (
+            Err(DecodeError::ReasonCode),
+            PacketType::PubAck | PacketType::PubRec,
+            &[high, low, code @ 0x80..=0xFF, ..],
+        ) => V5::decode_ack(kind, &[high, low])
+            .map(|ack| Ack { reason: ReasonCode(code), ..Ack::success(ack.id) }),
+        (decoded, ..) => decoded,
+    }
+}
+
 fn keep_reason_text(handle: &mut Handle<'_>, properties: Properties<'_>) {
     let text = properties.find(PropertyId::ReasonString).map(|entry| entry.bytes);
     handle.connection.keep_reason_text(text.unwrap_or_default());
@@ -148,7 +156,7 @@ fn write_publish(line: &mut Line<'_>, record: &Record<'_>, delivery: Delivery, d
     {
         naming = (naming.0.filter(|_| !is_known), Some(alias));
     }
-    append_publish::<V5>(&mut line.outbox, record, naming, delivery, dup);
+    append_publish(V5::encode_checked_publish, &mut line.outbox, record, naming, delivery, dup);
 }
 
 fn read_publish<'a>(

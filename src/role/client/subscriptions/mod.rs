@@ -1,74 +1,19 @@
 //! Subscriptions as standing intent: recorded at once, and established on every session.
 
-use macro_rules_attribute::macro_rules_derive;
+mod entry;
+mod packet;
+mod view;
 
+use self::entry::Entry;
+use self::view::SubscriptionStatus as Status;
+pub use self::view::{Subscription, SubscriptionId, SubscriptionStatus};
 use super::line::Line;
 use super::publisher::SUSPECT;
 use super::status::Failure;
 use super::{Error, Event};
-use crate::engine::{Arena, Carver, Instant, Refusal, Span, Window, room_for, total};
-use crate::protocol::wire::{MAX_HEADER_LEN, copy_to, memory_len};
-use crate::protocol::{
-    PacketId, PacketType, Properties, ReasonCode, Request, SubAck, SubscribeOptions, TopicFilter,
-};
-
-/// The number of a subscription. It may be given again once the subscription is removed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct SubscriptionId(pub u16);
-
-/// Where a subscription stands. One that failed is tried again on a later connection.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[macro_rules_derive(crate::described::described)]
-#[repr(u8)]
-pub enum SubscriptionStatus {
-    /// Recorded, and not yet answered.
-    Pending = 0,
-    /// Granted.
-    Granted = 1,
-    /// Granted, at a lower QoS than was asked for.
-    Downgraded = 2,
-    /// The broker refused it; the reason code says why.
-    Refused = 3,
-    /// The connection is MQTT 3.1.1, which lacks its options or properties.
-    NotInThisVersion = 4,
-    /// The broker does not offer its wildcards, its share or its identifier.
-    NotOfferedByPeer = 5,
-    /// Its packet is larger than the broker takes.
-    TooLargeForPeer = 6,
-    /// The link ended each time it was sent.
-    ClosesLink = 7,
-    /// Withdrawn, and the broker has not confirmed that yet.
-    Removing = 8,
-    /// Withdrawn.
-    Removed = 9,
-}
-
-use SubscriptionStatus as Status;
-
-impl From<Refusal> for Status {
-    fn from(refusal: Refusal) -> Self {
-        match refusal {
-            Refusal::NotInThisVersion => Self::NotInThisVersion,
-            Refusal::NotOfferedByPeer => Self::NotOfferedByPeer,
-            Refusal::TooLargeForPeer => Self::TooLargeForPeer,
-        }
-    }
-}
-
-/// A subscription, as it stands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Subscription<'a> {
-    /// Its filter.
-    pub filter: TopicFilter<'a>,
-    /// The options that were asked for.
-    pub options: SubscribeOptions,
-    /// The properties of its SUBSCRIBE, or of its UNSUBSCRIBE once it is withdrawn.
-    pub properties: Properties<'a>,
-    /// Where it stands.
-    pub status: SubscriptionStatus,
-    /// The broker's last code, which is the QoS if it was granted.
-    pub reason: ReasonCode,
-}
+use crate::engine::{Arena, Carver, Index, Instant, Window, hash, room_for, total};
+use crate::protocol::wire::copy_to;
+use crate::protocol::{PacketType, Properties, ReasonCode, Request, SubAck};
 
 /// What the program asks of a filter.
 pub struct Intent<'a> {
@@ -78,34 +23,12 @@ pub struct Intent<'a> {
     pub is_wanted: bool,
 }
 
-#[derive(Clone, Copy)]
-struct Entry {
-    /// The filter, then the properties. It is empty in a free entry.
-    span: Span,
-    filter_len: u16,
-    properties_len: u16,
-    options: SubscribeOptions,
-    has_identifier: bool,
-    is_wanted: bool,
-    status: Status,
-    reason: ReasonCode,
-    /// The broker has not been told the present intent.
-    is_unsent: bool,
-    /// The program has not been told the present status.
-    is_unreported: bool,
-    /// The answer that is awaited. A packet covers consecutive entries, and its identifier is
-    /// made from the first one's number.
-    awaiting: Option<(PacketType, PacketId)>,
-    strikes: u8,
-}
-
-/// The most that a packet adds to its filters and properties.
-const OVERHEAD: usize = MAX_HEADER_LEN + 2 + 4;
-
 pub struct Subscriptions<'m> {
     entries: &'m mut [Entry],
     arena: Arena<'m>,
-    /// No entry before these is unsent, or unreported.
+    filters: Index<'m>,
+    /// No entry before these is free, unsent, or unreported.
+    first_free: usize,
     first_unsent: usize,
     first_unreported: usize,
     /// The packets that await an answer, and when the last of them began to.
@@ -117,27 +40,16 @@ const NONE: usize = usize::MAX;
 
 impl<'m> Subscriptions<'m> {
     pub const fn size(count: u16, bytes: usize) -> usize {
-        total(&[room_for::<Entry>(count as usize), Arena::size(bytes, count as usize)])
+        let count = count as usize;
+        total(&[room_for::<Entry>(count), Arena::size(bytes, count), Index::size(count)])
     }
 
     pub fn carve(carver: &mut Carver<'m>, count: u16, bytes: usize) -> Option<Self> {
-        let free = Entry {
-            span: Span::EMPTY,
-            filter_len: 0,
-            properties_len: 0,
-            options: SubscribeOptions::default(),
-            has_identifier: false,
-            is_wanted: false,
-            status: Status::Removed,
-            reason: ReasonCode::SUCCESS,
-            is_unsent: false,
-            is_unreported: false,
-            awaiting: None,
-            strikes: 0,
-        };
         Some(Self {
-            entries: carver.table(count.into(), free)?,
+            entries: carver.table(count.into(), Entry::free())?,
             arena: Arena::carve(carver, bytes, count.into())?,
+            filters: Index::carve(carver, count.into())?,
+            first_free: 0,
             first_unsent: NONE,
             first_unreported: NONE,
             unanswered: 0,
@@ -159,16 +71,17 @@ impl<'m> Subscriptions<'m> {
         let (name, list) = (filter.as_bytes(), properties.as_bytes());
         let len = name.len().saturating_add(list.len());
         let properties_len = u16::try_from(list.len()).map_err(|_| Error::TooLarge)?;
-        if len > self.arena.capacity() || len + 3 + OVERHEAD > line.outbox.limit() {
+        if len > self.arena.capacity() || len + 3 + packet::OVERHEAD > line.outbox.limit() {
             return Err(Error::TooLarge);
         }
-        let has_filter = |entry: &Entry| {
-            usize::from(entry.filter_len) == name.len()
-                && self.arena.get(entry.span).starts_with(name)
+        let (key, is_free) = (hash(name), |entry: &Entry| entry.span.is_empty());
+        let has_filter =
+            |item| self.get(SubscriptionId(item)).is_some_and(|old| old.filter == filter);
+        let known = self.filters.find(key, has_filter).map(usize::from);
+        let free = || {
+            Some(self.first_free + self.entries.get(self.first_free..)?.iter().position(is_free)?)
         };
-        let index = self.entries.iter().position(has_filter);
-        let index = index.or_else(|| self.entries.iter().position(|entry| entry.span.is_empty()));
-        let index = index.ok_or(Error::TableFull)?;
+        let index = known.or_else(free).ok_or(Error::TableFull)?;
         let entry = self.entries.get_mut(index).ok_or(Error::TableFull)?;
         let stands = entry.is_wanted == is_wanted
             && entry
@@ -182,6 +95,10 @@ impl<'m> Subscriptions<'m> {
             (entry.is_wanted, entry.strikes, entry.is_unreported) = (is_wanted, 0, false);
             entry.ask_again();
             self.first_unsent = self.first_unsent.min(index);
+            if known.is_none() {
+                self.filters.insert(key, index as u16);
+                self.first_free = index + 1;
+            }
         }
         Ok(SubscriptionId(index as u16))
     }
@@ -218,8 +135,9 @@ impl<'m> Subscriptions<'m> {
             self.first_unreported = self.first_unreported.min(start);
             return true;
         }
-        let count = batch_len(rest, most, &self.arena, line);
-        let Some(awaiting) = write(rest.get(..count).unwrap_or_default(), start, &self.arena, line)
+        let count = packet::batch_len(rest, most, &self.arena, line);
+        let Some(awaiting) =
+            packet::write(rest.get(..count).unwrap_or_default(), start, &self.arena, line)
         else {
             return false;
         };
@@ -281,7 +199,12 @@ impl<'m> Subscriptions<'m> {
         let entry = self.entries.get_mut(self.first_unreported)?;
         entry.is_unreported = false;
         if !entry.is_wanted && !entry.is_unsent {
+            self.filters.remove(
+                hash(entry.view(&self.arena)?.filter.as_bytes()),
+                self.first_unreported as u16,
+            );
             self.arena.release(core::mem::take(&mut entry.span));
+            self.first_free = self.first_free.min(self.first_unreported);
         }
         let id = SubscriptionId(self.first_unreported as u16);
         Some(Event::Subscription { id, status: entry.status, reason: entry.reason })
@@ -330,85 +253,4 @@ impl<'m> Subscriptions<'m> {
         }
         (self.first_unsent, self.first_unreported, self.unanswered) = (0, 0, 0);
     }
-}
-
-impl Entry {
-    fn view<'a>(&self, arena: &'a Arena<'_>) -> Option<Subscription<'a>> {
-        let mut rest = Some(arena.get(self.span)).filter(|bytes| !bytes.is_empty())?;
-        Some(Subscription {
-            filter: TopicFilter::trusted(rest.split_off(..self.filter_len.into())?),
-            options: self.options,
-            properties: Properties::trusted(rest.get(..self.properties_len.into())?),
-            status: self.status,
-            reason: self.reason,
-        })
-    }
-
-    fn is_due(&self) -> bool {
-        self.is_unsent && self.awaiting.is_none()
-    }
-
-    fn ask_again(&mut self) {
-        self.status = if self.is_wanted { Status::Pending } else { Status::Removing };
-        self.is_unsent = true;
-    }
-
-    fn settle(&mut self, status: Status, reason: ReasonCode) {
-        (self.status, self.reason, self.is_unsent, self.is_unreported) =
-            (status, reason, false, true);
-    }
-
-    fn check(&self, arena: &Arena<'_>, line: &Line<'_>) -> Result<(), Refusal> {
-        let Some(Subscription { filter, options, properties, .. }) = self.view(arena) else {
-            return Ok(());
-        };
-        let request = self.is_wanted.then_some((options, self.has_identifier));
-        line.capabilities.check_filter(filter, request, properties)
-    }
-}
-
-/// How many of `entries`, from the first, can share a packet that fits the outbox now.
-fn batch_len(entries: &[Entry], most: u16, arena: &Arena<'_>, line: &mut Line<'_>) -> usize {
-    let kind = |entry: &Entry| entry.view(arena).map(|view| (entry.is_wanted, view.properties));
-    let Some(first) = entries.first() else { return 0 };
-    let (room, largest) =
-        (line.outbox.room().len(), memory_len(line.capabilities.maximum_packet_size));
-    let (mut len, mut count) = (OVERHEAD + usize::from(first.properties_len), 0);
-    for entry in entries.iter().take(most.into()) {
-        len += usize::from(entry.filter_len) + 3;
-        let joins = || {
-            len <= largest
-                && entry.is_due()
-                && kind(entry) == kind(first)
-                && entry.check(arena, line).is_ok()
-        };
-        if len > room || count > 0 && !joins() {
-            break;
-        }
-        count += 1;
-    }
-    count
-}
-
-/// Puts the packet for `batch` in the outbox, and returns the answer to await.
-fn write(
-    batch: &[Entry],
-    start: usize,
-    arena: &Arena<'_>,
-    line: &mut Line<'_>,
-) -> Option<(PacketType, PacketId)> {
-    let (first, id) = (batch.first()?, PacketId::new(start as u16 | (Window::LAST_ID + 1))?);
-    let (properties, out) = (first.view(arena)?.properties, line.outbox.room());
-    let mut views = batch.iter();
-    let mut next = || views.next()?.view(arena);
-    let (answer, len) = if first.is_wanted {
-        let mut requests =
-            || next().map(|view| Request { filter: view.filter, options: view.options });
-        (PacketType::SubAck, (line.dialect.encode_subscribe)(id, properties, &mut requests, out))
-    } else {
-        let mut filters = || next().map(|view| view.filter);
-        (PacketType::UnsubAck, (line.dialect.encode_unsubscribe)(id, properties, &mut filters, out))
-    };
-    line.outbox.commit(len.ok()?);
-    Some((answer, id))
 }

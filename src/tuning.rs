@@ -1,0 +1,11 @@
+//! Where speed and size pull apart: under an operating system speed wins, and in firmware, size.
+
+/// Whether to link a second, faster way of doing something.
+pub(crate) const FAVOURS_SPEED: bool = cfg!(not(target_os = "none"));
+
+attribute_alias! {
+    // Inlines a function on the path of every message, so that its caller's constants reach it.
+    #[apply(hot)] = #[cfg_attr(not(target_os = "none"), inline(always))];
+    // Keeps a function out of such a path, whose registers it would take.
+    #[apply(apart)] = #[cfg_attr(not(target_os = "none"), inline(never))];
+}
