@@ -11,7 +11,7 @@ C_SOURCES = $(shell find bench examples ffi-tests -name target -prune -o \( -nam
 scripts_in = $(shell grep -rlIE --exclude-dir=target '^.!/.*\b$(1)$$' .ci bench scripts)
 PYTHON_SOURCES = $(sort $(wildcard bench/*.py) $(call scripts_in,python3))
 
-.PHONY: help demo test lint tools build library command header clean
+.PHONY: help demo test lint tools build library command size header clean
 
 help: ## List the tasks
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -21,6 +21,7 @@ demo: build/examples/scan_loop ## Show a C program exchanging messages through a
 
 test: lint ## Run every lint and test, first installing the tools that are missing
 	$(CARGO) test --locked --workspace --features $(FEATURES) --no-fail-fast
+	$(CARGO) test --locked --no-default-features --features small --test client --test protocol
 
 lint: tools ## Check the format and lints of every language
 	$(CARGO) fmt --all --check
@@ -55,6 +56,10 @@ command:
 build/examples/%: examples/%.c library
 	@mkdir -p $(@D)
 	$(CC) -std=c99 $(WARNINGS) $(CFLAGS) -Iinclude $< $(LIBRARY) -o $@
+
+size: ## Measure the client's flash and RAM on a Cortex-M4
+	@scripts/install thumbv7em-none-eabi >&2
+	@bench/size
 
 header: ## Regenerate include/rungmq.h from src/ffi
 	$(CARGO) build --quiet --package ffi-tests

@@ -1,4 +1,10 @@
-//! MQTT 3.1.1 and 5.0 for code that may never wait.
+//! MQTT 3.1.1 and 5.0 for code that may never wait: no blocking, no heap and no panics.
+//!
+//! Make a [`Client`] from a block of [`Memory`], a [`Config`] and a [`Transport`](link::Transport).
+//! Calls on its [`Handle`] record what the program wants. [`Client::poll`], once in each scan, does
+//! a bounded share of the work and reports [`Event`]s.
+//!
+//! The modules are layers, each on those before it: [`link`], [`protocol`], [`engine`], [`role`].
 
 #![no_std]
 
@@ -20,3 +26,8 @@ mod tuning;
 pub use engine::{Memory, Outcome, Ticket, TopicId, TopicState};
 pub use protocol::{Properties, Property, QoS, ReasonCode, SubscribeOptions, Will};
 pub use role::client::*;
+
+/// Runs the manual's examples as tests.
+#[cfg(all(doctest, feature = "std"))]
+#[doc = include_str!("../docs/rust.md")]
+struct Manual;

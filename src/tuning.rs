@@ -1,11 +1,12 @@
-//! Where speed and size pull apart: under an operating system speed wins, and in firmware, size.
+//! Where speed and size pull apart: under an operating system speed wins, and in firmware, or
+//! with the `small` feature, size.
 
 /// Whether to link a second, faster way of doing something.
-pub(crate) const FAVOURS_SPEED: bool = cfg!(not(target_os = "none"));
+pub(crate) const FAVOURS_SPEED: bool = cfg!(not(any(target_os = "none", feature = "small")));
 
 attribute_alias! {
     // Inlines a function on the path of every message, so that its caller's constants reach it.
-    #[apply(hot)] = #[cfg_attr(not(target_os = "none"), inline(always))];
+    #[apply(hot)] = #[cfg_attr(not(any(target_os = "none", feature = "small")), inline(always))];
     // Keeps a function out of such a path, whose registers it would take.
-    #[apply(apart)] = #[cfg_attr(not(target_os = "none"), inline(never))];
+    #[apply(apart)] = #[cfg_attr(not(any(target_os = "none", feature = "small")), inline(never))];
 }

@@ -105,7 +105,9 @@ fn without_a_ticket_the_counters_tell_the_outcome() {
         EACH_QOS.into_iter().for_each(|qos| publish(&mut rig, qos));
         assert_eq!(rig.status().pending, 3);
         rig.settle();
+        rig.broker().fall_silent();
         publish(&mut rig, AtLeastOnce);
+        rig.poll();
         rig.cut_link();
         let status = rig.status();
         assert_eq!((status.published, status.publish_failures, status.pending), (3, 1, 0));

@@ -56,8 +56,9 @@ fn a_message_on_its_way_ends_as_its_session_does() {
                 .with(|plan| plan.config.clean_start = clean_start)
                 .connected();
             peer.subscribe("t", QoS::ExactlyOnce);
-            // The client has not yet seen that the link is dead, and so counts this one as sent.
             peer.client.publish(Publication::new("t", "doubtful", QoS::ExactlyOnce)).unwrap();
+            // One poll sends the PUBLISH, and leaves its exchange unfinished.
+            peer.until(|_| true);
             broker.restart();
             peer.until(|seen| !seen.outcomes.is_empty());
             assert_eq!(peer.seen.outcomes[0].0, outcome);
