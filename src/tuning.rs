@@ -9,4 +9,7 @@ attribute_alias! {
     #[apply(hot)] = #[cfg_attr(not(any(target_os = "none", feature = "small")), inline(always))];
     // Keeps a function out of such a path, whose registers it would take.
     #[apply(apart)] = #[cfg_attr(not(any(target_os = "none", feature = "small")), inline(never))];
+    // Keeps firmware to one copy of a function that has many callers.
+    #[apply(shared)] = #[cfg_attr(not(any(target_os = "none", feature = "small")), inline)]
+        #[cfg_attr(any(target_os = "none", feature = "small"), inline(never))];
 }

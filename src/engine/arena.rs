@@ -7,7 +7,7 @@ use core::hint::cold_path;
 
 use super::{Carver, room_for, total};
 use crate::protocol::wire::{move_down, move_up, or_empty};
-use crate::tuning::hot;
+use crate::tuning::{hot, shared};
 
 /// A run of an [`Arena`]'s bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -69,19 +69,19 @@ impl<'m> Arena<'m> {
     }
 
     /// The bytes of a run.
-    #[inline]
+    #[apply(shared)]
     pub fn get(&self, span: Span) -> &[u8] {
         or_empty(self.bytes.get(span.start..span.end))
     }
 
     /// The bytes of a run, to write.
-    #[inline]
+    #[apply(shared)]
     pub fn get_mut(&mut self, span: Span) -> &mut [u8] {
         or_empty(self.bytes.get_mut(span.start..span.end))
     }
 
     /// The bytes from the start of a run on, for a writer who knows its length.
-    #[inline(always)]
+    #[apply(hot)]
     pub fn starting_at(&mut self, span: Span) -> Option<&mut [u8]> {
         self.bytes.get_mut(span.start..)
     }

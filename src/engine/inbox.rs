@@ -3,6 +3,7 @@
 use crate::link::{LinkError, Transport, within};
 use crate::protocol::DecodeError;
 use crate::protocol::wire::{FixedHeader, memory_len, move_down, or_empty, wire_len};
+use crate::tuning::hot;
 
 /// What the front of an [`Inbox`] holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,26 +74,26 @@ impl<'m> Inbox<'m> {
     }
 
     /// The room for a read into an inbox that is empty and between packets.
-    #[inline(always)]
+    #[apply(hot)]
     pub fn first_room(&mut self) -> &mut [u8] {
         or_empty(self.buffer.get_mut(..self.first_len))
     }
 
     /// Takes in what was read into the [`first_room`](Self::first_room).
-    #[inline(always)]
+    #[apply(hot)]
     pub fn accept_first(&mut self, len: usize) -> Result<(), LinkError> {
         (self.start, self.end) = (0, within(len, self.first_len)?);
         Ok(())
     }
 
     /// How much that was.
-    #[inline(always)]
+    #[apply(hot)]
     pub fn filled_len(&self) -> usize {
         self.end
     }
 
     /// Whether it was all of that room, so that the link may hold more.
-    #[inline(always)]
+    #[apply(hot)]
     pub fn filled_first_room(&self) -> bool {
         self.end == self.first_len
     }
@@ -117,13 +118,13 @@ impl<'m> Inbox<'m> {
     }
 
     /// The bytes that have not been handled.
-    #[inline(always)]
+    #[apply(hot)]
     pub fn held(&self) -> &[u8] {
         or_empty(self.buffer.get(self.start..self.end))
     }
 
     /// Counts all but the last `len` of those as handled.
-    #[inline(always)]
+    #[apply(hot)]
     pub fn keep(&mut self, len: usize) {
         self.start = self.end - len;
     }

@@ -1,12 +1,13 @@
 //! Finds a numbered item by its topic, in constant time.
 
 use super::{Carver, room_for};
+use crate::tuning::shared;
 
 const NONE: u16 = u16::MAX;
 const WORD: usize = size_of::<usize>();
 
 /// Mixes a topic a word at a time. The top bits are the best, and the ones used.
-#[inline]
+#[apply(shared)]
 pub fn hash(topic: &[u8]) -> u16 {
     const GOLDEN_RATIO: usize = (0x9E37_79B9_7F4A_7C15_u64 >> (u64::BITS - usize::BITS)) as usize;
     let mix = |hash: usize, word: usize| {
@@ -63,6 +64,7 @@ impl<'m> Index<'m> {
         (item != NONE).then_some(item)
     }
 
+    #[apply(shared)]
     pub fn insert(&mut self, hash: u16, item: u16) {
         if let Some(head) = self.links.get_mut(self.head(hash)) {
             let next = core::mem::replace(head, item);

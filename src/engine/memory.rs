@@ -4,6 +4,8 @@
 
 use core::mem::MaybeUninit;
 
+use crate::tuning::shared;
+
 /// A block of `N` bytes, for the stack or a static. It may start anywhere and hold anything.
 #[derive(Debug)]
 pub struct Memory<const N: usize>([MaybeUninit<u8>; N]);
@@ -75,10 +77,12 @@ impl<'m> Carver<'m> {
     }
 
     /// Takes `len` zero bytes.
+    #[apply(shared)]
     pub fn bytes(&mut self, len: usize) -> Option<&'m mut [u8]> {
         self.table(len, 0)
     }
 
+    #[apply(shared)]
     fn take(
         &mut self,
         count: usize,

@@ -9,7 +9,7 @@ use core::ops::Range;
 
 use crate::link::{LinkError, Transport, within};
 use crate::protocol::wire::{copy_to, or_empty};
-use crate::tuning::hot;
+use crate::tuning::{hot, shared};
 
 /// Encoded bytes that the link has not taken yet.
 #[derive(Debug)]
@@ -72,7 +72,7 @@ impl<'m> Outbox<'m> {
     }
 
     /// Room for ordinary packets, which [`commit`](Self::commit) then claims.
-    #[inline]
+    #[apply(shared)]
     pub fn room(&mut self) -> &mut [u8] {
         or_empty(self.buffer.get_mut(self.packets.end..self.limit))
     }
@@ -102,13 +102,13 @@ impl<'m> Outbox<'m> {
     }
 
     /// Like [`control_room`](Self::control_room), for callers that count every instruction.
-    #[inline(always)]
+    #[apply(hot)]
     pub fn tail(&mut self) -> Option<&mut [u8]> {
         self.buffer.get_mut(self.packets.end..)
     }
 
     /// Appends a small control packet, and says whether it fitted.
-    #[inline(always)]
+    #[apply(hot)]
     pub fn push_control(&mut self, packet: &[u8]) -> bool {
         let fits = self.tail().and_then(|room| copy_to(room, packet)).is_some();
         if fits {

@@ -8,7 +8,7 @@ use super::index::{Index, hash};
 use super::{Arena, Carver, Clock, Label, Operation, Outcome, Record, Slot, Span, room_for, total};
 use crate::protocol::wire::{copy_run, memory_len, wire_len};
 use crate::protocol::{PacketId, Properties, ReasonCode, TopicName};
-use crate::tuning::hot;
+use crate::tuning::{hot, shared};
 
 #[derive(Clone, Copy, Debug)]
 struct List {
@@ -122,7 +122,7 @@ impl<'m> Queue<'m> {
     }
 
     /// The message of a pending operation.
-    #[inline]
+    #[apply(shared)]
     pub fn record(&self, slot: Slot) -> Option<Record<'_>> {
         let &Operation { span, qos, retain, payload_len, .. } = self.get(slot)?;
         let operation = self.get(slot)?;
@@ -266,14 +266,14 @@ impl<'m> Queue<'m> {
     }
 
     /// Whether a message has been accepted since the last [`stamp`](Self::stamp).
-    #[inline(always)]
+    #[apply(hot)]
     pub fn has_unstamped(&self) -> bool {
         self.unstamped != 0
     }
 
     /// Gives the present time to the messages accepted since the last call. The clock is only as
     /// fresh as the last poll, and after a long sleep that would make a new message look overdue.
-    #[inline(always)]
+    #[apply(hot)]
     pub fn stamp(&mut self, clock: &Clock) {
         if !self.has_unstamped() {
             return;
@@ -299,7 +299,7 @@ impl<'m> Queue<'m> {
     }
 
     /// Puts an operation beyond superseding, as it must be once any of it is sent.
-    #[inline]
+    #[apply(shared)]
     pub fn fix(&mut self, slot: Slot) {
         if let Some(operation) = self.slots.get_mut(slot.index())
             && let Some(hash) = operation.indexed
@@ -386,7 +386,7 @@ impl<'m> Queue<'m> {
     }
 
     /// Frees a slot that is in no list.
-    #[inline]
+    #[apply(shared)]
     pub fn release(&mut self, slot: Slot) {
         if let Some(operation) = self.slots.get_mut(slot.index()) {
             operation.next = core::mem::replace(&mut self.first_free, slot);
@@ -395,7 +395,7 @@ impl<'m> Queue<'m> {
     }
 }
 
-#[inline(always)]
+#[apply(hot)]
 fn describe(operation: &mut Operation, record: &Record<'_>, span: Span) {
     operation.span = span;
     operation.topic_len = record.topic.as_bytes().len() as u16;

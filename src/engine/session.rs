@@ -3,6 +3,7 @@
 use super::{Carver, Slot, room_for};
 use crate::protocol::PacketId;
 use crate::protocol::wire::move_down;
+use crate::tuning::hot;
 
 /// The acknowledgement that comes next in an exchange.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -91,12 +92,12 @@ impl<'m> Window<'m> {
     }
 
     /// The next identifier that is not live, for [`begin`](Self::begin).
-    #[inline(always)]
+    #[apply(hot)]
     pub fn next_id(&mut self) -> Option<PacketId> {
         self.try_next_id().or_else(|| self.search_id())
     }
 
-    #[inline(always)]
+    #[apply(hot)]
     fn try_next_id(&mut self) -> Option<PacketId> {
         self.last_id = (self.last_id + 1) & Self::LAST_ID;
         let id = PacketId::new(self.last_id)?;
@@ -110,7 +111,7 @@ impl<'m> Window<'m> {
     }
 
     /// Begins an exchange under the identifier that was just given.
-    #[inline(always)]
+    #[apply(hot)]
     pub fn begin(&mut self, id: PacketId, slot: Slot, awaiting: Awaiting) {
         if let Some(flight) = self.entry(id.get()) {
             *flight = Flight { id: Some(id), slot, awaiting, holds_quota: true };

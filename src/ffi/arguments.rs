@@ -3,6 +3,7 @@
 use core::ffi::{CStr, c_char};
 
 use crate::protocol::Properties;
+use crate::tuning::hot;
 use crate::{Error, SetupError};
 
 /// RUNGMQ_OK, or a negative rungmq_error.
@@ -51,7 +52,7 @@ impl From<&[u8]> for rungmq_bytes {
 }
 
 /// Runs the body of a C function.
-#[inline(always)]
+#[apply(hot)]
 pub fn call(body: impl FnOnce() -> Result<(), Error>) -> rungmq_result {
     body().map_or_else(|error| error as rungmq_result, |()| RUNGMQ_OK)
 }

@@ -10,6 +10,7 @@ use super::event::rungmq_event;
 use super::transport::{Functions, rungmq_transport};
 use crate::engine::{Carver, room_for, total};
 use crate::role::client::Handler;
+use crate::tuning::hot;
 use crate::{Broker, Client, Config, Error, Event, Handle, Limits, SetupError, Status};
 
 type Core = Client<'static, Functions>;
@@ -161,7 +162,7 @@ pub unsafe extern "C" fn rungmq_client_destroy(client: *mut rungmq_client) -> ru
 struct Callback(*mut rungmq_client);
 
 impl Handler<'static> for Callback {
-    #[inline(always)]
+    #[apply(hot)]
     fn handle(&mut self, event: Event<'_>, handle: &mut Handle<'static>) -> ControlFlow<()> {
         let client = self.0;
         // SAFETY: `with_core` has checked the client, and borrows only its core.
@@ -194,7 +195,7 @@ pub unsafe extern "C" fn rungmq_client_poll(client: *mut rungmq_client, now_ms: 
 struct Pull<'a>(&'a mut Option<rungmq_event>);
 
 impl Handler<'static> for Pull<'_> {
-    #[inline(always)]
+    #[apply(hot)]
     fn handle(&mut self, event: Event<'_>, _: &mut Handle<'static>) -> ControlFlow<()> {
         *self.0 = Some(event.into());
         ControlFlow::Break(())

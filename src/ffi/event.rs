@@ -5,6 +5,7 @@ use core::ffi::c_char;
 use super::arguments::rungmq_bytes;
 use super::publish::rungmq_ticket;
 use super::topic::rungmq_topic_id;
+use crate::tuning::hot;
 use crate::{Event, Fault, Message, Outcome, SubscriptionStatus, Wait};
 
 /// What an event reports, and so which member of its union holds.
@@ -208,7 +209,7 @@ fn message(message: Message<'_>, offset: u32, total: u32) -> Details {
 }
 
 impl From<Event<'_>> for rungmq_event {
-    #[inline(always)]
+    #[apply(hot)]
     fn from(event: Event<'_>) -> Self {
         let (kind, details) = match event {
             Event::Message(whole) => {

@@ -101,6 +101,7 @@ fn count(result: isize) -> Result<usize, LinkError> {
 }
 
 #[cold]
+#[inline(never)]
 fn link_error(result: isize) -> LinkError {
     use LinkError::{Certificate, Closed, Failed, NameNotFound, Refused, Tls, Unreachable};
     let named = [Closed, Refused, Unreachable, NameNotFound, Certificate, Tls];

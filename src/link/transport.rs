@@ -2,6 +2,8 @@
 
 use core::ffi::CStr;
 
+use crate::tuning::hot;
+
 /// An ordered, reliable byte stream that can be opened again and again. No method may wait.
 ///
 /// Each link is one [`open`](Self::open), then [`poll_open`](Self::poll_open) until it answers
@@ -123,7 +125,7 @@ pub enum LinkError {
 
 /// Checks a count that a transport returned. One that claims more bytes than there were has lost
 /// its place in the stream.
-#[inline(always)]
+#[apply(hot)]
 pub(crate) fn within(count: usize, most: usize) -> Result<usize, LinkError> {
     if count <= most { Ok(count) } else { Err(LinkError::Failed) }
 }

@@ -166,7 +166,7 @@ pub fn read_publish_flags<'a>(
 }
 
 /// The Remaining Length of a PUBLISH that has `rest` bytes after its Packet Identifier.
-#[inline(always)]
+#[apply(hot)]
 fn remaining_length(publish: &Publish<'_>, rest: u32) -> u32 {
     let topic_len = publish.topic.map_or(0, |topic| topic.as_bytes().len() as u32);
     rest + topic_len + if publish.delivery.id().is_some() { 4 } else { 2 }
@@ -174,7 +174,7 @@ fn remaining_length(publish: &Publish<'_>, rest: u32) -> u32 {
 
 /// Writes a PUBLISH from its fixed header to its Packet Identifier if that fits, and returns the
 /// room after it. `rest` more bytes will follow, which the standard must allow.
-#[inline(always)]
+#[apply(hot)]
 pub fn write_publish_start<'w>(
     publish: &Publish<'_>,
     rest: u32,
@@ -195,7 +195,7 @@ pub fn write_publish_start<'w>(
 
 /// Checks a PUBLISH and writes it up to its payload, but for `list_len` bytes of properties.
 /// Returns the room for those, and the length of it all.
-#[inline(always)]
+#[apply(hot)]
 pub fn write_publish_head<'w>(
     publish: &Publish<'_>,
     list_len: u32,

@@ -5,10 +5,11 @@
 
 use super::wire::{Reader, copy_run, copy_to};
 use super::{Delivery, Properties, Publish, TopicName, layout};
+use crate::tuning::hot;
 
 /// Decodes a plain PUBLISH, and returns its topic and payload with it. `has_list` says whether the
 /// version has properties.
-#[inline(always)]
+#[apply(hot)]
 pub fn decode(
     first: u8,
     body: &[u8],
@@ -28,7 +29,7 @@ pub fn decode(
 
 /// Encodes the first transmission of a PUBLISH without properties, whose size the standard allows,
 /// and returns its length.
-#[inline(always)]
+#[apply(hot)]
 pub fn encode(
     (topic, payload): (TopicName<'_>, &[u8]),
     delivery: Delivery,

@@ -84,7 +84,7 @@ pub(crate) fn any_byte(bytes: &[u8], test: impl Fn(u8) -> bool) -> bool {
     }
 }
 
-#[inline(always)]
+#[apply(hot)]
 fn in_blocks(one: &[u8; 16], other: &[u8; 16], test: impl Fn(u8) -> bool) -> bool {
     let mut any = false;
     for index in 0..16 {

@@ -36,7 +36,7 @@ pub struct TopicName<'a>(Text<'a>);
 impl<'a> TopicName<'a> {
     /// Checks a name that is to be sent. Control characters are refused, because common brokers
     /// answer them by closing the connection.
-    #[inline(always)]
+    #[apply(hot)]
     pub fn new<B: AsRef<[u8]> + ?Sized>(name: &'a B) -> Result<Self, TopicError> {
         let bytes = name.as_ref();
         if !is_plain_name(bytes) {
@@ -48,7 +48,7 @@ impl<'a> TopicName<'a> {
     }
 
     /// Checks a name that was received, against what the standards require and no more.
-    #[inline(always)]
+    #[apply(hot)]
     pub fn received(bytes: &'a [u8]) -> Result<Self, TopicError> {
         if !is_plain_name(bytes) {
             core::hint::cold_path();
@@ -58,7 +58,7 @@ impl<'a> TopicName<'a> {
     }
 
     /// A name that needs no closer check; `None` does not mean that it is invalid.
-    #[inline(always)]
+    #[apply(hot)]
     pub(crate) fn plain(bytes: &'a [u8]) -> Option<Self> {
         is_plain_name(bytes).then_some(Self::trusted(bytes))
     }
@@ -88,7 +88,7 @@ fn is_plain_name(bytes: &[u8]) -> bool {
 }
 
 /// `#` and `+` differ in one bit.
-#[inline(always)]
+#[apply(hot)]
 fn is_wildcard(byte: u8) -> bool {
     byte | 8 == b'+'
 }

@@ -3,7 +3,7 @@
 use core::hint::cold_path;
 
 use super::{DecodeError, EncodeError, PacketId, PacketType, Text};
-use crate::tuning::{FAVOURS_SPEED, hot};
+use crate::tuning::{FAVOURS_SPEED, hot, shared};
 
 /// The largest Variable Byte Integer, and so the largest Remaining Length.
 pub const MAX_REMAINING_LENGTH: u32 = 268_435_455;
@@ -11,7 +11,7 @@ pub const MAX_REMAINING_LENGTH: u32 = 268_435_455;
 pub const MAX_HEADER_LEN: usize = 5;
 
 /// The bytes that `value` takes as a Variable Byte Integer.
-#[inline]
+#[apply(shared)]
 pub const fn varint_len(value: u32) -> u32 {
     match value {
         0..0x80 => 1,
@@ -53,7 +53,7 @@ impl FixedHeader {
 
     /// Splits off a whole packet, if `bytes` starts with one: its first byte, its body, and what
     /// follows it.
-    #[inline(always)]
+    #[apply(hot)]
     pub fn split(bytes: &[u8]) -> Option<(u8, &[u8], &[u8])> {
         let (first, remaining, rest) = match *bytes {
             [first, remaining @ ..0x80, ref rest @ ..] => (first, remaining.into(), rest),
@@ -65,7 +65,7 @@ impl FixedHeader {
     }
 
     /// The packet's type, once its flags have been checked [MQTT-2.1.3-1].
-    #[inline]
+    #[apply(shared)]
     pub fn packet_type(self) -> Result<PacketType, DecodeError> {
         let kind = PacketType::from_nibble(self.first >> 4).ok_or(DecodeError::PacketType)?;
         if kind == PacketType::Publish || self.first == kind.first_byte() {
@@ -211,7 +211,7 @@ impl<'a> Writer<'a> {
     }
 
     /// Bytes without a length.
-    #[inline]
+    #[apply(shared)]
     pub fn bytes(&mut self, bytes: &[u8]) {
         if let Some(room) = self.buffer.get_mut(self.len..) {
             copy_to(room, bytes);
@@ -220,13 +220,13 @@ impl<'a> Writer<'a> {
     }
 
     /// A byte.
-    #[inline]
+    #[apply(shared)]
     pub fn u8(&mut self, value: u8) {
         self.bytes(&[value]);
     }
 
     /// A Two Byte Integer.
-    #[inline]
+    #[apply(shared)]
     pub fn u16(&mut self, value: u16) {
         self.bytes(&value.to_be_bytes());
     }
@@ -244,7 +244,7 @@ impl<'a> Writer<'a> {
     }
 
     /// Binary Data or a string, after its length.
-    #[inline]
+    #[apply(shared)]
     pub fn binary(&mut self, bytes: &[u8]) {
         self.too_long |= u16::try_from(bytes.len()).is_err();
         self.u16(bytes.len() as u16);
@@ -280,7 +280,7 @@ impl<'a> Writer<'a> {
 
 /// A slice whose bounds hold by construction. An empty one stands in for what would be a panic,
 /// and the hint keeps that off the usual path.
-#[inline(always)]
+#[apply(hot)]
 pub(crate) fn or_empty<S: Default>(slice: Option<S>) -> S {
     slice.unwrap_or_else(|| {
         cold_path();
@@ -289,7 +289,7 @@ pub(crate) fn or_empty<S: Default>(slice: Option<S>) -> S {
 }
 
 /// Copies `bytes` to the front of `room` if they fit, and returns the room after them.
-#[inline(always)]
+#[apply(hot)]
 pub(crate) fn copy_to<'a>(room: &'a mut [u8], bytes: &[u8]) -> Option<&'a mut [u8]> {
     let (front, rest) = room.split_at_mut_checked(bytes.len())?;
     front.copy_from_slice(bytes);
@@ -298,7 +298,7 @@ pub(crate) fn copy_to<'a>(room: &'a mut [u8], bytes: &[u8]) -> Option<&'a mut [u
 
 /// Like [`copy_to`], for topics and payloads. Most are so short that under an operating system
 /// two overlapping moves cost less than a call.
-#[inline(always)]
+#[apply(hot)]
 pub(crate) fn copy_run<'a>(room: &'a mut [u8], bytes: &[u8]) -> Option<&'a mut [u8]> {
     let (front, rest) = room.split_at_mut_checked(bytes.len())?;
     if FAVOURS_SPEED && (16..=32).contains(&bytes.len()) {

@@ -6,7 +6,7 @@ use super::{Conclusion, Event, Fault, Handle, lifecycle};
 use crate::link::Transport;
 use crate::protocol::wire::{FixedHeader, Reader};
 use crate::protocol::{Ack, PacketType, ReasonCode};
-use crate::tuning::apart;
+use crate::tuning::{apart, hot};
 
 /// The type of a packet that is a PUBACK, PUBREC, PUBREL or PUBCOMP, with the right flags.
 #[inline]
@@ -29,7 +29,7 @@ pub fn take_ack<'a>(handle: &mut Handle<'_>, kind: PacketType, body: &'a [u8]) -
     apply_ack(handle, kind, ack)
 }
 
-#[inline(always)]
+#[apply(hot)]
 pub fn apply_ack<'a>(handle: &mut Handle<'_>, kind: PacketType, ack: Ack<'a>) -> Taken<'a> {
     let Handle { line, publisher, topics, .. } = handle;
     if kind == PacketType::PubRel {

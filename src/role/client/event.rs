@@ -5,6 +5,7 @@ use core::ops::ControlFlow;
 use super::{Fault, Handle, SubscriptionId, SubscriptionStatus};
 use crate::engine::{Outcome, Ticket, TopicId};
 use crate::protocol::{Properties, QoS, ReasonCode, TopicName};
+use crate::tuning::hot;
 
 /// Something that happened during a poll. The handler may call anything on its
 /// [`Handle`]; that leaves the event's bytes as they are.
@@ -136,7 +137,7 @@ pub(crate) trait Handler<'m> {
 }
 
 impl<'m, F: FnMut(Event<'_>, &mut Handle<'m>) -> ControlFlow<()>> Handler<'m> for F {
-    #[inline(always)]
+    #[apply(hot)]
     fn handle(&mut self, event: Event<'_>, handle: &mut Handle<'m>) -> ControlFlow<()> {
         self(event, handle)
     }

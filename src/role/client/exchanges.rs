@@ -103,13 +103,13 @@ impl<'m> Exchanges<'m> {
     }
 
     /// The identifier for the next exchange.
-    #[inline(always)]
+    #[apply(hot)]
     pub fn next_id(&mut self) -> Option<PacketId> {
         self.window.next_id()
     }
 
     /// Begins the exchange of a message above QoS 0, for which there is quota.
-    #[inline(always)]
+    #[apply(hot)]
     pub fn begin(&mut self, id: PacketId, slot: Slot, qos: QoS) {
         let awaiting = if qos == QoS::AtLeastOnce { Awaiting::PubAck } else { Awaiting::PubRec };
         self.window.begin(id, slot, awaiting);

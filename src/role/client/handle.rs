@@ -22,6 +22,7 @@ use crate::protocol::{
     PacketType, Properties, PropertyId, ReasonCode, Request, SubscribeOptions, TopicFilter,
     TopicName, Version, Will,
 };
+use crate::tuning::hot;
 
 /// A client without its link and its input: what an event's handler is given, and what a
 /// [`Client`](super::Client) dereferences to. No call waits, and each copies what it keeps.
@@ -234,12 +235,12 @@ impl Handle<'_> {
 
     /// Publishes without a ticket if the shortest way is open, and says whether it was.
     #[cfg(feature = "ffi")]
-    #[inline(always)]
+    #[apply(hot)]
     pub(crate) fn try_shortcut(&mut self, publication: &Publication<'_>) -> bool {
         shortcut::publish(self, publication, (Supersede::WhereSafe, false), false).is_some()
     }
 
-    #[inline(always)]
+    #[apply(hot)]
     pub(crate) fn submit_any(
         &mut self,
         publication: &Publication<'_>,

@@ -171,7 +171,7 @@ fn take_publish<'m>(
     ControlFlow::Continue(())
 }
 
-#[inline(always)]
+#[apply(hot)]
 fn conclude<'m>(
     handle: &mut Handle<'m>,
     taken: dispatch::Taken<'_>,

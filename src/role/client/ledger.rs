@@ -84,7 +84,7 @@ impl Ledger<'_> {
     }
 
     /// Books a QoS 1 or 2 message that goes straight to the outbox, with none waiting.
-    #[inline(always)]
+    #[apply(hot)]
     pub fn enqueue_sent(
         &mut self,
         record: &Record<'_>,
@@ -97,7 +97,7 @@ impl Ledger<'_> {
     }
 
     /// Books a QoS 0 message that goes straight to the outbox. Only a ticket needs a slot.
-    #[inline(always)]
+    #[apply(hot)]
     pub fn enqueue_written(&mut self, label: Label) -> Option<()> {
         if label.ticket.is_none() {
             self.tally.unflushed += 1;

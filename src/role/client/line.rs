@@ -5,6 +5,7 @@ use super::dialect::Dialect;
 use crate::engine::{Capabilities, Clock, Instant, OutboundAliases, Outbox, Record};
 use crate::protocol::wire::memory_len;
 use crate::protocol::{EncodeError, Notice, PacketType};
+use crate::tuning::shared;
 
 /// The present connection, or the terms expected of the next.
 pub struct Line<'m> {
@@ -53,6 +54,7 @@ impl<'m> Line<'m> {
     }
 
     /// All that `dialect` allows and the user has not ruled out.
+    #[apply(shared)]
     pub fn expected(&self, dialect: &Dialect) -> Capabilities {
         let all = Capabilities::of(dialect.version);
         Capabilities {
@@ -64,6 +66,7 @@ impl<'m> Line<'m> {
         }
     }
 
+    #[apply(shared)]
     pub fn agree(&mut self, capabilities: Capabilities) {
         self.capabilities = capabilities;
         let packet = self.outbox.limit().min(memory_len(capabilities.maximum_packet_size));

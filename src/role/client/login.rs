@@ -6,6 +6,7 @@ use super::{Broker, Error, SetupError};
 use crate::link::Endpoint;
 use crate::protocol::wire::{Reader, Writer, move_down, move_up};
 use crate::protocol::{Connect, Properties, PropertyId, QoS, Text, TopicName, Will};
+use crate::tuning::shared;
 
 /// The stored runs of bytes, in their order in memory.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -64,6 +65,7 @@ impl<'m> Login<'m> {
     }
 
     /// The fields from `first` to `last`, as one run.
+    #[apply(shared)]
     pub fn run(&self, first: Field, last: Field) -> &[u8] {
         let range = self.bounds[first as usize]..self.bounds[last as usize + 1];
         self.bytes.get(range).unwrap_or_default()

@@ -57,7 +57,7 @@ pub fn send(
 }
 
 /// Makes sure that the alarm rings by the time that what has just been sent is overdue.
-#[inline(always)]
+#[apply(hot)]
 pub fn watch_for_answers(handle: &mut Handle<'_>) {
     if handle.connection.timing.ack_timeout_ms > 0 {
         handle.line.clock.wake_in(handle.connection.timing.ack_timeout_ms);

@@ -14,7 +14,7 @@ use super::turn::Turn;
 use super::{Config, Event, Handle, Limits, SetupError, assembly, input, output};
 use crate::engine::Instant;
 use crate::link::{LinkError, Transport};
-use crate::tuning::FAVOURS_SPEED;
+use crate::tuning::{FAVOURS_SPEED, hot};
 
 /// For how many milliseconds a client can be left alone, unless its link has something to do or
 /// the program calls it. 0 means that more work is waiting.
@@ -100,7 +100,7 @@ impl<'m, T: Transport> Client<'m, T> {
 
     /// A poll that its handler can break off. The event's bytes then stay as they are until the
     /// next call, which goes on where this one stopped.
-    #[inline(always)]
+    #[apply(hot)]
     pub(crate) fn poll_until(&mut self, now_ms: u32, handler: impl Handler<'m>) -> Wait {
         self.handle.line.clock.set(Instant(now_ms));
         if self.handle.is_restless {
@@ -136,7 +136,7 @@ impl<'m, T: Transport> Client<'m, T> {
         if flow.is_break() { Wait(0) } else { self.take_turn(handler) }
     }
 
-    #[inline(always)]
+    #[apply(hot)]
     fn after_input(&mut self, handler: impl Handler<'m>) -> Wait {
         if !self.handle.line.outbox.is_empty() {
             if !FAVOURS_SPEED {

@@ -3,6 +3,7 @@
 use super::Error;
 use crate::engine::{Record, Registry, Ticket, TopicId};
 use crate::protocol::{Properties, QoS, TopicName};
+use crate::tuning::hot;
 
 /// Where a message goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,7 +16,7 @@ pub enum Topic<'a> {
 
 impl<'a> Topic<'a> {
     /// Its checked name, and its number if it has one.
-    #[inline(always)]
+    #[apply(hot)]
     pub(super) fn resolve(
         self,
         topics: &'a Registry<'_>,

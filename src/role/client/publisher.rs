@@ -29,7 +29,7 @@ pub struct Publisher<'m> {
 
 impl Publisher<'_> {
     /// Accepts a message, or refuses it and changes nothing.
-    #[inline(always)]
+    #[apply(hot)]
     pub fn accept(
         &mut self,
         record: Record<'_>,
@@ -55,7 +55,7 @@ impl Publisher<'_> {
     }
 
     /// How a message would go straight to the outbox, if it may.
-    #[inline(always)]
+    #[apply(hot)]
     pub fn straight_delivery(
         &mut self,
         record: &Record<'_>,
@@ -72,7 +72,7 @@ impl Publisher<'_> {
     }
 
     /// Books a message that goes straight to the outbox, if the queue has room.
-    #[inline(always)]
+    #[apply(hot)]
     pub fn book_sent(
         &mut self,
         record: &Record<'_>,

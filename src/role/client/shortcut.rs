@@ -9,13 +9,13 @@ use super::{Handle, Message, Payload, Publication, Supersede, Topic};
 use crate::engine::{Label, Record};
 use crate::protocol::wire::wire_len;
 use crate::protocol::{Ack, Delivery, PacketId, PacketType, Properties, TopicName, plain};
-use crate::tuning::FAVOURS_SPEED;
+use crate::tuning::{FAVOURS_SPEED, hot};
 
 /// Puts a message without properties straight into the outbox, and returns its label.
 ///
 /// Aliases, and topics beyond printable ASCII, take calls that cost the rest its registers. Unless
 /// it `is_thorough`, it declines those too.
-#[inline(always)]
+#[apply(hot)]
 pub fn publish(
     handle: &mut Handle<'_>,
     publication: &Publication<'_>,
@@ -71,7 +71,7 @@ pub fn publish(
 
 /// Takes an acknowledgement that is an identifier alone from the front of `held`, and returns what
 /// follows it. The outbox has room for an answer.
-#[inline(always)]
+#[apply(hot)]
 pub fn acknowledge<'a>(
     handle: &mut Handle<'_>,
     held: &'a [u8],
@@ -97,7 +97,7 @@ pub fn acknowledge<'a>(
 }
 
 /// Takes a plain PUBLISH below QoS 2, if no topic is registered. The outbox has room for a PUBACK.
-#[inline(always)]
+#[apply(hot)]
 pub fn receive<'a>(handle: &mut Handle<'_>, first: u8, body: &'a [u8]) -> Option<Message<'a>> {
     let Handle { line, connection, topics, .. } = handle;
     if !FAVOURS_SPEED || topics.is_listening() {

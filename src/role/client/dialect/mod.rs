@@ -19,6 +19,7 @@ use crate::protocol::{
     Ack, ConnAck, DecodeError, Delivery, EncodeError, Next, Notice, PacketId, PacketType,
     Properties, Publish, Request, SubAck, TopicFilter, TopicName, Version,
 };
+use crate::tuning::hot;
 
 /// The version of MQTT that a client speaks.
 #[derive(Clone, Copy)]
@@ -94,7 +95,7 @@ impl<'a> Welcome<'a> {
     }
 }
 
-#[inline(always)]
+#[apply(hot)]
 fn append_publish(
     encode: impl Fn(&Publish<'_>, Option<NonZeroU16>, u32, &mut [u8]) -> Encoded,
     outbox: &mut Outbox<'_>,
