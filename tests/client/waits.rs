@@ -200,3 +200,17 @@ fn a_change_of_mind_while_leaving_keeps_the_deadline() {
         rig.advance_until(|status| status.connects == 2);
     }
 }
+
+#[test]
+fn timers_are_judged_however_a_scan_publishes() {
+    for (setup, count) in Setup::each().into_iter().zip([1, 2]) {
+        let mut rig = setup.connected();
+        rig.broker().ignore(|_| true);
+        for _ in 0..110 {
+            (0..count).for_each(|_| _ = rig.send("tank/level", "71", AtMostOnce));
+            rig.sleep(1000);
+            rig.poll();
+        }
+        assert_eq!(rig.faults().first(), Some(&Fault::KeepAliveTimeout));
+    }
+}

@@ -186,11 +186,13 @@ impl<'m, T: Transport> Client<'m, T> {
         if ledger.queue.has_one_concluded()
             && let Some(conclusion) = ledger.collect()
         {
-            let flow = handler.handle(Event::Concluded(conclusion), handle);
-            handle.is_restless |= flow.is_break() || !handle.line.outbox.is_empty();
-            match handle.line.clock.until_alarm() {
-                Some(wait) if !handle.is_restless => return Wait(wait),
-                _ => return Wait(0),
+            if handler.handle(Event::Concluded(conclusion), handle).is_break() {
+                handle.is_restless = true;
+                return Wait(0);
+            }
+            let is_calm = !handle.is_restless && handle.line.outbox.is_empty();
+            if let Some(wait) = handle.line.clock.until_alarm().filter(|_| is_calm) {
+                return Wait(wait);
             }
         }
         self.end_turn(written, handler)
