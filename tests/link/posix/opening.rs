@@ -12,6 +12,22 @@ use crate::support::port::ReservedPort;
 
 plain_and_tls!(a_refusal_is_named, a_black_hole_stays_connecting_and_can_be_left);
 
+/// Here the polling thread connects by itself.
+mod without_lookup {
+    use super::{Server, Tcp};
+
+    #[test]
+    fn a_refusal_is_named() {
+        super::a_refusal_is_named((Server::plain(), Tcp::without_lookup().unwrap()));
+    }
+
+    #[test]
+    fn a_black_hole_stays_connecting_and_can_be_left() {
+        let pair = (Server::plain(), Tcp::without_lookup().unwrap());
+        super::a_black_hole_stays_connecting_and_can_be_left(pair);
+    }
+}
+
 fn a_refusal_is_named((server, mut tcp): Pair) {
     let nobody = ReservedPort::new();
     assert_eq!(open(&mut tcp, c"127.0.0.1", nobody.number()), Err(LinkError::Refused));
