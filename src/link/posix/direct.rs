@@ -9,8 +9,9 @@ use super::os::UNWATCHED;
 use super::socket::{Socket, if_ready};
 use crate::link::{LinkError, Stage};
 
-/// The kernel would move megabytes in one call, and take milliseconds over it.
-const MOST_PER_CALL: usize = 32 * 1024;
+/// The kernel would move megabytes in one call, and take milliseconds over it. A lower cap
+/// would undercut a host program's budget, since a short read or write ends the poll's turn.
+const MOST_PER_CALL: usize = 64 * 1024;
 
 pub struct Direct {
     socket: Socket,
