@@ -7,7 +7,7 @@ BENCH_CC = mkdir -p $(BENCH_BIN) && $(CC) $(CFLAGS) $(WARNINGS) -pthread -Iinclu
 
 .PHONY: bench bench-programs
 
-bench: ## Measure the client against its peers and its targets, in about three minutes
+bench: ## Measure the client against its peers and its targets, in about five minutes
 	@$(MAKE) --no-print-directory bench-programs >&2
 	@python3 bench/report.py $(BENCH)
 

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <time.h>
 
 enum { TOPICS = 40, TOPIC_LEN = 24, MAX_SIZE = 1536 };
@@ -41,6 +42,14 @@ void announce_ready(void) {
     fflush(stdout);
 }
 
+void sleep_until_next_scan(void) { nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL); }
+
+static long wake_ups(void) {
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    return usage.ru_nvcsw;
+}
+
 static double cpu_seconds(void) {
     struct timespec time;
     clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
@@ -48,19 +57,25 @@ static double cpu_seconds(void) {
 }
 
 int main(int argc, char **argv) {
-    require(argc == 6, "usage: PORT publish|receive QOS SIZE COUNT");
+    require(argc >= 6, "usage: PORT publish|receive QOS SIZE COUNT [--scan] [--roomy]");
     load = (Load){.port = atoi(argv[1]),
                   .publishes = !strcmp(argv[2], "publish"),
                   .qos = atoi(argv[3]),
                   .size = atoi(argv[4]),
                   .count = atoi(argv[5])};
+    for (int i = 6; i < argc; i++) {
+        load.scans |= !strcmp(argv[i], "--scan");
+        load.is_roomy |= !strcmp(argv[i], "--roomy");
+    }
+    require(argc == 6 + load.scans + load.is_roomy, "the options are --scan and --roomy");
     require(load.size <= MAX_SIZE, "SIZE is out of range");
     for (int i = 0; i < TOPICS; i++)
         sprintf(topics[i], "plant/line%02d/temperature", i);
 
+    long woken = wake_ups();
     double start = cpu_seconds();
     client_run(&load);
     double spent = cpu_seconds() - start;
     require(load.publishes || checked == load.count, "messages were lost");
-    printf("%.9f\n", spent);
+    printf("%.9f %ld\n", spent, wake_ups() - woken);
 }

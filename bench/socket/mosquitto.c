@@ -31,11 +31,13 @@ static void on_subscribe(struct mosquitto *client, void *context, int id, int co
 
 static uint32_t done(void) { return concluded + arrived(); }
 
-/* Sleeps until the socket is ready, and works it. */
-static void exchange(struct mosquitto *client) {
+/* Sleeps until the next scan or else until the socket is ready, and works the socket. */
+static void exchange(struct mosquitto *client, bool scans) {
+    if (scans)
+        sleep_until_next_scan();
     short events = mosquitto_want_write(client) ? POLLIN | POLLOUT : POLLIN;
     struct pollfd entry = {.fd = mosquitto_socket(client), .events = events};
-    poll(&entry, 1, -1);
+    poll(&entry, 1, scans ? 0 : -1);
     if (entry.revents & POLLOUT)
         succeed(mosquitto_loop_write(client, 1));
     for (bool has_input = entry.revents & ~POLLOUT; has_input;) {
@@ -53,7 +55,7 @@ void client_run(const Load *load) {
     mosquitto_publish_callback_set(client, on_publish);
     mosquitto_subscribe_callback_set(client, on_subscribe);
     succeed(mosquitto_connect(client, HOST, load->port, 60));
-    exchange(client);
+    exchange(client, false);
     if (!load->publishes)
         succeed(mosquitto_subscribe(client, NULL, FILTER, load->qos));
 
@@ -63,7 +65,7 @@ void client_run(const Load *load) {
                                       payload_of(sent), load->qos, false));
             sent++;
         } else {
-            exchange(client);
+            exchange(client, load->scans);
         }
     }
     succeed(mosquitto_disconnect(client));

@@ -65,6 +65,7 @@ static void on_connected(void *context, MQTTAsync_successData *data) {
 
 void client_run(const Load *given) {
     load = given;
+    require(!load->scans, "MQTTAsync's own threads work the socket, so it cannot scan");
     char address[32];
     snprintf(address, sizeof address, "tcp://" HOST ":%d", load->port);
     sem_init(&step_done, 0, 0);

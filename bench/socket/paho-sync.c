@@ -1,5 +1,6 @@
 /* Paho C's MQTTClient under a socket load. It runs on one thread, except to publish at QoS 1:
- * without callbacks, it would wait 100 ms whenever the window is full. */
+ * without callbacks, it would wait 100 ms whenever the window is full. The thread that
+ * Paho starts for them wakes on the socket, even in a scan. */
 #include "load.h"
 #include <MQTTClient.h>
 #include <semaphore.h>
@@ -28,27 +29,35 @@ static void on_delivery(void *context, MQTTClient_deliveryToken token) {
     sem_post(&window);
 }
 
+static void enter_window(const Load *load) {
+    while (load->scans ? sem_trywait(&window) : sem_wait(&window))
+        sleep_until_next_scan();
+}
+
 static void publish_all(MQTTClient client, const Load *load) {
     for (uint32_t sent = 0; sent < load->count; sent++) {
         if (load->qos)
-            sem_wait(&window);
+            enter_window(load);
         succeed(MQTTClient_publish(client, topic_of(sent), (int)load->size, payload_of(sent),
                                    load->qos, 0, NULL));
     }
     for (int i = 0; i < WINDOW; i++)
-        sem_wait(&window);
+        enter_window(load);
 }
 
 static void receive_all(MQTTClient client, const Load *load) {
     succeed(MQTTClient_subscribe(client, FILTER, load->qos));
     announce_ready();
+    unsigned long timeout_ms = load->scans ? 0 : PATIENCE_MS;
     while (arrived() < load->count) {
         char *topic;
         int topic_len;
         MQTTClient_message *message;
-        succeed(MQTTClient_receive(client, &topic, &topic_len, &message, PATIENCE_MS));
-        require(message, "no message came");
-        on_message(NULL, topic, topic_len, message);
+        succeed(MQTTClient_receive(client, &topic, &topic_len, &message, timeout_ms));
+        if (message)
+            on_message(NULL, topic, topic_len, message);
+        else
+            sleep_until_next_scan();
     }
 }
 

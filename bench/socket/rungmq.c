@@ -1,9 +1,11 @@
-/* rungmq's C interface under a socket load, with the default limits and budget. */
+/* rungmq's C interface under a socket load. */
 #include "rungmq.h"
 #include "load.h"
+#include <stdlib.h>
 #include <time.h>
 
-static uint8_t memory[RUNGMQ_DEFAULT_CLIENT_SIZE];
+enum { ROOMY_BYTES = 64 * 1024 };
+
 static uint32_t sent;
 static bool is_finished;
 
@@ -31,9 +33,17 @@ static void on_event(void *context, rungmq_client *client, const rungmq_event *e
         is_finished = true;
 }
 
-/* Publishes until the queue is full, and says whether it took any. */
+static rungmq_status status_of(rungmq_client *client) {
+    rungmq_status status;
+    succeed(rungmq_client_status(client, &status, sizeof status));
+    return status;
+}
+
+/* Publishes until the queue is full, and says whether to poll again at once. */
 static bool publish_some(rungmq_client *client, const Load *load) {
     uint32_t before = sent;
+    /* With a full window, the next acknowledgement wakes us. A scan looks for it once more. */
+    bool awaits_ack = !load->scans && status_of(client).pending >= WINDOW;
     for (; load->publishes && sent < load->count; sent++) {
         rungmq_result result = rungmq_client_publish(client, topic_of(sent), payload_of(sent),
                                                      load->size, load->qos | RUNGMQ_SERIES, NULL);
@@ -41,7 +51,7 @@ static bool publish_some(rungmq_client *client, const Load *load) {
             break;
         succeed(result);
     }
-    return sent > before;
+    return sent > before && !awaits_ack;
 }
 
 void client_run(const Load *load) {
@@ -52,11 +62,21 @@ void client_run(const Load *load) {
     config.on_event = on_event;
     config.broker_limits.in_flight = WINDOW;
 
+    rungmq_limits limits;
+    succeed(rungmq_limits_init(&limits, sizeof limits));
+    config.limits = &limits;
+    if (load->is_roomy) {
+        limits.receive_buffer = limits.send_buffer = limits.queue_bytes = ROOMY_BYTES;
+        config.budget.bytes = ROOMY_BYTES;
+    }
+    size_t size = rungmq_client_size(&limits);
+    void *memory = malloc(size);
+
     rungmq_tcp *tcp;
     rungmq_transport transport;
     rungmq_client *client;
     succeed(rungmq_tcp_new(&tcp, &transport));
-    succeed(rungmq_client_init(&client, memory, sizeof memory, &config, &transport, NULL));
+    succeed(rungmq_client_init(&client, memory, size, &config, &transport, NULL));
     if (!load->publishes)
         succeed(rungmq_client_subscribe(client, FILTER, load->qos, NULL));
     succeed(rungmq_client_connect(client));
@@ -70,13 +90,15 @@ void client_run(const Load *load) {
             succeed(rungmq_client_finish(client, 60000));
             is_finishing = true;
         } else if (!publish_some(client, load) && wait_ms > 0) {
-            succeed(rungmq_tcp_wait(tcp, wait_ms));
+            if (load->scans)
+                sleep_until_next_scan();
+            else
+                succeed(rungmq_tcp_wait(tcp, wait_ms));
         }
     }
 
-    rungmq_status status;
-    succeed(rungmq_client_status(client, &status, sizeof status));
-    require(status.published == sent, "not every publish concluded well");
+    require(status_of(client).published == sent, "not every publish concluded well");
     succeed(rungmq_client_destroy(client));
     rungmq_tcp_free(tcp);
+    free(memory);
 }

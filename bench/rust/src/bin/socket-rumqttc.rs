@@ -2,10 +2,15 @@
 //! no thread ever wakes another.
 
 use rumqttc::{AsyncClient, Event, MqttOptions, Outgoing, Packet};
-use rungmq_bench::load::{FILTER, HOST, Load, WINDOW};
+use rungmq_bench::load::{FILTER, HOST, Load, WINDOW, sleep_until_next_scan};
 
 fn main() {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    let mut builder = tokio::runtime::Builder::new_current_thread();
+    if Load::from_arguments().scans {
+        // Tokio still waits on the socket afterwards, which spares rumqttc the empty scans.
+        builder.on_thread_park(sleep_until_next_scan);
+    }
+    let runtime = builder.enable_all().build().unwrap();
     Load::measure(|load| runtime.block_on(run(load)));
 }
 

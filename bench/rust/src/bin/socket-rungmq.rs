@@ -1,13 +1,16 @@
-//! rungmq's Rust interface under a socket load, with the default limits and budget.
+//! rungmq's Rust interface under a socket load.
 
+use std::mem::MaybeUninit;
 use std::time::Instant;
 
 use rungmq::link::posix::Tcp;
 use rungmq::{
-    Broker, Client, Config, Error, Event, Fault, Handle, Limits, Memory, Protocol, Publication,
-    QoS, Supersede,
+    Broker, Client, Config, Error, Event, Fault, Handle, Limits, Protocol, Publication, QoS,
+    Supersede,
 };
-use rungmq_bench::load::{FILTER, HOST, Load, WINDOW};
+use rungmq_bench::load::{FILTER, HOST, Load, WINDOW, sleep_until_next_scan};
+
+const ROOMY_BYTES: u32 = 64 * 1024;
 
 fn main() {
     Load::measure(run);
@@ -17,9 +20,14 @@ fn run(load: &mut Load) {
     let brokers = [Broker::new(HOST, load.port)];
     let mut config = Config { client_id: "load", ..Config::new(Protocol::V311, &brokers) };
     config.broker_limits.in_flight = WINDOW;
-    let mut memory = Memory::<{ Limits::DEFAULT.memory_size() }>::new();
+    let mut limits = Limits::DEFAULT;
+    if load.is_roomy {
+        [limits.receive_buffer, limits.send_buffer, limits.queue_bytes, config.budget.bytes] =
+            [ROOMY_BYTES; 4];
+    }
+    let mut memory = vec![MaybeUninit::uninit(); limits.memory_size()];
     let tcp = Tcp::new().unwrap();
-    let mut client = Client::new(memory.block(), &Limits::DEFAULT, &config, tcp).unwrap();
+    let mut client = Client::new(&mut memory, &limits, &config, tcp).unwrap();
     let qos = if load.qos == 0 { QoS::AtMostOnce } else { QoS::AtLeastOnce };
     if !load.publishes {
         client.subscribe(FILTER, qos).unwrap();
@@ -44,15 +52,20 @@ fn run(load: &mut Load) {
             client.finish(60_000);
             is_finishing = true;
         } else if !publish_some(&mut client, load, qos, &mut sent) && !wait.has_more() {
-            client.transport_mut().wait(wait.into());
+            match load.scans {
+                true => sleep_until_next_scan(),
+                false => client.transport_mut().wait(wait.into()),
+            }
         }
     }
     assert_eq!(client.status().published as usize, sent);
 }
 
-/// Publishes until the queue is full, and says whether it took any.
+/// Publishes until the queue is full, and says whether to poll again at once.
 fn publish_some(client: &mut Handle<'_>, load: &mut Load, qos: QoS, sent: &mut usize) -> bool {
     let before = *sent;
+    // With a full window, the next acknowledgement wakes us. A scan looks for it once more.
+    let awaits_ack = !load.scans && client.status().pending >= WINDOW.into();
     while load.publishes && *sent < load.count {
         let (topic, payload) = load.messages.get(*sent);
         match client.publish_untracked(Publication::new(topic, payload, qos), Supersede::Never) {
@@ -61,5 +74,5 @@ fn publish_some(client: &mut Handle<'_>, load: &mut Load, qos: QoS, sent: &mut u
         }
         *sent += 1;
     }
-    *sent > before
+    *sent > before && !awaits_ack
 }
