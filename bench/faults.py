@@ -120,7 +120,9 @@ def report() -> None:
         f"Each fault lasts {SECONDS} s. Links counts those that the client reported as ended by "
         "it; for TLS and the flood, those that the scan dropped once messages had come through. "
         "The scan has one core, and the broker and the transport's threads have the rest. "
-        "The control is a 5 µs spin in the same scans, and shows the machine's own noise."
+        "The control is a 5 µs spin in the same scans, and shows the machine's own noise. "
+        "On loopback the kernel runs the broker's side of TCP inside our calls: in the flood, a "
+        "read that reopens the window also pays for sending what fills it."
     )
     with tempfile.TemporaryDirectory() as scratch:
         measure(*make_certificate(Path(scratch)))
