@@ -682,7 +682,8 @@ typedef union rungmq_event_details {
     struct rungmq_bytes data;
     // The part of a payload that is wanted.
     struct rungmq_wanted wanted;
-    // How many messages a finish left unconfirmed. With none, it is safe to sleep.
+    // How many messages a finish left unconfirmed. With none, it is safe to sleep: every
+    // message has concluded, though not each need have done so well.
     uint32_t unconfirmed;
 } rungmq_event_details;
 
@@ -695,7 +696,8 @@ typedef struct rungmq_event {
     union rungmq_event_details as;
 } rungmq_event;
 
-// Takes an event during rungmq_client_poll. It may call anything on the client but a poll.
+// Takes an event during rungmq_client_poll. It may call anything on the client but a poll,
+// rungmq_client_note_poll_time or rungmq_client_destroy.
 typedef void (*rungmq_event_handler)(void *context,
                                      struct rungmq_client *client,
                                      const struct rungmq_event *event);
@@ -704,7 +706,7 @@ typedef void (*rungmq_event_handler)(void *context,
 typedef struct rungmq_timing {
     // For opening the link, and again for the broker's answer. The default is 15,000.
     uint32_t connect_timeout_ms;
-    // For each acknowledgement, counted from the last transmission; 0 waits for ever. Nothing is
+    // For the last acknowledgement of a message, counted from its last PUBLISH or replay; 0 waits for ever. Nothing is
     // sent again when it passes. The default is 60,000.
     uint32_t ack_timeout_ms;
     // The shortest delay before connecting again. The default is 1,000.
@@ -1103,9 +1105,9 @@ rungmq_result rungmq_client_connect(struct rungmq_client *client);
 // Whether the broker has accepted the present connection. It is false for a bad handle.
 bool rungmq_client_is_connected(const struct rungmq_client *client);
 
-// Sends what is pending, connecting again if need be, then takes leave of the broker and closes
+// Sends what is pending, reconnecting if the link drops, then takes leave of the broker and closes
 // the link. RUNGMQ_EVENT_FINISHED follows within `timeout_ms`. Whatever is unconfirmed by then
-// stays in the queue; see rungmq_client_next_unconfirmed.
+// stays in the queue; see rungmq_client_next_unconfirmed. An idle client does not connect.
 rungmq_result rungmq_client_finish(struct rungmq_client *client, uint32_t timeout_ms);
 
 // Takes leave of the broker without waiting for anything, and delivers no more messages.

@@ -137,7 +137,7 @@ impl Capabilities {
     }
 
     /// Whether a packet fits whose body is `fields` bytes and these properties.
-    fn check_size(&self, fields: u32, properties: Properties<'_>) -> Result<(), Refusal> {
+    pub fn check_size(&self, fields: u32, properties: Properties<'_>) -> Result<(), Refusal> {
         let len = wire_len(properties.as_bytes().len());
         let list = if self.properties { len + varint_len(len) } else { 0 };
         let remaining = fields.saturating_add(list);

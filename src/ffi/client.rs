@@ -185,7 +185,7 @@ impl Handler<'static> for Callback {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rungmq_client_poll(client: *mut rungmq_client, now_ms: u32) -> i32 {
     // SAFETY: the caller's contract.
-    match unsafe { with_core(client, |core| core.poll_until(now_ms, Callback(client))) } {
+    match unsafe { with_core(client, |core| core.poll_with(now_ms, Callback(client))) } {
         Ok(wait) => wait.0.cast_signed(),
         Err(error) => error as i32,
     }
@@ -216,7 +216,7 @@ pub unsafe extern "C" fn rungmq_client_next_event(
     // SAFETY: the caller's contract.
     let has_event = Out::required(event).and_then(|out| unsafe {
         let mut pulled = None;
-        let wait = with_core(client, |core| core.poll_until(now_ms, Pull(&mut pulled)))?;
+        let wait = with_core(client, |core| core.poll_with(now_ms, Pull(&mut pulled)))?;
         out.write(pulled.unwrap_or(wait.into()));
         Ok(pulled.is_some())
     });

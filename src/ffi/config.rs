@@ -75,7 +75,8 @@ impl rungmq_will {
     }
 }
 
-/// Takes an event during rungmq_client_poll. It may call anything on the client but a poll.
+/// Takes an event during rungmq_client_poll. It may call anything on the client but a poll,
+/// rungmq_client_note_poll_time or rungmq_client_destroy.
 pub type rungmq_event_handler = Option<
     unsafe extern "C" fn(
         context: *mut c_void,

@@ -25,9 +25,9 @@ pub unsafe extern "C" fn rungmq_client_is_connected(client: *const rungmq_client
     unsafe { handle(client) }.is_ok_and(|handle| handle.is_connected())
 }
 
-/// Sends what is pending, connecting again if need be, then takes leave of the broker and closes
+/// Sends what is pending, reconnecting if the link drops, then takes leave of the broker and closes
 /// the link. RUNGMQ_EVENT_FINISHED follows within `timeout_ms`. Whatever is unconfirmed by then
-/// stays in the queue; see rungmq_client_next_unconfirmed.
+/// stays in the queue; see rungmq_client_next_unconfirmed. An idle client does not connect.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rungmq_client_finish(
     client: *mut rungmq_client,

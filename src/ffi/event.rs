@@ -171,7 +171,8 @@ pub union rungmq_event_details {
     pub data: rungmq_bytes,
     /// The part of a payload that is wanted.
     pub wanted: rungmq_wanted,
-    /// How many messages a finish left unconfirmed. With none, it is safe to sleep.
+    /// How many messages a finish left unconfirmed. With none, it is safe to sleep: every
+    /// message has concluded, though not each need have done so well.
     pub unconfirmed: u32,
 }
 

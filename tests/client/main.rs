@@ -4,6 +4,7 @@ mod rig;
 
 mod aliases;
 mod authentication;
+mod bad_luck;
 mod capabilities;
 mod dialling;
 mod field_cases_link;

@@ -182,6 +182,7 @@ fn filters_that_go_one_at_a_time_do_not_wait_for_an_alarm() {
         _ => Reply::Usual,
     });
     rig.go_online();
+    rig.advance_seconds(5);
     assert_eq!(rig.standing(second), SubscriptionStatus::Granted);
 }
 

@@ -98,7 +98,7 @@ impl<'a> Config<'a> {
 pub struct Timing {
     /// For opening the link, and again for the broker's answer. The default is 15,000.
     pub connect_timeout_ms: u32,
-    /// For each acknowledgement, counted from the last transmission; 0 waits for ever. Nothing is
+    /// For the last acknowledgement of a message, counted from its last PUBLISH or replay; 0 waits for ever. Nothing is
     /// sent again when it passes. The default is 60,000.
     pub ack_timeout_ms: u32,
     /// The shortest delay before connecting again. The default is 1,000.

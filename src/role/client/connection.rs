@@ -71,6 +71,8 @@ pub struct Connection<'m> {
     pub is_listening: bool,
     /// Whether packets go one at a time, to find the one that closes the link.
     pub is_careful: bool,
+    /// Whether the first of those still waits for the link to prove itself.
+    pub is_proving: bool,
     pub authentication: Authentication,
     pub authentication_since: Option<Instant>,
     pub farewell: ReasonCode,
@@ -88,6 +90,8 @@ pub struct Connection<'m> {
     pub session_present: bool,
     /// A QoS 2 message of a clean session was delivered without room to remember it.
     pub has_forgotten_id: bool,
+    /// The received identifiers may be another broker's, and so mean nothing to this one.
+    pub has_foreign_ids: bool,
     /// Since when QoS 2 messages of a persistent session go unanswered for lack of that room.
     pub overrun_at: Option<Instant>,
 
@@ -107,6 +111,8 @@ impl<'m> Connection<'m> {
             doom: None,
             is_listening: false,
             is_careful: false,
+            is_proving: false,
+            has_foreign_ids: false,
             authentication: Authentication::AtRest,
             authentication_since: None,
             farewell: ReasonCode::SUCCESS,

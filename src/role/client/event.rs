@@ -79,7 +79,7 @@ pub enum Event<'a> {
     /// and the link is closed.
     Finished {
         /// How many messages are left [`unconfirmed`](Handle::unconfirmed). With none, it
-        /// is safe to sleep.
+        /// is safe to sleep: every message has concluded, though not each need have done so well.
         unconfirmed: u32,
     },
 }

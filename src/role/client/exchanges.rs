@@ -7,9 +7,7 @@
 use super::ledger::Ledger;
 use super::line::Line;
 use super::status::Failure;
-use crate::engine::{
-    Awaiting, Clock, Instant, Operation, Outcome, Queue, Quota, Registry, Slot, Window,
-};
+use crate::engine::{Awaiting, Clock, Instant, Outcome, Queue, Quota, Registry, Slot, Window};
 use crate::protocol::{Delivery, PacketId, PacketType, QoS, ReasonCode};
 use crate::tuning::hot;
 
@@ -18,6 +16,8 @@ pub struct Exchanges<'m> {
     quota: Quota,
     /// QoS 2 waits while this much of the quota is in use.
     qos2_limit: u16,
+    /// Exchanges begun since the link last took a byte.
+    unwritten: u16,
     quarantined: u16,
     /// Some identifiers in quarantine have not been dealt with on this connection.
     has_unsettled: bool,
@@ -40,6 +40,7 @@ impl<'m> Exchanges<'m> {
             window,
             quota: Quota::default(),
             qos2_limit: 0,
+            unwritten: 0,
             quarantined: 0,
             has_unsettled: false,
             released_at: None,
@@ -63,22 +64,27 @@ impl<'m> Exchanges<'m> {
         (self.has_unsettled, self.released_at) = (self.quarantined > 0, None);
     }
 
+    /// Notes that the link has taken bytes, which may belong to any exchange begun so far.
+    #[apply(hot)]
+    pub fn mark_written(&mut self) {
+        self.unwritten = 0;
+    }
+
     /// Takes back the identifiers of messages that only ever reached the outbox, so that they wait
-    /// for the next connection like any unsent ones.
-    pub fn recall(&mut self, queue: &mut Queue<'_>, is_unwritten: impl Fn(&Operation) -> bool) {
-        let mut next = queue.first();
-        while let Some(slot) = next
+    /// for the next connection like any unsent ones. They are the last to have been given one.
+    pub fn recall(&mut self, queue: &mut Queue<'_>) {
+        let mut next = queue.last_with_id();
+        while self.unwritten > 0
+            && let Some(slot) = next
             && let Some(operation) = queue.get_mut(slot)
-            && let Some(id) = operation.packet_id
         {
-            if is_unwritten(operation)
-                && let Some(flight) = self.window.get(id)
-            {
+            if let Some(flight) = operation.packet_id.take().and_then(|id| self.window.get(id)) {
                 flight.end();
-                operation.packet_id = None;
+                self.unwritten -= 1;
             }
-            next = queue.after(slot);
+            next = queue.before(slot);
         }
+        self.unwritten = 0;
     }
 
     /// Ends the session: concludes all that was sent, and frees every identifier.
@@ -113,6 +119,7 @@ impl<'m> Exchanges<'m> {
     pub fn begin(&mut self, id: PacketId, slot: Slot, qos: QoS) {
         let awaiting = if qos == QoS::AtLeastOnce { Awaiting::PubAck } else { Awaiting::PubRec };
         self.window.begin(id, slot, awaiting);
+        self.unwritten += 1;
         self.quota.take();
     }
 
@@ -182,6 +189,8 @@ impl<'m> Exchanges<'m> {
         let id = ledger.queue.get(slot).and_then(|operation| operation.packet_id);
         if let Some(flight) = id.and_then(|id| self.window.get(id)) {
             flight.slot = Slot::NONE;
+            // It may have been one of the unwritten, so their count can no longer be trusted.
+            self.unwritten = 0;
             self.quarantined += 1;
             self.clogged_at = None;
             self.has_unsettled |= !flight.holds_quota;

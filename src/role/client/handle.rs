@@ -58,9 +58,9 @@ impl Handle<'_> {
         self.wake();
     }
 
-    /// Sends what is pending, connecting again if need be, then takes leave of the broker and
+    /// Sends what is pending, reconnecting if the link drops, then takes leave of the broker and
     /// closes the link. [`Event::Finished`](super::Event::Finished) follows within `timeout_ms`.
-    /// Whatever is unconfirmed by then stays in the queue.
+    /// Whatever is unconfirmed by then stays in the queue. An idle client does not connect.
     pub fn finish(&mut self, timeout_ms: u32) {
         if self.connection.stop.is_none_or(|stop| stop.returns) {
             // A client that has begun to take leave can send no more.
@@ -171,6 +171,11 @@ impl Handle<'_> {
             }
             _ => Err(Error::NotNow),
         }?;
+        let len = self.login.get(Field::AuthenticationMethod).len().saturating_add(data.len());
+        // The reason code, the data's identifier and length, and a longer Property Length.
+        let size =
+            self.line.capabilities.check_size(wire_len(len).saturating_add(6), Properties::NONE);
+        size.map_err(Error::from)?;
         self.login.set_property(Field::AuthenticationData, PropertyId::AuthenticationData, data)?;
         connection.authentication = next;
         self.wake();

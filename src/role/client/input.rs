@@ -50,12 +50,13 @@ pub fn receive<'m>(
         if !receiver.inbox.is_empty() {
             let allowed = allowance.packets;
             if allowed > 0 && handle.is_connected() && !receiver.inbox.is_long() {
-                take_messages(handle, receiver, &mut allowance.packets, handler)?;
-            }
-            if allowance.packets < allowed {
-                // With much to handle, a while may pass before the link is read again.
-                handle.watchdog.heard(handle.line.clock.now());
-                continue;
+                let flow = take_messages(handle, receiver, &mut allowance.packets, handler);
+                if allowance.packets < allowed {
+                    // With much to handle, a while may pass before the link is read again.
+                    handle.watchdog.heard(handle.line.clock.now());
+                    flow?;
+                    continue;
+                }
             }
             // The next packet may need an answer, and the output is flushed later in this poll.
             if allowed == 0 || !handle.line.outbox.has_room_for_ack() {

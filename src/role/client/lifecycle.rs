@@ -171,7 +171,10 @@ pub fn begin(handle: &mut Handle<'_>, welcome: &Welcome<'_>) -> Result<(), Failu
         connection.has_forgotten_id = false;
     }
     // Another broker's session may be an older one.
-    if !session_present || last_broker != connection.session_broker {
+    let has_moved = last_broker != connection.session_broker;
+    connection.has_foreign_ids =
+        !handle.received_ids.is_empty() && (has_moved || connection.has_foreign_ids);
+    if !session_present || has_moved {
         subscriptions.session_ended(!session_present);
     }
     line.agree(welcome.capabilities);
@@ -183,6 +186,7 @@ pub fn begin(handle: &mut Handle<'_>, welcome: &Welcome<'_>) -> Result<(), Failu
     connection.is_persistent = welcome.session_expiry_s > 0;
     connection.clean_start &= connection.session_expiry_s == 0;
     connection.is_careful = publisher.has_suspect() || subscriptions.has_suspect();
+    connection.is_proving = connection.is_careful;
     connection.counters.connects = connection.counters.connects.wrapping_add(1);
     Ok(())
 }
@@ -211,7 +215,7 @@ fn leave(handle: &mut Handle<'_>, link: &mut dyn Transport) -> Result<(), Failur
 fn write_farewell(handle: &mut Handle<'_>) -> Result<(), EncodeError> {
     let properties = Properties::trusted(handle.login.get(Field::Farewell));
     let notice = Notice { reason: handle.connection.farewell, properties };
-    handle.line.write_notice(PacketType::Disconnect, &notice)
+    (handle.line.dialect.write_farewell)(&mut handle.line, &notice)
 }
 
 /// Closes the link, settles what that decides, and plans the next attempt.
@@ -282,7 +286,6 @@ fn say_last_words(handle: &mut Handle<'_>, link: &mut dyn Transport, failure: Fa
         _ => return,
     }
     if !handle.line.outbox.is_empty() {
-        handle.publisher.ledger.queue.stamp(&handle.line.clock);
         output::flush(handle, link, handle.budget_bytes);
     }
 }
@@ -295,19 +298,14 @@ fn settle_session(handle: &mut Handle<'_>, failure: Failure, was_stable: bool) -
         publisher.ledger.conclude(slot, Outcome::LinkLost, topics);
         line.outbox.clear();
     }
-    let (now, is_persistent) = (line.clock.now(), connection.is_persistent);
-    let since_write = now.since(handle.watchdog.sent_at());
-    // In a persistent session, one that was sent since the last write may be a replay.
-    publisher.exchanges.recall(&mut publisher.ledger.queue, |operation| {
-        operation.is_fresh() || !is_persistent && now.since(operation.sent_at) < since_write
-    });
+    publisher.exchanges.recall(&mut publisher.ledger.queue);
     let is_rebuff = is_rebuff(failure);
     let was_blamed = (is_rebuff || failure.fault == Fault::AckTimeout)
         && (subscriptions.strike(line.declared.replays)
             || is_rebuff && connection.is_persistent && publisher.strike(line, topics));
     publisher.exchanges.close();
     publisher.ledger.queue.rewind();
-    subscriptions.link_ended(was_stable);
+    subscriptions.link_ended(was_stable && !was_blamed);
     if !connection.is_persistent {
         subscriptions.session_ended(true);
         // A finish that ran out of time leaves them to be listed and saved.

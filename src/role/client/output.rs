@@ -1,7 +1,7 @@
 //! The output of one poll: from the queue into the outbox, and from there to the link.
 
 use super::connection::Phase;
-use super::{Event, Handle};
+use super::{Event, Handle, upkeep};
 use crate::engine::Outcome;
 use crate::link::{LinkError, Transport};
 use crate::protocol::wire::{memory_len, wire_len};
@@ -71,12 +71,14 @@ pub fn flush(handle: &mut Handle<'_>, link: &mut (impl Transport + ?Sized), most
     match line.outbox.flush(link, most) {
         Ok(written) if line.outbox.is_empty() => {
             watchdog.sent(line.clock.now());
+            publisher.exchanges.mark_written();
             publisher.ledger.conclude_written(Outcome::Sent, topics);
             written
         }
         Ok(0) => 0,
         Ok(written) => {
             watchdog.sent(line.clock.now());
+            publisher.exchanges.mark_written();
             written
         }
         Err(error) => {
@@ -108,20 +110,14 @@ fn fill(handle: &mut Handle<'_>, allowance: &mut Allowance) -> bool {
     if !may_publish(handle) {
         return false;
     }
-    let Handle { line, publisher, topics, .. } = handle;
-    while let Some(slot) = publisher.ledger.queue.first_waiting()
-        && !line.outbox.is_long()
+    while let Some(slot) = handle.publisher.ledger.queue.first_waiting()
+        && !handle.line.outbox.is_long()
+        && !upkeep::must_hold_back(handle)
     {
-        if handle.connection.is_careful
-            && (publisher.ledger.queue.first_sent().is_some()
-                || handle.subscriptions.asked_at().is_some())
-        {
-            break;
-        }
         if allowance.packets == 0 {
             return true;
         }
-        if !publisher.transmit(slot, line, topics) {
+        if !handle.publisher.transmit(slot, &mut handle.line, &mut handle.topics) {
             break;
         }
         (allowance.packets, allowance.asked_for) = (allowance.packets - 1, None);
@@ -162,6 +158,7 @@ fn pump(
         if written > 0 {
             allowance.bytes -= written;
             handle.watchdog.sent(line.clock.now());
+            publisher.exchanges.mark_written();
         }
         if line.outbox.is_blocked() {
             return Ok(None);

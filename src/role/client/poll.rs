@@ -88,7 +88,7 @@ impl<'m, T: Transport> Client<'m, T> {
             on_event(event, handle);
             ControlFlow::Continue(())
         };
-        self.poll_until(now_ms, handler)
+        self.poll_with(now_ms, handler)
     }
 
     /// Notes how long a poll took, for [`Status::max_poll_us`](super::Status::max_poll_us). The
@@ -98,10 +98,20 @@ impl<'m, T: Transport> Client<'m, T> {
         *longest = microseconds.max(*longest);
     }
 
-    /// A poll that its handler can break off. The event's bytes then stay as they are until the
-    /// next call, which goes on where this one stopped.
+    /// A poll that its handler can break off, and which then returns `Wait(0)`. The next poll goes
+    /// on where this one stopped, within the same budget.
+    #[inline]
+    pub fn poll_until(
+        &mut self,
+        now_ms: u32,
+        on_event: impl FnMut(Event<'_>, &mut Handle<'m>) -> ControlFlow<()>,
+    ) -> Wait {
+        self.poll_with(now_ms, on_event)
+    }
+
+    /// After a break, the event's bytes stay as they are until the next poll.
     #[apply(hot)]
-    pub(crate) fn poll_until(&mut self, now_ms: u32, handler: impl Handler<'m>) -> Wait {
+    pub(crate) fn poll_with(&mut self, now_ms: u32, handler: impl Handler<'m>) -> Wait {
         self.handle.line.clock.set(Instant(now_ms));
         if self.handle.is_restless {
             return self.take_turn(handler);
@@ -187,7 +197,7 @@ impl<'m, T: Transport> Client<'m, T> {
             && let Some(conclusion) = ledger.collect()
         {
             if handler.handle(Event::Concluded(conclusion), handle).is_break() {
-                handle.is_restless = true;
+                self.open_turn(written);
                 return Wait(0);
             }
             let is_calm = !handle.is_restless && handle.line.outbox.is_empty();
@@ -207,11 +217,15 @@ impl<'m, T: Transport> Client<'m, T> {
     /// Takes the rest of a turn whose input is over, and which has `written` some bytes.
     #[cold]
     fn end_turn(&mut self, written: usize, handler: impl Handler<'m>) -> Wait {
+        self.open_turn(written);
+        self.take_turn(handler)
+    }
+
+    fn open_turn(&mut self, written: usize) {
         self.turn.begin(&mut self.handle);
         // The first read left a byte of the budget, which is enough to see whether more waits.
         self.turn.input.resume(0, self.handle.budget_bytes.saturating_sub(1), false);
         self.turn.output.bytes -= written;
-        self.take_turn(handler)
     }
 
     #[inline(never)]

@@ -120,7 +120,7 @@ impl<'m> Receiver<'m> {
         let is_new = match incoming.delivery {
             _ if is_last => acknowledge(handle, incoming.delivery, incoming.dup)?,
             Delivery::ExactlyOnce(id) => {
-                !handle.received_ids.contains(id) && handle.connection.overrun_at.is_none()
+                !is_repeat(handle, id, incoming.dup) && handle.connection.overrun_at.is_none()
             }
             _ => true,
         };
@@ -187,11 +187,19 @@ fn acknowledge(handle: &mut Handle<'_>, delivery: Delivery, dup: bool) -> Result
     Ok(true)
 }
 
+/// After a change of broker, only DUP tells a cluster's repeat from a stranger's new message.
+fn is_repeat(handle: &Handle<'_>, id: PacketId, dup: bool) -> bool {
+    handle.received_ids.contains(id) && (dup || !handle.connection.has_foreign_ids)
+}
+
 /// The message is delivered at its first PUBLISH, and repeats are known by their identifier.
 #[inline(never)]
 fn acknowledge_once(handle: &mut Handle<'_>, id: PacketId, dup: bool) -> Result<bool, Failure> {
+    let is_new = !is_repeat(handle, id, dup);
     let Handle { connection, received_ids, line, .. } = handle;
-    let is_new = !received_ids.contains(id);
+    if is_new && connection.has_foreign_ids {
+        received_ids.remove(id);
+    }
     // Some brokers overrun the Receive Maximum, and 3.1.1 has none, so the table can fill.
     if is_new && connection.has_forgotten_id && dup {
         return Err(Failure::protocol(ReasonCode::RECEIVE_MAXIMUM_EXCEEDED));

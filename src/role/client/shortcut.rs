@@ -1,6 +1,6 @@
 //! The shortest way for a plain message on a calm connection, in each direction.
 //!
-//! Each function does all of the job or, having changed nothing, leaves it to the general way,
+//! Each function does all of the job or, having done none of it, leaves it to the general way,
 //! which does the same in about twice the instructions. Firmware has only the general way, since
 //! there flash counts for more.
 

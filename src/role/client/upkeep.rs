@@ -7,10 +7,18 @@ use super::{Fault, Handle};
 use crate::engine::{Clock, Outcome, Queue, Slot};
 use crate::protocol::ReasonCode;
 
+/// A suspect is sent only on a link that has lasted this long without it, so that a broker which
+/// keeps crashing is not taken for one that objects.
+const PROVING_MS: u32 = 5000;
+
 pub fn run(handle: &mut Handle<'_>, backlog: Backlog) -> Result<(), Failure> {
     let timeout = handle.connection.timing.ack_timeout_ms;
     (handle.line.dialect.authenticate)(handle)?;
     handle.publisher.exchanges.settle(&mut handle.line, timeout);
+    let Handle { connection, line, subscriptions, .. } = handle;
+    connection.is_proving =
+        connection.is_careful && !line.clock.has_passed(connection.since, PROVING_MS);
+    subscriptions.retry_given_up(connection.since, line);
     send_subscriptions(handle);
     judge_overrun(handle)?;
     if timeout > 0 {
@@ -30,15 +38,16 @@ pub fn run(handle: &mut Handle<'_>, backlog: Backlog) -> Result<(), Failure> {
 
 /// Whether packets other than PUBLISH wait for room in the outbox.
 pub fn is_behind(handle: &Handle<'_>) -> bool {
-    handle.subscriptions.has_unsent() && !must_hold_back(handle)
+    handle.subscriptions.can_transmit() && !must_hold_back(handle)
         || handle.publisher.exchanges.has_unsettled()
         || matches!(handle.connection.authentication, Authentication::Replying(_))
 }
 
-/// Whether packets go one at a time, and the last one is still unanswered.
-fn must_hold_back(handle: &Handle<'_>) -> bool {
+/// Whether packets go one at a time, and it is not yet time for the next.
+pub fn must_hold_back(handle: &Handle<'_>) -> bool {
     handle.connection.is_careful
-        && (handle.subscriptions.asked_at().is_some()
+        && (handle.connection.is_proving
+            || handle.subscriptions.asked_at().is_some()
             || handle.publisher.ledger.queue.first_sent().is_some())
 }
 

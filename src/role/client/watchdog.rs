@@ -39,10 +39,6 @@ impl Watchdog {
         (self.heard_at, self.awaits_life) = (now, false);
     }
 
-    pub fn sent_at(&self) -> Instant {
-        self.sent_at
-    }
-
     pub fn pinged_at(&self) -> Instant {
         self.pinged_at
     }

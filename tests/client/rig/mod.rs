@@ -8,7 +8,7 @@ mod packet;
 mod told;
 
 use std::mem::MaybeUninit;
-use std::ops::{Deref, DerefMut};
+use std::ops::{ControlFlow, Deref, DerefMut};
 
 pub use broker::{MockBroker, Reply};
 pub use packet::*;
@@ -28,6 +28,8 @@ pub struct Setup<'a> {
     pub start_ms: u32,
     /// The properties of the broker's CONNACK.
     pub stated: Properties<'static>,
+    /// Breaks each poll off at every event, as a C program without a callback does.
+    pub pulls: bool,
 }
 
 impl Setup<'_> {
@@ -38,6 +40,7 @@ impl Setup<'_> {
             config: Config { client_id: "plc-1", ..Config::new(protocol, brokers) },
             start_ms: 0_u32.wrapping_sub(5000),
             stated: Properties::NONE,
+            pulls: false,
         }
     }
 
@@ -67,7 +70,13 @@ impl Setup<'_> {
         let mut broker = MockBroker::new();
         broker.stated = self.stated;
         let client = Client::new(memory(&self.limits), &self.limits, &self.config, broker)?;
-        Ok(Rig { client, start_ms: self.start_ms, told: vec![], handler: Box::new(|_, _| {}) })
+        Ok(Rig {
+            client,
+            start_ms: self.start_ms,
+            pulls: self.pulls,
+            told: vec![],
+            handler: Box::new(|_, _| {}),
+        })
     }
 
     pub fn idle(&self) -> Rig {
@@ -96,6 +105,7 @@ type Handler = Box<dyn FnMut(Event<'_>, &mut Handle<'static>)>;
 pub struct Rig {
     client: Client<'static, MockBroker>,
     start_ms: u32,
+    pulls: bool,
     /// Each event, with its time.
     pub told: Vec<(u64, Told)>,
     handler: Handler,
@@ -126,10 +136,19 @@ impl Rig {
     pub fn poll(&mut self) -> Wait {
         let now = self.now();
         self.broker().is_ready = false;
-        self.client.poll(self.start_ms.wrapping_add(now as u32), |event, handle| {
-            (self.handler)(event, handle);
-            self.told.push((now, event.into()));
-        })
+        loop {
+            let mut flow = ControlFlow::Continue(());
+            let wait =
+                self.client.poll_until(self.start_ms.wrapping_add(now as u32), |event, handle| {
+                    (self.handler)(event, handle);
+                    self.told.push((now, event.into()));
+                    flow = if self.pulls { ControlFlow::Break(()) } else { flow };
+                    flow
+                });
+            if flow.is_continue() {
+                return wait;
+            }
+        }
     }
 
     /// Polls until there is nothing to do but wait.

@@ -33,6 +33,7 @@ struct World {
 
 fn random_setup(rng: &mut Rng) -> Setup<'static> {
     let mut setup = Setup::each()[rng.usize(..2)];
+    setup.pulls = rng.bool();
     let (limits, config) = (&mut setup.limits, &mut setup.config);
     (limits.receive_buffer, limits.send_buffer) = (rng.u32(64..200), rng.u32(72..300));
     (limits.queue_slots, limits.queue_bytes) = (rng.u16(1..12), rng.u32(100..900));
@@ -196,13 +197,21 @@ impl World {
         rig.connect();
         for _ in 0..1000 {
             let wait = rig.settle();
+            // After closes in a row, a new link must last five seconds before it is used.
+            let connected_at =
+                rig.pick(|at, told| matches!(told, Told::Connected { .. }).then_some(at));
+            let proving = connected_at.last().map_or(0, |at| (at + 5000).saturating_sub(rig.now()));
             let mut exchanges = self.exchanges.borrow_mut();
             if rig.is_connected() && !exchanges.owed.is_empty() {
                 rig.broker().send(&exchanges.pay(0));
             } else if rig.is_connected() && rig.status().pending == 0 {
-                return;
+                if proving == 0 {
+                    return;
+                }
+                rig.sleep(proving.min(wait.0.into()));
             } else {
-                assert!(!rig.is_connected() || wait <= Wait(60), "stalled: {:?}", rig.status());
+                let is_excused = !rig.is_connected() || u64::from(wait.0) <= proving.max(60);
+                assert!(is_excused, "stalled: {:?}", rig.status());
                 rig.sleep(wait.0.into());
             }
         }

@@ -53,6 +53,8 @@ pub struct Dialect {
     pub write_connect: fn(&mut Handle<'_>, &Receiver<'_>) -> Encoded,
     pub read_connack: for<'a> fn(&mut Handle<'_>, &'a [u8]) -> Result<Welcome<'a>, Failure>,
     pub read_disconnect: for<'a> fn(&mut Handle<'_>, &'a [u8]) -> Result<Notice<'a>, Failure>,
+    /// Appends the DISCONNECT with which the client takes leave.
+    pub write_farewell: fn(&mut Line<'_>, &Notice<'_>) -> Result<(), EncodeError>,
     pub read_auth: for<'a> fn(&mut Handle<'_>, &'a [u8]) -> Result<Event<'a>, Failure>,
     /// Sends any AUTH that is due, and judges the time that authentication takes.
     pub authenticate: fn(&mut Handle<'_>) -> Result<(), Failure>,

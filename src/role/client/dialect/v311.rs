@@ -2,7 +2,9 @@
 
 use super::{Dialect, Welcome, append_publish, incoming};
 use crate::engine::{InboundAliases, Record};
-use crate::protocol::{Codec, DecodeError, Delivery, EncodeError, Properties, V311, Version};
+use crate::protocol::{
+    Codec, DecodeError, Delivery, EncodeError, PacketType, Properties, V311, Version,
+};
 use crate::role::client::line::Line;
 use crate::role::client::receiver::{Incoming, Receiver};
 use crate::role::client::status::Failure;
@@ -16,6 +18,7 @@ pub static DIALECT: Dialect = Dialect {
     read_connack: |handle, body| Ok(Welcome::as_asked(handle, V311::decode_connack(body)?)),
     // Only a client sends DISCONNECT in this version, and AUTH does not exist.
     read_disconnect: |_, _| Err(Failure::PROTOCOL_ERROR),
+    write_farewell: |line, notice| line.write_notice(PacketType::Disconnect, notice),
     read_auth: |_, _| Err(DecodeError::PacketType.into()),
     authenticate: |_| Ok(()),
     write_publish,

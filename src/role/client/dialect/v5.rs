@@ -6,7 +6,7 @@ use crate::protocol::properties::{Entry, IdSet, Place};
 use crate::protocol::wire::{Writer, wire_len};
 use crate::protocol::{
     Ack, Codec, DecodeError, Delivery, EncodeError, Notice, PacketType, Properties, PropertyId,
-    ReasonCode, TopicName, V5, Version, decode_any_connack,
+    PropertyWriter, ReasonCode, TopicName, V5, Version, decode_any_connack,
 };
 use crate::role::client::line::Line;
 use crate::role::client::login::Field;
@@ -21,6 +21,7 @@ pub static DIALECT: Dialect = Dialect {
     write_connect,
     read_connack,
     read_disconnect,
+    write_farewell,
     read_auth: authentication::read_auth,
     authenticate: authentication::run,
     write_publish,
@@ -125,6 +126,19 @@ fn read_disconnect<'a>(handle: &mut Handle<'_>, body: &'a [u8]) -> Result<Notice
     }
     keep_reason_text(handle, notice.properties);
     Ok(notice)
+}
+
+/// Text that would make it too large for the broker is left out [MQTT-3.14.2-3] [MQTT-3.14.2-4].
+fn write_farewell(line: &mut Line<'_>, notice: &Notice<'_>) -> Result<(), EncodeError> {
+    let (mut essential, mut properties) = ([0; 5], notice.properties);
+    if line.capabilities.check_size(1, properties).is_err() {
+        let mut list = PropertyWriter::new(&mut essential);
+        if let Some(expiry) = properties.find(PropertyId::SessionExpiryInterval) {
+            list.push(expiry)?;
+        }
+        properties = list.finish();
+    }
+    line.write_notice(PacketType::Disconnect, &Notice { properties, ..*notice })
 }
 
 /// mosquitto refuses a message with 0x95, which the standard lists only for other packets. To close

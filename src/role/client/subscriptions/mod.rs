@@ -34,9 +34,13 @@ pub struct Subscriptions<'m> {
     /// The packets that await an answer, and when the last of them began to.
     unanswered: u16,
     asked_at: Instant,
+    /// The age of a link at which filters that were given up are tried again, or 0.
+    retry_after: u32,
 }
 
 const NONE: usize = usize::MAX;
+/// It doubles with each further link that the filter closes, up to about a day.
+const FIRST_RETRY_MS: u32 = 600_000;
 
 impl<'m> Subscriptions<'m> {
     pub const fn size(count: u16, bytes: usize) -> usize {
@@ -54,6 +58,7 @@ impl<'m> Subscriptions<'m> {
             first_unreported: NONE,
             unanswered: 0,
             asked_at: Instant::default(),
+            retry_after: 0,
         })
     }
 
@@ -110,6 +115,11 @@ impl<'m> Subscriptions<'m> {
         self.first_unsent != NONE
     }
 
+    /// Whether that can go now, and need not wait for the answer to its own last packet.
+    pub fn can_transmit(&self) -> bool {
+        self.entries.get(self.first_unsent).is_some_and(|first| !first.is_unsent || first.is_due())
+    }
+
     /// Since when an answer has been awaited.
     pub fn asked_at(&self) -> Option<Instant> {
         (self.unanswered > 0).then_some(self.asked_at)
@@ -122,14 +132,14 @@ impl<'m> Subscriptions<'m> {
     /// Deals with the next unsent entries, up to `most` in one packet, and says whether it could.
     pub fn transmit(&mut self, most: u16, line: &mut Line<'_>) -> bool {
         let rest = self.entries.get(self.first_unsent..).unwrap_or_default();
-        let Some(skipped) = rest.iter().position(Entry::is_due) else {
+        let Some(skipped) = rest.iter().position(|entry| entry.is_unsent) else {
             self.first_unsent = NONE;
             return false;
         };
         self.first_unsent += skipped;
         let start = self.first_unsent;
         let rest = self.entries.get_mut(start..).unwrap_or_default();
-        let Some(first) = rest.first_mut() else { return false };
+        let Some(first) = rest.first_mut().filter(|first| first.is_due()) else { return false };
         if let Err(refusal) = first.check(&self.arena, line) {
             first.settle(refusal.into(), ReasonCode::SUCCESS);
             self.first_unreported = self.first_unreported.min(start);
@@ -170,7 +180,7 @@ impl<'m> Subscriptions<'m> {
             let reason = ReasonCode(codes.next().copied().unwrap_or_default());
             (entry.awaiting, entry.strikes) = (None, 0);
             if entry.is_unsent {
-                self.first_unsent = self.first_unsent.min(start);
+                // The intent has changed meanwhile, so this answer says nothing about it.
             } else if reason.is_failure() {
                 entry.settle(Status::Refused, reason);
             } else if !entry.is_wanted {
@@ -220,8 +230,21 @@ impl<'m> Subscriptions<'m> {
             entry.awaiting = None;
             entry.settle(Status::ClosesLink, ReasonCode::SUCCESS);
             self.first_unreported = 0;
+            self.retry_after =
+                (FIRST_RETRY_MS << (entry.strikes - limit).min(7)).max(self.retry_after);
         }
         true
+    }
+
+    /// Tries given-up filters again on a link that has lasted, since the broker or the network may
+    /// have been at fault, and a client must not stay deaf for years.
+    pub fn retry_given_up(&mut self, connected_at: Instant, line: &mut Line<'_>) {
+        if self.retry_after > 0 && line.clock.has_passed(connected_at, self.retry_after) {
+            (self.retry_after, self.first_unsent) = (0, 0);
+            let given_up =
+                self.entries.iter_mut().filter(|entry| entry.status == Status::ClosesLink);
+            given_up.filter(|entry| entry.is_wanted).for_each(Entry::ask_again);
+        }
     }
 
     /// Prepares for the next connection: asks again for what is unanswered or was refused. A filter
