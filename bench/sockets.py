@@ -11,6 +11,8 @@ LEAD = 2
 ROUNDS = 3
 # Paho is so much slower that it gets this fraction of the messages.
 PAHO_SHARE = 1 / 5
+# Small QoS 0 messages go so fast that with no more of them, connecting would take much of the time.
+SMALL_QOS0_FACTOR = 10
 # Each column gets the best figure of its programs; socket/load.h explains their options.
 Columns = dict[str, list[str]]
 DEFAULT = {"C": ["c-rungmq"], "Rust": ["socket-rungmq"]}
@@ -77,7 +79,8 @@ def median_runs(route: Route, load: Load, columns: Columns) -> dict[str, Run]:
     """Return each column's median run. They take turns, so that a busy moment is shared out."""
     runs: dict[str, list[Run]] = {program: [] for each in columns.values() for program in each}
     for _, program in product(range(ROUNDS), runs):
-        messages = round(load.messages * (PAHO_SHARE if "paho" in program else 1))
+        factor = SMALL_QOS0_FACTOR if (load.qos, load.size) == (0, 32) else 1
+        messages = round(load.messages * (PAHO_SHARE if "paho" in program else factor))
         *_, seconds, wake_ups = route(program, load._replace(messages=messages)).split()
         runs[program].append(Run(messages / float(seconds), int(wake_ups) / messages))
     medians = {program: sorted(each)[ROUNDS // 2] for program, each in runs.items()}
@@ -85,7 +88,10 @@ def median_runs(route: Route, load: Load, columns: Columns) -> dict[str, Run]:
 
 
 def measure(route: Route, messages: int, columns: Columns) -> Results:
-    paragraph(f"The median of {ROUNDS} runs of {messages:,} messages; Paho's are shorter.")
+    paragraph(
+        f"The median of {ROUNDS} runs of {messages:,} messages, or {SMALL_QOS0_FACTOR} times as "
+        "many small ones at QoS 0. Paho's runs are shorter."
+    )
     shapes = product(["publish", "receive"], [0, 1], [32, 1024])
     loads = [Load(*shape, messages) for shape in shapes]
     return {load: median_runs(route, load, columns) for load in loads}
