@@ -15,6 +15,9 @@ use crate::program::{attempt, cache, command, compiler, root, run};
 
 /// All that the core may ask of its surroundings.
 const GIVEN: [&str; 6] = ["memcpy", "memmove", "memset", "memcmp", "bcmp", "strlen"];
+/// Arm's names for the same. Each has a form for data that is aligned to 4 bytes, and to 8.
+const GIVEN_ON_ARM: [&str; 4] =
+    ["__aeabi_memcpy", "__aeabi_memmove", "__aeabi_memset", "__aeabi_memclr"];
 
 #[derive(Clone, Copy, Debug)]
 enum Machine {
@@ -93,7 +96,9 @@ impl Tree {
         };
         match machine {
             Machine::CortexM4 => {
-                build(command(root().join("scripts/cortex-m4-archive"))).trim_end().into()
+                let mut script = command(root().join("scripts/firmware-archive"));
+                script.arg("thumbv7em-none-eabi");
+                build(script).trim_end().into()
             }
             Machine::Host => {
                 let mut cargo = command("cargo");
@@ -137,6 +142,9 @@ impl Machine {
                 let mut gcc = command("arm-none-eabi-gcc");
                 gcc.args(["-mcpu=cortex-m4", "-mthumb", "-std=c99", "-Iinclude"]);
                 gcc.args(["-Wall", "-Wextra", "-Wpedantic", "-Werror"]);
+                for name in GIVEN_ON_ARM {
+                    gcc.args(["", "4", "8"].map(|form| format!("-Wl,--defsym={name}{form}=start")));
+                }
                 gcc
             }
         }
