@@ -139,9 +139,11 @@ unsafe fn init(
     // and this one is refused.
     unsafe {
         (*client).gate = core::ptr::null_mut();
-        let core = Client::new(carver.rest(), limits, &config, transport)?;
-        let (on_event, context) = (given.on_event, given.context);
-        client.write(rungmq_client { gate: idle_gate(client), on_event, context, core });
+        let core = &raw mut (*client).core;
+        core.write(Client::assemble(carver.rest(), limits, &config, transport)?);
+        (*core).sign_in(&config)?;
+        ((*client).on_event, (*client).context) = (given.on_event, given.context);
+        (*client).gate = idle_gate(client);
     }
     Ok(client)
 }

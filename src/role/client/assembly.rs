@@ -19,6 +19,7 @@ use crate::engine::{
     Window, total,
 };
 
+#[inline(always)]
 pub fn assemble<'m>(
     memory: &'m mut [MaybeUninit<u8>],
     limits: &Limits,
@@ -42,6 +43,7 @@ fn check(config: &Config<'_>) -> Result<(), Error> {
     if is_valid { Ok(()) } else { Err(Error::InvalidArgument) }
 }
 
+#[inline(always)]
 fn carve<'m>(
     carver: &mut Carver<'m>,
     limits: &Limits,

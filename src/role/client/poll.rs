@@ -53,9 +53,27 @@ impl<'m, T: Transport> Client<'m, T> {
         config: &Config<'_>,
         transport: T,
     ) -> Result<Self, SetupError> {
-        let (mut handle, receiver) = assembly::assemble(memory, limits, config)?;
-        assembly::sign_in(&mut handle, &receiver, config)?;
+        let mut client = Self::assemble(memory, limits, config, transport)?;
+        client.sign_in(config)?;
+        Ok(client)
+    }
+
+    /// The first half of [`new`](Self::new). It is inlined down to the parts, so that a caller with
+    /// a place for the client builds it there, and not in copies on a small stack.
+    #[inline(always)]
+    pub(crate) fn assemble(
+        memory: &'m mut [MaybeUninit<u8>],
+        limits: &Limits,
+        config: &Config<'_>,
+        transport: T,
+    ) -> Result<Self, SetupError> {
+        let (handle, receiver) = assembly::assemble(memory, limits, config)?;
         Ok(Self { handle, receiver, turn: Turn::default(), transport })
+    }
+
+    /// The second half of [`new`](Self::new).
+    pub(crate) fn sign_in(&mut self, config: &Config<'_>) -> Result<(), SetupError> {
+        assembly::sign_in(&mut self.handle, &self.receiver, config)
     }
 
     /// The transport.
