@@ -1,0 +1,17 @@
+/* The smallest chip's memory, for all of them. The link defines where it starts. */
+MEMORY {
+    flash (rx) : ORIGIN = flash_origin, LENGTH = 256K
+    ram (rw) : ORIGIN = ram_origin, LENGTH = 16K
+}
+
+ENTRY(reset)
+
+SECTIONS {
+    .text : { KEEP(*(.entry)) *(.text .text.* .rodata .rodata.* .srodata .srodata.*) } > flash
+    /* The stack comes first, so that it cannot grow into a variable. */
+    .stack (NOLOAD) : { stack_bottom = .; . += 8K; stack_top = .; } > ram
+    .data : ALIGN(4) { data_start = .; *(.data .data.* .sdata .sdata.*) data_end = .; } > ram AT > flash
+    data_image = LOADADDR(.data);
+    .bss (NOLOAD) : { bss_start = .; *(.bss .bss.* .sbss .sbss.*) bss_end = .; } > ram
+    /DISCARD/ : { *(.ARM.exidx* .eh_frame) }
+}
