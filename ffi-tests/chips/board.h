@@ -1,4 +1,4 @@
-// What the firmware needs of a chip, and what the chip's own file gets in return.
+// What the firmware needs of a chip, and where the chip enters it.
 
 #ifndef BOARD_H
 #define BOARD_H
@@ -6,18 +6,17 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define REGISTER(address) (*(volatile uint32_t *)(address))
-
 void uart_start(void);
 // False if no byte is waiting.
 bool uart_get(uint8_t *byte);
 void uart_put(uint8_t byte);
 
-// Asks the emulator for a service, by the numbers of Arm's semihosting, which RISC-V shares.
-void semihost(uint32_t operation, uintptr_t argument);
+// To the emulator's standard error.
+void print(const char *text);
+// Ends the emulator with a status of 0 or 1.
+void stop(bool has_passed);
 
-// In runtime.c. The chip enters `start` with a stack, and `crash` on any exception.
+// In runtime.c. The chip calls it once its variables are set up.
 void start(void);
-void crash(void);
 
 #endif

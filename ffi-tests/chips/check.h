@@ -1,17 +1,20 @@
-// Assertions. The first to fail ends the emulator with a status of 1.
+// Assertions. The first to fail ends the emulator with a status of 1. They name only their line,
+// since an AVR keeps text in RAM.
 
 #ifndef CHECK_H
 #define CHECK_H
 
-#include <stdint.h>
+#include "board.h"
 
 #define EQUAL(actual, expected)                                                                    \
-    check_equal((int32_t)(actual), (int32_t)(expected), __FILE__ ": " #actual, __LINE__)
-#define CHECK(condition) check_equal(!!(condition), 1, __FILE__ ": " #condition, __LINE__)
+    check_equal((int32_t)(actual), (int32_t)(expected), __FILE__, __LINE__)
+#define CHECK(condition) EQUAL(!!(condition), true)
 #define OK(call) EQUAL(call, RUNGMQ_OK)
 #define RUN(behaviour) (print(#behaviour "\n"), behaviour)
 
-void print(const char *text);
-void check_equal(int32_t actual, int32_t expected, const char *what, int line);
+void check_equal(int32_t actual, int32_t expected, const char *file, int line);
+
+// In behaviours.c.
+void check_behaviours(void);
 
 #endif

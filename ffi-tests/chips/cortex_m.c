@@ -1,6 +1,6 @@
 // Reset and semihosting on any Cortex-M.
 
-#include "board.h"
+#include "qemu.h"
 
 #define SYSTICK_CONTROL REGISTER(0xE000E010)
 #define SYSTICK_RELOAD REGISTER(0xE000E014)
@@ -10,7 +10,7 @@ void reset(void) {
     // Without a running timer, QEMU can sleep through input for the UART.
     SYSTICK_RELOAD = 100000;
     SYSTICK_CONTROL = SYSTICK_ENABLE | SYSTICK_ON_CPU_CLOCK;
-    start();
+    boot();
 }
 
 extern uint32_t stack_top[];

@@ -1,6 +1,6 @@
 // The UART of Arm's MPS2 board, here with a Cortex-M4.
 
-#include "board.h"
+#include "qemu.h"
 
 #define DATA REGISTER(0x40004000)
 #define STATE REGISTER(0x40004004)

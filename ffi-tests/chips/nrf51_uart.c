@@ -1,6 +1,6 @@
 // The UART of the nRF51, a Cortex-M0.
 
-#include "board.h"
+#include "qemu.h"
 
 #define START_RX REGISTER(0x40002000)
 #define START_TX REGISTER(0x40002008)

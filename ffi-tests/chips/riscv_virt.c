@@ -1,6 +1,6 @@
 // Reset, semihosting and the 16550 UART of QEMU's RISC-V `virt` board.
 
-#include "board.h"
+#include "qemu.h"
 
 #define DATA (*(volatile uint8_t *)0x10000000)
 #define LINE_STATUS (*(volatile uint8_t *)0x10000005)
@@ -12,7 +12,7 @@ __attribute__((section(".entry"), naked)) void reset(void) {
             "la sp, stack_top\n"
             "la t0, 1f\n"
             "csrw mtvec, t0\n"
-            "j start\n"
+            "j boot\n"
             ".balign 4\n"
             "1: j crash\n"
             ".option pop");

@@ -1,11 +1,11 @@
-// The firmware that every emulated chip runs. Each function that `main` runs is one behaviour.
+// What every emulated chip must do, in each version of MQTT.
 
 #include "modem.h"
 #include "rig.h"
 
 #define SMALL 40
 #define LARGE (5 * BUFFER_BYTES + 3)
-#define BEFORE_THE_WRAP(ms) (0u - (ms))
+#define BEFORE_THE_WRAP(ms) (UINT32_MAX - (ms) + 1)
 #define PING_AFTER_MS (KEEP_ALIVE_MS / 4 * 3)
 #define PING_BYTES 2
 
@@ -113,7 +113,7 @@ static void a_silent_link_is_given_up_on_time_across_the_wrap(uint8_t version) {
     rig_finish();
 }
 
-int main(void) {
+void check_behaviours(void) {
     for (uint8_t version = 4; version <= 5; version++) {
         print(version == 5 ? "MQTT 5.0\n" : "MQTT 3.1.1\n");
         RUN(a_message_comes_back_at_each_qos)(version);
@@ -124,5 +124,4 @@ int main(void) {
         RUN(a_ping_that_is_due_past_the_wrap_goes_out_on_time)(version);
         RUN(a_silent_link_is_given_up_on_time_across_the_wrap)(version);
     }
-    return 0;
 }

@@ -1,4 +1,4 @@
-/* The smallest chip's memory, for all of them. The link defines where it starts. */
+/* The nRF51's memory, for every chip in QEMU. The link defines where it starts. */
 MEMORY {
     flash (rx) : ORIGIN = flash_origin, LENGTH = 256K
     ram (rw) : ORIGIN = ram_origin, LENGTH = 16K
