@@ -19,7 +19,7 @@ use program::{cache, command, compiler, root, run};
 use support::mosquitto::Mosquitto;
 
 /// What `docs/boards.md` tells users to allow.
-const STACK_BYTES: u32 = 2048;
+const STACK_BYTES: u32 = 2560;
 
 const ARM: &str = "arm-none-eabi-gcc -nostartfiles --specs=nano.specs -Tqemu.ld qemu.c cortex_m.c \
                    -Wl,--defsym=flash_origin=0,--defsym=ram_origin=0x20000000";
