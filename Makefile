@@ -21,7 +21,7 @@ demo: build/examples/scan_loop ## Show a C program exchanging messages through a
 
 test: lint ## Run every lint and test, first installing the tools that are missing
 	$(CARGO) test --locked --workspace --features $(FEATURES) --no-fail-fast
-	$(CARGO) test --locked --no-default-features --features small --test client --test protocol
+	$(CARGO) test --locked --no-default-features --features small --test app --test client --test protocol
 
 lint: tools ## Check the format and lints of every language
 	$(CARGO) fmt --all --check

@@ -19,6 +19,12 @@ const SOURCES: &[&str] = &[
     "ffi/tls.rs",
     "ffi/wire.rs",
     "ffi/text.rs",
+    "ffi/app/size.rs",
+    "ffi/app/notice.rs",
+    "ffi/app/device.rs",
+    "ffi/app/value.rs",
+    "ffi/app/bindings.rs",
+    "ffi/app/poller.rs",
     "link/transport.rs",
     "protocol/packet.rs",
     "protocol/properties/table.rs",
@@ -29,6 +35,11 @@ const SOURCES: &[&str] = &[
     "role/client/limits.rs",
     "role/client/status.rs",
     "role/client/subscriptions/view.rs",
+    "app/bindings.rs",
+    "app/device/switchboard.rs",
+    "app/poller.rs",
+    "app/value/format.rs",
+    "app/value/mod.rs",
 ];
 
 fn main() {

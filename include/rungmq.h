@@ -28,6 +28,23 @@
 // The same, for the default limits.
 #define RUNGMQ_DEFAULT_CLIENT_SIZE RUNGMQ_CLIENT_SIZE(22660u, 64, 32, 16, 64, 16)
 
+// Enough memory for a device, given that of its client and its own limits.
+#define RUNGMQ_DEVICE_SIZE(client_size, bytes, copy_bytes, filters, waiters)                     \
+    ((client_size) + RUNGMQ_SIZE_PART_BYTES + 48 * sizeof(void *) + (bytes) + 2 * (copy_bytes) + \
+     ((filters) + (waiters)) * (RUNGMQ_SIZE_HANDLER_BYTES + 6 * sizeof(void *)))
+
+// The same, for the default limits of both.
+#define RUNGMQ_DEFAULT_DEVICE_SIZE RUNGMQ_DEVICE_SIZE(RUNGMQ_DEFAULT_CLIENT_SIZE, 1024, 512, 16, 8)
+
+// Enough memory for a set of bindings.
+#define RUNGMQ_BINDINGS_SIZE(count, bytes)                    \
+    (RUNGMQ_SIZE_PART_BYTES + 48 * sizeof(void *) + (bytes) + \
+     (count) * (RUNGMQ_SIZE_BINDING_BYTES + 4 * sizeof(void *)))
+
+// Enough memory for a poller.
+#define RUNGMQ_POLLER_SIZE(bytes, payload_bytes, outputs) \
+    RUNGMQ_BINDINGS_SIZE(outputs, (bytes) + (payload_bytes))
+
 // The fixed part of RUNGMQ_CLIENT_SIZE is this many bytes...
 #define RUNGMQ_SIZE_FIXED_BYTES 400
 
@@ -70,6 +87,15 @@
 
 // As a flag of a 5.0 subscription: brings no retained messages.
 #define RUNGMQ_RETAINED_NEVER 32
+
+// A device, a set of bindings or a poller takes this many bytes, and 48 pointers.
+#define RUNGMQ_SIZE_PART_BYTES 200
+
+// Each binding or output takes this many bytes, and four pointers.
+#define RUNGMQ_SIZE_BINDING_BYTES 88
+
+// Each filter or waiter of a device takes this many bytes, and six pointers.
+#define RUNGMQ_SIZE_HANDLER_BYTES 40
 
 // What an event reports, and so which member of its union holds.
 enum rungmq_event_kind
@@ -374,6 +400,29 @@ typedef uint8_t rungmq_property_id;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
+// Why a handler is called.
+enum rungmq_notice_kind
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint8_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // A message that matches its filter, or the response to its request.
+    RUNGMQ_NOTICE_MESSAGE = 1,
+    // The same, but too large for `copy_bytes` or the receive buffer.
+    RUNGMQ_NOTICE_TOO_LARGE = 2,
+    // How its publish ended, or why its request did not get through.
+    RUNGMQ_NOTICE_CONCLUDED = 3,
+    // Its request got no response in time.
+    RUNGMQ_NOTICE_NO_RESPONSE = 4,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum rungmq_notice_kind rungmq_notice_kind;
+#else
+typedef uint8_t rungmq_notice_kind;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
 // Why a call was refused. A refused call changes nothing, and gets no ticket.
 enum rungmq_error
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
@@ -433,6 +482,45 @@ typedef int32_t rungmq_error;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
+// The type of a variable.
+enum rungmq_kind
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint8_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // True or false, in one byte.
+    RUNGMQ_KIND_BOOL = 1,
+    // A signed integer of 8 bits.
+    RUNGMQ_KIND_I8 = 2,
+    // A signed integer of 16 bits: a PLC's INT.
+    RUNGMQ_KIND_I16 = 3,
+    // A signed integer of 32 bits: a PLC's DINT.
+    RUNGMQ_KIND_I32 = 4,
+    // A signed integer of 64 bits.
+    RUNGMQ_KIND_I64 = 5,
+    // An unsigned integer of 8 bits.
+    RUNGMQ_KIND_U8 = 6,
+    // An unsigned integer of 16 bits.
+    RUNGMQ_KIND_U16 = 7,
+    // An unsigned integer of 32 bits.
+    RUNGMQ_KIND_U32 = 8,
+    // An unsigned integer of 64 bits.
+    RUNGMQ_KIND_U64 = 9,
+    // A float of 32 bits: a PLC's REAL.
+    RUNGMQ_KIND_F32 = 10,
+    // A float of 64 bits: a PLC's LREAL.
+    RUNGMQ_KIND_F64 = 11,
+    // UTF-8 without a NUL.
+    RUNGMQ_KIND_TEXT = 12,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum rungmq_kind rungmq_kind;
+#else
+typedef uint8_t rungmq_kind;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
 // Why a link ended, or never opened.
 enum rungmq_link_error
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
@@ -462,6 +550,31 @@ typedef int32_t rungmq_link_error;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
+// Why a payload gave no value.
+enum rungmq_rejection
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint8_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // The text is not a value of the type; JSON needs a path, and a decimal comma its option.
+    RUNGMQ_REJECTION_NOT_A_VALUE = 1,
+    // The number is too large or too small for the type.
+    RUNGMQ_REJECTION_OUT_OF_RANGE = 2,
+    // There is a path, but the payload is not whole JSON of at most 32 levels.
+    RUNGMQ_REJECTION_NOT_JSON = 3,
+    // The JSON has nothing at the path, or null.
+    RUNGMQ_REJECTION_NOTHING_AT_PATH = 4,
+    // The text is longer than its variable, or the message than the receive buffer.
+    RUNGMQ_REJECTION_TOO_LONG = 5,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum rungmq_rejection rungmq_rejection;
+#else
+typedef uint8_t rungmq_rejection;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
 // How far opening a link has come. A timeout names the stage that it interrupted.
 enum rungmq_stage
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
@@ -485,8 +598,21 @@ typedef int32_t rungmq_stage;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
+// An IEEE 754 binary format.
+typedef struct Float Float;
+
+// A set of bindings, in memory that the caller owns and must not move.
+typedef struct rungmq_bindings rungmq_bindings;
+
 // A client, in memory that the caller owns and must not move. One thread uses it at a time.
 typedef struct rungmq_client rungmq_client;
+
+// A client with a handler per filter, a status topic, confirmations and requests, in memory that
+// the caller owns and must not move. To end it, destroy its client.
+typedef struct rungmq_device rungmq_device;
+
+// A set of outputs, in memory that the caller owns and must not move.
+typedef struct rungmq_poller rungmq_poller;
 
 // A version of MQTT. Only the versions that a program names are linked into it.
 typedef struct rungmq_protocol rungmq_protocol;
@@ -1028,6 +1154,149 @@ typedef struct rungmq_tls {
     const char *alpn;
 } rungmq_tls;
 
+// How much a device can hold, besides what its client does.
+typedef struct rungmq_device_limits {
+    // Shared by the filters, the response topic, and the status topic with its two texts.
+    size_t bytes;
+    // For the copies of one message: its topic, its payload and two NULs. The properties of a
+    // request must fit this size too.
+    size_t copy_bytes;
+    // How many filters can have a handler.
+    uint16_t filters;
+    // How many confirmations and responses can be awaited at once.
+    uint16_t waiters;
+} rungmq_device_limits;
+
+// What a handler is told. All that it points to is valid until the handler returns.
+typedef struct rungmq_notice {
+    // Why it is called.
+    rungmq_notice_kind kind;
+    // A message's topic, with a NUL. It is empty in any other notice.
+    const char *topic;
+    // A message's payload, with a NUL. It is empty in any other notice.
+    const char *payload;
+    // The length of the payload, even if it was too large.
+    uint32_t payload_len;
+    // The ticket of the publish or request, or 0.
+    rungmq_ticket ticket;
+    // A message as it came, or null.
+    const struct rungmq_message *message;
+    // A conclusion, or null.
+    const struct rungmq_conclusion *conclusion;
+} rungmq_notice;
+
+// Takes a notice during rungmq_device_poll. It may call anything but a poll.
+typedef void (*rungmq_handler)(void *context,
+                               struct rungmq_device *device,
+                               const struct rungmq_notice *notice);
+
+// What to take from a topic. rungmq_bindings_bind copies all that it points to.
+typedef struct rungmq_binding {
+    // Set by rungmq_binding_init.
+    uint32_t size;
+    // The topic, without wildcards.
+    const char *topic;
+    // Where the value is in JSON, as for rungmq_value_parse, or null for plain text.
+    const char *path;
+    // A variable of its kind, to be read before the first value and in place of a stale one; or
+    // null.
+    const void *fallback;
+    // For text, the most bytes that it may have before its NUL. The default is 32.
+    size_t text_capacity;
+    // A value is stale once it is older than this. The default of 0 is never.
+    uint32_t max_age_ms;
+    // Its rungmq_kind.
+    uint8_t kind;
+    // The QoS to subscribe at. The default is 1.
+    uint8_t qos;
+    // Whether it takes retained messages, as a state should and a command must not. The default
+    // is false.
+    bool accepts_retained;
+    // Whether `21,5` is a number too. The default is false.
+    bool decimal_comma;
+} rungmq_binding;
+
+// How a binding stands. Its counts wrap.
+typedef struct rungmq_binding_state {
+    // Whether there is a value that is not stale, and no message has been rejected since.
+    bool is_valid;
+    // Whether a value has come since the last read.
+    bool is_new;
+    // Whether the last value is older than `max_age_ms`.
+    bool is_stale;
+    // Whether the last value came as a retained message.
+    bool was_retained;
+    // The number of the rejection, if the last message gave no value; otherwise 0.
+    uint8_t rejection;
+    // The number of its subscription, whose status says whether the broker has granted it.
+    uint16_t subscription;
+    // The milliseconds since the last value came; 2^32 - 1 past 49 days, or without a value.
+    uint32_t age_ms;
+    // The length of the last payload, whether or not it gave a value.
+    uint32_t payload_len;
+    // How many values have come.
+    uint32_t updates;
+    // How many of those were replaced before they were read.
+    uint32_t overwritten;
+    // How many messages gave no value.
+    uint32_t rejected;
+    // How many retained messages were ignored.
+    uint32_t retained_skips;
+} rungmq_binding_state;
+
+// What to publish to a topic, and when. rungmq_poller_add copies all that it points to.
+typedef struct rungmq_output {
+    // Set by rungmq_output_init.
+    uint32_t size;
+    // The topic.
+    const char *topic;
+    // The path of the value in a JSON object, as for rungmq_json_add, or null for plain text.
+    const char *path;
+    // A variable of its kind, or null. A number has changed once it is further than this from the
+    // one last published.
+    const void *deadband;
+    // For text, the most bytes that it may have before its NUL. The default is 32.
+    size_t text_capacity;
+    // It is published when this long has passed without a message. The default of 0 is never.
+    uint32_t period_ms;
+    // The least time between two messages, whatever their cause. The default is 0.
+    uint32_t min_gap_ms;
+    // Its rungmq_kind.
+    uint8_t kind;
+    // The QoS of its messages. The default is 1.
+    uint8_t qos;
+    // Whether they are retained. The default is false.
+    bool retain;
+    // Whether a change is published. The default is true.
+    bool on_change;
+} rungmq_output;
+
+// How much a poller can hold.
+typedef struct rungmq_poller_limits {
+    // Shared by the topics, paths and deadbands of all outputs, and two copies of each value.
+    size_t bytes;
+    // The longest payload.
+    size_t payload_bytes;
+    // How many outputs there can be.
+    uint16_t outputs;
+    // The most messages that one poll publishes; at least 1.
+    uint16_t per_poll;
+} rungmq_poller_limits;
+
+// How an output stands. Its counts wrap.
+typedef struct rungmq_output_state {
+    // Whether a value waits for the connection, the gap, its turn or room in the queue.
+    bool is_due;
+    // The ticket of its last message, which concludes in an event like any other; or 0.
+    uint32_t ticket;
+    // The number of the error if its last message was refused; otherwise 0.
+    int32_t error;
+    // How many of its messages the client has accepted.
+    uint32_t published;
+    // How many were refused, other than by a full queue.
+    uint32_t refused;
+} rungmq_output_state;
+
 // The call succeeded.
 #define RUNGMQ_OK 0
 
@@ -1361,6 +1630,220 @@ const char *rungmq_subscription_status_text(uint8_t status);
 // The standard's name for a reason code. A 3.1.1 return code appears as the 5.0 code of the same
 // meaning.
 const char *rungmq_reason_code_text(uint8_t reason_code);
+
+// Like rungmq_config_init, for 5.0 with the fallback to 3.1.1.
+rungmq_result rungmq_device_config_init(struct rungmq_config *config, size_t size);
+
+// Like rungmq_client_init, for a device and its client. RUNGMQ_DEVICE_SIZE is enough memory.
+// `limits` may be null, for 1,024 bytes, 512 for copies, 16 filters and 8 waiters.
+rungmq_result rungmq_device_init(struct rungmq_device **device,
+                                 void *memory,
+                                 size_t memory_size,
+                                 const struct rungmq_config *config,
+                                 const struct rungmq_transport *transport,
+                                 const struct rungmq_device_limits *limits,
+                                 size_t *needed_bytes);
+
+// The client beneath, for publishing, the status and all else; or null if this is no device. Poll
+// the device, and not its client.
+struct rungmq_client *rungmq_device_client(const struct rungmq_device *device);
+
+// Subscribes as rungmq_client_subscribe does, and gives the filter a handler in place of any that
+// it had. A message goes to the handler of every filter that it matches. `handler` may be null, and
+// `context` must live as long as the handler stands.
+rungmq_result rungmq_device_on(struct rungmq_device *device,
+                               const char *filter,
+                               uint32_t flags,
+                               rungmq_handler handler,
+                               void *context);
+
+// Unsubscribes, and forgets the filter's handler.
+rungmq_result rungmq_device_off(struct rungmq_device *device, const char *filter);
+
+// Whether a filter of rungmq_device_on got a message within `max_age_ms` of the last poll. A
+// retained message may be old, and does not count.
+bool rungmq_device_is_fresh(const struct rungmq_device *device,
+                            const char *filter,
+                            uint32_t max_age_ms);
+
+// Keeps `online` on a topic while the device is connected, and otherwise `offline`, which becomes
+// the Will. Both are retained at QoS 1. Call it once, before connecting.
+rungmq_result rungmq_device_set_status_topic(struct rungmq_device *device,
+                                             const char *topic,
+                                             const char *online,
+                                             const char *offline);
+
+// Why the client refused the last online status, or RUNGMQ_OK. A full queue is tried again.
+rungmq_result rungmq_device_birth_result(const struct rungmq_device *device);
+
+// Like rungmq_client_connect.
+rungmq_result rungmq_device_connect(struct rungmq_device *device);
+
+// Like rungmq_client_finish, after publishing the offline status. If that is refused, as by a full
+// queue, nothing changes.
+rungmq_result rungmq_device_finish(struct rungmq_device *device, uint32_t timeout_ms);
+
+// Publishes as a series, and calls `handler` once, with RUNGMQ_NOTICE_CONCLUDED. `flags` is the
+// QoS, and perhaps RUNGMQ_RETAIN. `ticket` may be null.
+rungmq_result rungmq_device_publish_and_confirm(struct rungmq_device *device,
+                                                const char *topic,
+                                                const void *payload,
+                                                size_t payload_len,
+                                                uint32_t flags,
+                                                rungmq_handler handler,
+                                                void *context,
+                                                rungmq_ticket *ticket);
+
+// Subscribes to the topic on which requests are answered. It must be this device's own. Call it
+// once, before any request.
+rungmq_result rungmq_device_set_response_topic(struct rungmq_device *device, const char *topic);
+
+// Publishes a 5.0 request, and calls `handler` once: with the response, with the conclusion if the
+// request failed, or with RUNGMQ_NOTICE_NO_RESPONSE `timeout_ms` after the next poll. `ticket` may
+// be null.
+rungmq_result rungmq_device_request(struct rungmq_device *device,
+                                    const char *topic,
+                                    const void *payload,
+                                    size_t payload_len,
+                                    uint32_t flags,
+                                    uint32_t timeout_ms,
+                                    rungmq_handler handler,
+                                    void *context,
+                                    rungmq_ticket *ticket);
+
+// Answers a request on its Response Topic, at its QoS and with its Correlation Data. The response
+// concludes in an event, with the ticket that is set if `ticket` is not null.
+rungmq_result rungmq_device_respond(struct rungmq_device *device,
+                                    const struct rungmq_message *request,
+                                    const void *payload,
+                                    size_t payload_len,
+                                    rungmq_ticket *ticket);
+
+// Like rungmq_client_poll. Every event goes to `on_event`, and then to the handlers it concerns.
+int32_t rungmq_device_poll(struct rungmq_device *device, uint32_t now_ms);
+
+// Reads a payload into a variable of this rungmq_kind, whose `sizeof` is `size`. Text gets a NUL.
+//
+// `path` is null for plain text, or says where the value is in JSON: keys and array indices joined
+// by dots, such as `tanks.0.level`. A backslash makes the next character part of a key.
+//
+// Returns RUNGMQ_OK; or, leaving the variable alone, a rungmq_rejection or a negative rungmq_error.
+int32_t rungmq_value_parse(const void *payload,
+                           size_t payload_len,
+                           const char *path,
+                           bool decimal_comma,
+                           uint8_t kind,
+                           void *variable,
+                           size_t size);
+
+// Writes a variable of this rungmq_kind as plain text with a NUL: `true` or `false`, or the
+// shortest number that reads back the same, with a dot. 26 bytes hold any number. A float that is
+// not finite is refused.
+rungmq_result rungmq_value_print(char *text,
+                                 size_t text_size,
+                                 uint8_t kind,
+                                 const void *variable,
+                                 size_t size);
+
+// Adds a variable of this rungmq_kind to the JSON object in `json`, which starts as `"{}"` and is
+// whole, with its NUL, after every call. `path` is a key, or keys joined by dots for objects
+// inside it. A float that is not finite becomes `null`. A path that is taken is refused.
+rungmq_result rungmq_json_add(char *json,
+                              size_t json_size,
+                              const char *path,
+                              uint8_t kind,
+                              const void *variable,
+                              size_t size);
+
+// What a rungmq_rejection means.
+const char *rungmq_rejection_text(uint8_t rejection);
+
+// Fills a binding for a command of this rungmq_kind. `size` is `sizeof *binding`. The topic must
+// live until the binding has been bound.
+rungmq_result rungmq_binding_init(struct rungmq_binding *binding,
+                                  size_t size,
+                                  const char *topic,
+                                  uint8_t kind);
+
+// Makes room in `memory` for `count` bindings, whose topics, paths, fallbacks and values share
+// `bytes`. RUNGMQ_BINDINGS_SIZE is enough memory; `needed_bytes` is as for rungmq_client_init.
+rungmq_result rungmq_bindings_init(struct rungmq_bindings **bindings,
+                                   void *memory,
+                                   size_t memory_size,
+                                   uint16_t count,
+                                   size_t bytes,
+                                   size_t *needed_bytes);
+
+// Adds a binding, subscribes to its topic, and sets `*id`, which is never 0. A broker sends a
+// retained message only to a new subscription, so add the bindings of one topic together.
+rungmq_result rungmq_bindings_bind(struct rungmq_bindings *bindings,
+                                   struct rungmq_client *client,
+                                   const struct rungmq_binding *binding,
+                                   uint16_t *id);
+
+// Removes a binding. The subscription stays, since other parts of the program may share it.
+rungmq_result rungmq_bindings_unbind(struct rungmq_bindings *bindings, uint16_t id);
+
+// Takes what an event has for the bindings. Call it with every event of their client.
+rungmq_result rungmq_bindings_take(struct rungmq_bindings *bindings,
+                                   const struct rungmq_event *event,
+                                   uint32_t now_ms);
+
+// Sets a variable to the last good value, or to the fallback while there is none or it is stale.
+// With neither it is left alone. `size` is its `sizeof`; text needs `text_capacity` and a NUL.
+// `state` may be null, and `state_size` is `sizeof *state`.
+rungmq_result rungmq_bindings_read(struct rungmq_bindings *bindings,
+                                   uint16_t id,
+                                   uint32_t now_ms,
+                                   void *variable,
+                                   size_t size,
+                                   struct rungmq_binding_state *state,
+                                   size_t state_size);
+
+// Fills an output of this rungmq_kind with the defaults. `size` is `sizeof *output`. The topic
+// must live until the output has been added.
+rungmq_result rungmq_output_init(struct rungmq_output *output,
+                                 size_t size,
+                                 const char *topic,
+                                 uint8_t kind);
+
+// Makes an empty poller in `memory`, for which RUNGMQ_POLLER_SIZE is enough. `needed_bytes` is as
+// for rungmq_client_init.
+rungmq_result rungmq_poller_init(struct rungmq_poller **poller,
+                                 void *memory,
+                                 size_t memory_size,
+                                 const struct rungmq_poller_limits *limits,
+                                 size_t *needed_bytes);
+
+// Adds an output, and sets `*id`, which is never 0. It publishes nothing until it is first set.
+rungmq_result rungmq_poller_add(struct rungmq_poller *poller,
+                                const struct rungmq_output *output,
+                                uint16_t *id);
+
+// Removes an output. Its messages that are pending go on.
+rungmq_result rungmq_poller_remove(struct rungmq_poller *poller, uint16_t id);
+
+// Copies an output's present value from a variable whose `sizeof` is `size`; a scan may do so every
+// time. Text ends at a NUL, or after `size` bytes. A float that is not finite is refused.
+rungmq_result rungmq_poller_set(struct rungmq_poller *poller,
+                                uint16_t id,
+                                const void *variable,
+                                size_t size);
+
+// Has an output published even if it has not changed.
+rungmq_result rungmq_poller_trigger(struct rungmq_poller *poller, uint16_t id);
+
+// Copies out how an output stands. `size` is `sizeof *state`.
+rungmq_result rungmq_poller_state(const struct rungmq_poller *poller,
+                                  uint16_t id,
+                                  struct rungmq_output_state *state,
+                                  size_t size);
+
+// Publishes some of what is due, as the latest values. Call it before the client's poll, which
+// sends them, and again once that has connected. It returns as rungmq_client_poll does.
+int32_t rungmq_poller_poll(struct rungmq_poller *poller,
+                           struct rungmq_client *client,
+                           uint32_t now_ms);
 
 #ifdef __cplusplus
 }  // extern "C"

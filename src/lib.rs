@@ -4,7 +4,8 @@
 //! Calls on its [`Handle`] record what the program wants. [`Client::poll`], once in each scan, does
 //! a bounded share of the work and reports [`Event`]s.
 //!
-//! The modules are layers, each on those before it: [`link`], [`protocol`], [`engine`], [`role`].
+//! The modules are layers, each on those before it: [`link`], [`protocol`], [`engine`], [`role`]
+//! and [`app`].
 
 #![no_std]
 
@@ -14,6 +15,7 @@ extern crate std;
 #[macro_use]
 extern crate macro_rules_attribute;
 
+pub mod app;
 mod described;
 pub mod engine;
 #[cfg(feature = "ffi")]

@@ -2,25 +2,6 @@
 
 #include "rig.h"
 
-// What a length of -1 turns into.
-#define NEGATIVE SIZE_MAX
-
-// Gives an init or copy function a null, a misaligned and a wrongly sized struct.
-#define FILLS_ONLY_A_SOUND(type, call)                                                             \
-    do {                                                                                           \
-        type whole, *out = NULL;                                                                   \
-        size_t size = sizeof whole;                                                                \
-        REFUSED(call, BAD_POINTER);                                                                \
-        out = odd;                                                                                 \
-        REFUSED(call, BAD_POINTER);                                                                \
-        out = &whole, size = sizeof whole - 1;                                                     \
-        REFUSED(call, BAD_STRUCT_SIZE);                                                            \
-        size = sizeof whole + 1;                                                                   \
-        REFUSED(call, BAD_STRUCT_SIZE);                                                            \
-        size = sizeof whole;                                                                       \
-        CHECK((call) >= 0);                                                                        \
-    } while (0)
-
 // The last byte of a heap block: misaligned, and with nothing behind it to read or write.
 static void *odd;
 // A struct whose size says that it ends after that field, as it does.

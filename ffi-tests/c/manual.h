@@ -7,6 +7,7 @@
 #include "rungmq.h"
 
 extern rungmq_client *client;
+extern rungmq_device *device;
 extern rungmq_config config;
 extern rungmq_transport transport;
 extern rungmq_tcp *tcp;

@@ -59,7 +59,7 @@ pub unsafe fn handle<'a>(client: *const rungmq_client) -> Result<&'a mut Handle<
 
 /// Runs `act` on the whole of an idle client, with the gate shut.
 #[inline]
-unsafe fn with_core<R>(
+pub unsafe fn with_core<R>(
     client: *mut rungmq_client,
     act: impl FnOnce(&mut Core) -> R,
 ) -> Result<R, Error> {
@@ -114,7 +114,7 @@ pub unsafe extern "C" fn rungmq_client_init(
     })
 }
 
-unsafe fn init(
+pub unsafe fn init(
     memory: *mut c_void,
     memory_size: usize,
     config: *const rungmq_config,
@@ -160,21 +160,36 @@ pub unsafe extern "C" fn rungmq_client_destroy(client: *mut rungmq_client) -> ru
     })
 }
 
-/// Passes events to the program's function, and lends it the handle meanwhile.
+/// Lets the program use the handle during `act`, from inside `with_core`.
+#[apply(hot)]
+pub unsafe fn lend(client: *mut rungmq_client, handle: &mut Handle<'static>, act: impl FnOnce()) {
+    // SAFETY: `with_core` has checked the client, and borrows only its core.
+    unsafe {
+        (*client).gate = core::ptr::from_mut(handle).wrapping_byte_add(LENT);
+        act();
+        (*client).gate = idle_gate(client).wrapping_byte_add(SHUT);
+    }
+}
+
+/// Passes an event to the program's function, from inside `with_core`.
+#[apply(hot)]
+pub unsafe fn tell(client: *mut rungmq_client, event: Event<'_>, handle: &mut Handle<'static>) {
+    // SAFETY: `with_core` has checked the client, and borrows only its core.
+    unsafe {
+        if let Some(on_event) = (*client).on_event {
+            let (context, event) = ((*client).context, event.into());
+            lend(client, handle, || on_event(context, client, &event));
+        }
+    }
+}
+
 struct Callback(*mut rungmq_client);
 
 impl Handler<'static> for Callback {
     #[apply(hot)]
     fn handle(&mut self, event: Event<'_>, handle: &mut Handle<'static>) -> ControlFlow<()> {
-        let client = self.0;
-        // SAFETY: `with_core` has checked the client, and borrows only its core.
-        unsafe {
-            if let Some(on_event) = (*client).on_event {
-                (*client).gate = core::ptr::from_mut(handle).wrapping_byte_add(LENT);
-                on_event((*client).context, client, &event.into());
-                (*client).gate = idle_gate(client).wrapping_byte_add(SHUT);
-            }
-        }
+        // SAFETY: it is made only inside `with_core`.
+        unsafe { tell(self.0, event, handle) };
         ControlFlow::Continue(())
     }
 }

@@ -6,6 +6,7 @@
 
 #![allow(unsafe_code, non_camel_case_types, clippy::missing_safety_doc)]
 
+mod app;
 mod arguments;
 mod client;
 mod config;

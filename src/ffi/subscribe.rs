@@ -22,6 +22,12 @@ const FLAGS: u32 = 3
     | RUNGMQ_RETAINED_IF_NEW
     | RUNGMQ_RETAINED_NEVER;
 
+/// The flags are the bits of the Subscription Options.
+pub fn subscribe_options(flags: u32) -> Result<SubscribeOptions, Error> {
+    let options = SubscribeOptions::from_byte(flags as u8).filter(|_| flags & !FLAGS == 0);
+    options.ok_or(Error::InvalidArgument)
+}
+
 /// Subscribes, or changes the options of the subscription to this filter, which is copied.
 ///
 /// A subscription is standing intent: it can be made before connecting, and is restored after
@@ -51,10 +57,7 @@ pub unsafe extern "C" fn rungmq_client_subscribe_with(
     // SAFETY: the caller's contract.
     call(|| unsafe {
         let (handle, out) = (handle(client)?, Out::optional(id)?);
-        // The flags are the bits of the Subscription Options.
-        let options = SubscribeOptions::from_byte(flags as u8).filter(|_| flags & !FLAGS == 0);
-        let (options, properties) =
-            (options.ok_or(Error::InvalidArgument)?, rungmq_bytes::or_none(properties)?);
+        let (options, properties) = (subscribe_options(flags)?, rungmq_bytes::or_none(properties)?);
         out.write(handle.subscribe_with(string(filter)?, options, properties.properties()?)?.0);
         Ok(())
     })

@@ -6,7 +6,7 @@ use super::arguments::{RUNGMQ_OK, rungmq_result};
 use crate::protocol::ReasonCode;
 use crate::{Error, Fault, Outcome, State, SubscriptionStatus};
 
-fn or_unknown(text: Option<&'static CStr>) -> *const c_char {
+pub fn or_unknown(text: Option<&'static CStr>) -> *const c_char {
     text.unwrap_or(c"The number has no meaning here.").as_ptr()
 }
 

@@ -8,6 +8,7 @@ use core::hint::black_box;
 use core::mem::MaybeUninit;
 
 use embedded_io::{ErrorKind, ErrorType, Read, ReadReady, Write, WriteReady};
+use rungmq::app::{Bindings, Device, Format, Json, Value, respond};
 use rungmq::link::Transport;
 use rungmq::link::embedded_io::{Fixed, Fresh};
 use rungmq::link::memory::Wire;
@@ -33,6 +34,8 @@ pub extern "C" fn firmware_main() {
     client(Fixed::new(Uart));
     client(Fresh::new(|_| unknown::<Result<Uart, _>>()));
     client(Wire::new(unknown(), unknown()).ends().0);
+    device(Fixed::new(Uart));
+    values();
 }
 
 /// A value about which the compiler knows nothing.
@@ -69,6 +72,26 @@ fn client(transport: impl Transport) {
         }));
     }
     black_box(client.into_transport());
+}
+
+fn device(transport: impl Transport) {
+    let made = Device::<_, u8>::new(unknown(), unknown(), unknown(), unknown(), transport);
+    let Ok(mut device) = made else { return };
+    while unknown() {
+        black_box(&device.on(unknown::<&str>(), unknown::<QoS>(), unknown()));
+        black_box(&device.request(unknown(), unknown(), unknown()));
+        black_box(device.poll(unknown(), unknown(), |_, event, handle| {
+            unknown::<&mut Bindings<'_>>().take(&event, unknown());
+            black_box(&respond(handle, unknown(), unknown()));
+        }));
+    }
+}
+
+fn values() {
+    black_box(&unknown::<Format<'_>>().read(unknown(), unknown()));
+    if let Ok(mut json) = Json::new(unknown()) {
+        black_box(&json.add(unknown::<&str>(), unknown::<Value<'_>>()));
+    }
 }
 
 fn calls(handle: &mut Handle<'_>) {

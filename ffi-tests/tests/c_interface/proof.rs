@@ -28,6 +28,8 @@ enum Machine {
 #[derive(Clone, Copy, Debug)]
 enum Interface {
     C,
+    /// Only the C functions whose names start so.
+    Part(&'static str),
     /// As `ffi-tests/firmware` uses it.
     Rust,
 }
@@ -35,7 +37,9 @@ enum Interface {
 impl Interface {
     fn cargo_options(self) -> [&'static str; 4] {
         match self {
-            Self::C => ["--locked", "--no-default-features", "--features", "ffi,panic-handler"],
+            Self::C | Self::Part(_) => {
+                ["--locked", "--no-default-features", "--features", "ffi,panic-handler"]
+            }
             Self::Rust => ["--locked", "--package=firmware", "--features", "panic-handler"],
         }
     }
@@ -45,6 +49,9 @@ impl Interface {
             |name: &str| name.starts_with("rungmq_tcp") || name.starts_with("rungmq_tls");
         match self {
             Self::C => header::functions().into_iter().filter(|name| !needs_std(name)).collect(),
+            Self::Part(start) => {
+                header::functions().into_iter().filter(|name| name.starts_with(start)).collect()
+            }
             Self::Rust => vec!["firmware_main"],
         }
     }
@@ -105,7 +112,7 @@ impl Tree {
                 cargo.args(["rustc", "--release", "--lib", "--crate-type", "staticlib"]);
                 build(cargo);
                 self.builds.join(match interface {
-                    Interface::C => "release/librungmq.a",
+                    Interface::C | Interface::Part(_) => "release/librungmq.a",
                     Interface::Rust => "release/libfirmware.a",
                 })
             }
@@ -180,6 +187,21 @@ fn the_rust_interface_cannot_panic_or_allocate_on_the_host() {
 #[test]
 fn the_rust_interface_cannot_panic_or_allocate_on_a_cortex_m4() {
     prove(Machine::CortexM4, Interface::Rust);
+}
+
+#[test]
+fn firmware_links_only_the_parts_that_it_uses() {
+    for (start, expected) in [
+        ("rungmq_client_", &[][..]),
+        ("rungmq_device_", &["switchboard"]),
+        ("rungmq_bindings_", &["bindings", "Float"]),
+        ("rungmq_poller_", &["poller", "Float"]),
+    ] {
+        let symbols = Tree::ours().link(Machine::CortexM4, Interface::Part(start)).unwrap();
+        let mut found = vec!["switchboard", "bindings", "poller", "Float", "flt2dec", "dec2flt"];
+        found.retain(|name| symbols.contains(name));
+        assert_eq!(found, expected, "{start}");
+    }
 }
 
 #[test]

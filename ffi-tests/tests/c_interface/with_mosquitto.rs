@@ -58,6 +58,14 @@ fn mqtt_5_works_over_tls() {
     exchanges_messages("5.0", Link::Tls);
 }
 
+#[test]
+fn a_device_reports_its_presence_answers_and_exchanges_values() {
+    for program in Program::tests("device") {
+        let broker = Mosquitto::options().line("set_tcp_nodelay true").start();
+        run(program.command().args(["5.0", &broker.port().to_string()]));
+    }
+}
+
 /// Stops and starts the broker when the program says so, and answers once that is done.
 fn obey(mut command: Command, broker: &mut Mosquitto) {
     let mut child = command

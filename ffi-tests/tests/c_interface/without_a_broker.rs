@@ -24,6 +24,11 @@ fn sizes_properties_filters_and_texts_are_as_the_header_says() {
 }
 
 #[test]
+fn devices_bindings_and_pollers_check_their_arguments() {
+    passes("app");
+}
+
+#[test]
 fn a_client_follows_a_scripted_peer() {
     passes("scripted");
 }

@@ -67,11 +67,19 @@ impl Setup<'_> {
     }
 
     pub fn build(&self) -> Result<Rig, SetupError> {
+        self.build_with(|broker| {
+            Client::new(memory(&self.limits), &self.limits, &self.config, broker)
+        })
+    }
+
+    pub fn build_with<P>(
+        &self,
+        make: impl FnOnce(MockBroker) -> Result<P, SetupError>,
+    ) -> Result<Rig<P>, SetupError> {
         let mut broker = MockBroker::new();
         broker.stated = self.stated;
-        let client = Client::new(memory(&self.limits), &self.limits, &self.config, broker)?;
         Ok(Rig {
-            client,
+            program: make(broker)?,
             start_ms: self.start_ms,
             pulls: self.pulls,
             told: vec![],
@@ -102,8 +110,39 @@ pub fn pattern(range: std::ops::Range<usize>) -> Vec<u8> {
 
 type Handler = Box<dyn FnMut(Event<'_>, &mut Handle<'static>)>;
 
-pub struct Rig {
-    client: Client<'static, MockBroker>,
+pub type MockClient = Client<'static, MockBroker>;
+
+/// What the rig polls: a client, or something built on one.
+pub trait Program {
+    fn client(&self) -> &MockClient;
+    fn client_mut(&mut self) -> &mut MockClient;
+    fn scan(
+        &mut self,
+        now_ms: u32,
+        on_event: impl FnMut(Event<'_>, &mut Handle<'static>) -> ControlFlow<()>,
+    ) -> Wait;
+}
+
+impl Program for MockClient {
+    fn client(&self) -> &MockClient {
+        self
+    }
+
+    fn client_mut(&mut self) -> &mut MockClient {
+        self
+    }
+
+    fn scan(
+        &mut self,
+        now_ms: u32,
+        on_event: impl FnMut(Event<'_>, &mut Handle<'static>) -> ControlFlow<()>,
+    ) -> Wait {
+        self.poll_until(now_ms, on_event)
+    }
+}
+
+pub struct Rig<P = MockClient> {
+    pub program: P,
     start_ms: u32,
     pulls: bool,
     /// Each event, with its time.
@@ -111,13 +150,18 @@ pub struct Rig {
     handler: Handler,
 }
 
-impl Rig {
+impl<P: Program> Rig<P> {
     pub fn broker(&mut self) -> &mut MockBroker {
-        self.client.transport_mut()
+        self.program.client_mut().transport_mut()
     }
 
     pub fn now(&self) -> u64 {
-        self.client.transport().now
+        self.program.client().transport().now
+    }
+
+    /// What the program's clock reads.
+    pub fn now_ms(&self) -> u32 {
+        self.start_ms.wrapping_add(self.now() as u32)
     }
 
     pub fn on_event(&mut self, handler: impl FnMut(Event<'_>, &mut Handle<'static>) + 'static) {
@@ -138,13 +182,12 @@ impl Rig {
         self.broker().is_ready = false;
         loop {
             let mut flow = ControlFlow::Continue(());
-            let wait =
-                self.client.poll_until(self.start_ms.wrapping_add(now as u32), |event, handle| {
-                    (self.handler)(event, handle);
-                    self.told.push((now, event.into()));
-                    flow = if self.pulls { ControlFlow::Break(()) } else { flow };
-                    flow
-                });
+            let wait = self.program.scan(self.now_ms(), |event, handle| {
+                (self.handler)(event, handle);
+                self.told.push((now, event.into()));
+                flow = if self.pulls { ControlFlow::Break(()) } else { flow };
+                flow
+            });
             if flow.is_continue() {
                 return wait;
             }
@@ -267,16 +310,16 @@ impl Rig {
     }
 }
 
-impl Deref for Rig {
+impl<P: Program> Deref for Rig<P> {
     type Target = Handle<'static>;
 
     fn deref(&self) -> &Self::Target {
-        &self.client
+        self.program.client()
     }
 }
 
-impl DerefMut for Rig {
+impl<P: Program> DerefMut for Rig<P> {
     fn deref_mut(&mut self) -> &mut Self::Target {
-        &mut self.client
+        self.program.client_mut()
     }
 }

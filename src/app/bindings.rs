@@ -1,0 +1,287 @@
+//! Typed values that come in.
+//!
+//! A payload is parsed when it arrives, and its age is judged when it is read. So there is no
+//! timer and no poll, and a binding costs nothing while nothing happens.
+
+use core::mem::MaybeUninit;
+
+use super::table::{Table, carve, tick};
+use super::value::check_path;
+use super::{Format, Kind, Rejection, Value};
+use crate::engine::{Clock, Index, hash, total};
+use crate::protocol::TopicName;
+use crate::{Error, Event, Handle, QoS, SetupError, SubscriptionId};
+
+/// The number of a binding. It is never 0, and may be given again once it is unbound.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct BindingId(pub u16);
+
+/// What to take from a topic. All of it is copied.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Binding<'a> {
+    /// The topic, without wildcards.
+    pub topic: &'a [u8],
+    /// How its payloads are read.
+    pub format: Format<'a>,
+    /// For [`Kind::Text`], the most bytes that it may have.
+    pub text_capacity: usize,
+    /// The QoS to subscribe at.
+    pub qos: QoS,
+    /// Whether it takes retained messages, as a state should and a command must not.
+    pub accepts_retained: bool,
+    /// A value is stale once it is older than this; 0 is never.
+    pub max_age_ms: u32,
+    /// What is read before the first value, and in place of a stale one.
+    pub fallback: Option<Value<'a>>,
+}
+
+impl<'a> Binding<'a> {
+    /// A command, as plain text at QoS 1. It ignores retained messages, which may be old.
+    pub fn command(topic: &'a (impl AsRef<[u8]> + ?Sized), kind: Kind) -> Self {
+        Self {
+            topic: topic.as_ref(),
+            format: Format::plain(kind),
+            text_capacity: 32,
+            qos: QoS::AtLeastOnce,
+            accepts_retained: false,
+            max_age_ms: 0,
+            fallback: None,
+        }
+    }
+
+    /// Like a [`command`](Self::command), but it takes retained messages.
+    pub fn state(topic: &'a (impl AsRef<[u8]> + ?Sized), kind: Kind) -> Self {
+        Self { accepts_retained: true, ..Self::command(topic, kind) }
+    }
+
+    /// The same, at a [path](Format::path) in JSON.
+    #[must_use]
+    pub fn at(self, path: &'a (impl AsRef<[u8]> + ?Sized)) -> Self {
+        Self { format: Format { path: path.as_ref(), ..self.format }, ..self }
+    }
+}
+
+/// How a binding stands. Its counts wrap.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(C)]
+pub struct BindingState {
+    /// Whether there is a value that is not stale, and no message has been rejected since.
+    pub is_valid: bool,
+    /// Whether a value has come since the last read.
+    pub is_new: bool,
+    /// Whether the last value is older than `max_age_ms`.
+    pub is_stale: bool,
+    /// Whether the last value came as a retained message.
+    pub was_retained: bool,
+    /// The number of the rejection, if the last message gave no value; otherwise 0.
+    pub rejection: u8,
+    /// The number of its subscription, whose status says whether the broker has granted it.
+    pub subscription: u16,
+    /// The milliseconds since the last value came; 2^32 - 1 past 49 days, or without a value.
+    pub age_ms: u32,
+    /// The length of the last payload, whether or not it gave a value.
+    pub payload_len: u32,
+    /// How many values have come.
+    pub updates: u32,
+    /// How many of those were replaced before they were read.
+    pub overwritten: u32,
+    /// How many messages gave no value.
+    pub rejected: u32,
+    /// How many retained messages were ignored.
+    pub retained_skips: u32,
+}
+
+#[derive(Clone, Copy)]
+struct Entry {
+    state: BindingState,
+    received_at: u64,
+    max_age_ms: u32,
+    value_len: Option<u16>,
+    /// The next binding of the same topic, or 0.
+    sibling: u16,
+    kind: Kind,
+    qos: QoS,
+    decimal_comma: bool,
+    accepts_retained: bool,
+    has_fallback: bool,
+}
+
+/// A set of bindings in borrowed memory. Show it every event of one client.
+pub struct Bindings<'m> {
+    /// Each row has a topic, a path, a fallback and room for the value.
+    table: Table<'m, Entry, 4>,
+    /// The first binding of each topic, by its number less one.
+    topics: Index<'m>,
+    clock: Clock,
+}
+
+impl<'m> Bindings<'m> {
+    /// The size of the block for `count` bindings, whose topics, paths, fallbacks and values share
+    /// `bytes`.
+    pub const fn memory_size(count: u16, bytes: usize) -> usize {
+        total(&[Table::<Entry, 4>::size(count, bytes), Index::size(count as usize)])
+    }
+
+    /// Makes an empty set in `memory`, of at least [`memory_size`](Self::memory_size) bytes.
+    pub fn new(
+        memory: &'m mut [MaybeUninit<u8>],
+        count: u16,
+        bytes: usize,
+    ) -> Result<Self, SetupError> {
+        carve(memory, Self::memory_size(count, bytes), |carver| {
+            let table = Table::carve(carver, count, bytes)?;
+            Some(Self {
+                table,
+                topics: Index::carve(carver, count.into())?,
+                clock: Clock::default(),
+            })
+        })
+    }
+
+    /// Adds a binding, and subscribes to its topic at the highest QoS of that topic's bindings. A
+    /// broker sends a retained message only to a new subscription, so add those together.
+    pub fn bind(
+        &mut self,
+        client: &mut Handle<'_>,
+        binding: &Binding<'_>,
+    ) -> Result<BindingId, Error> {
+        let Binding { topic, format, qos, accepts_retained, max_age_ms, fallback, .. } = *binding;
+        let Format { kind, path, decimal_comma } = format;
+        TopicName::new(topic).map_err(|_| Error::InvalidTopic)?;
+        check_path(path)?;
+        let size = kind.size(binding.text_capacity);
+        let first = self.first_of(topic);
+        let entry = Entry {
+            state: BindingState::default(),
+            received_at: 0,
+            max_age_ms,
+            value_len: None,
+            sibling: first,
+            kind,
+            qos,
+            decimal_comma,
+            accepts_retained,
+            has_fallback: fallback.is_some(),
+        };
+        let id = fallback.unwrap_or(Value::Text("")).with_bytes(|bytes| {
+            if fallback.is_some_and(|fallback| fallback.kind() != kind) || bytes.len() > size {
+                return Err(Error::InvalidArgument);
+            }
+            self.table.insert(entry, [(topic, 0), (path, 0), (bytes, 0), (&[], size)])
+        })?;
+        let highest = self.chain(first).fold(qos, |highest, (_, entry)| highest.max(entry.qos));
+        let SubscriptionId(subscription) = client
+            .subscribe(topic, highest)
+            .or_else(|error| self.table.remove(id).and(Err(error)))?;
+        self.table.get_mut(id)?.0.state.subscription = subscription;
+        self.replace_first(hash(topic), first, id);
+        Ok(BindingId(id))
+    }
+
+    /// Removes a binding. The subscription stays, since other parts of the program may share it.
+    pub fn unbind(&mut self, BindingId(id): BindingId) -> Result<(), Error> {
+        let (&Entry { sibling, .. }, [topic, ..]) = self.table.get(id)?;
+        let before = self.chain(self.first_of(topic)).find(|(_, entry)| entry.sibling == id);
+        match before.map(|(before, _)| before) {
+            Some(before) => self.table.get_mut(before)?.0.sibling = sibling,
+            None => self.replace_first(hash(topic), id, sibling),
+        }
+        self.table.remove(id)
+    }
+
+    /// Takes what an event has for the bindings.
+    pub fn take(&mut self, event: &Event<'_>, now_ms: u32) {
+        match *event {
+            Event::Message(message) => {
+                let payload = Ok(message.payload);
+                self.take_payload(message.topic.as_bytes(), payload, message.retain, now_ms);
+            }
+            Event::Chunk { message, offset: 0, total } => {
+                self.take_payload(message.topic.as_bytes(), Err(total), message.retain, now_ms);
+            }
+            Event::Skipped(skipped) => {
+                self.take_payload(skipped.topic, Err(skipped.size), false, now_ms)
+            }
+            _ => {}
+        }
+    }
+
+    /// Takes a payload, or the length of one that is too large.
+    pub(crate) fn take_payload(
+        &mut self,
+        topic: &[u8],
+        payload: Result<&[u8], u32>,
+        is_retained: bool,
+        now_ms: u32,
+    ) {
+        tick(&mut self.clock, now_ms);
+        let mut id = self.first_of(topic);
+        while let Ok((entry, [_, path, _, room])) = self.table.get_mut(id) {
+            id = entry.sibling;
+            let state = &mut entry.state;
+            if is_retained && !entry.accepts_retained {
+                state.retained_skips = state.retained_skips.wrapping_add(1);
+                continue;
+            }
+            state.payload_len = payload.map_or_else(|len| len, |bytes| bytes.len() as u32);
+            let format = Format { kind: entry.kind, path, decimal_comma: entry.decimal_comma };
+            match payload.map_or(Err(Rejection::TooLong), |bytes| format.store(bytes, room)) {
+                Ok(len) => {
+                    (entry.value_len, entry.received_at) = (Some(len as u16), self.clock.uptime());
+                    state.updates = state.updates.wrapping_add(1);
+                    state.overwritten = state.overwritten.wrapping_add(state.is_new.into());
+                    (state.is_new, state.was_retained, state.rejection) = (true, is_retained, 0);
+                }
+                Err(rejection) => {
+                    (state.rejection, state.rejected) =
+                        (rejection as u8, state.rejected.wrapping_add(1));
+                }
+            }
+        }
+    }
+
+    /// The last good value, or the fallback while there is none or it is stale; and how the
+    /// binding stands. Read some binding at least once in 49 days, so that no wrap goes uncounted.
+    pub fn read(
+        &mut self,
+        id: BindingId,
+        now_ms: u32,
+    ) -> Result<(Option<Value<'_>>, BindingState), Error> {
+        tick(&mut self.clock, now_ms);
+        let (entry, [_, _, fallback, room]) = self.table.get_mut(id.0)?;
+        let value = entry.value_len.and_then(|len| room.get(..len.into()));
+        let age_ms = value.map_or(u32::MAX, |_| self.clock.age(entry.received_at));
+        let is_stale = value.is_some() && entry.max_age_ms > 0 && age_ms > entry.max_age_ms;
+        let is_current = value.is_some() && !is_stale;
+        let is_valid = is_current && entry.state.rejection == 0;
+        let state = BindingState { is_valid, is_stale, age_ms, ..entry.state };
+        entry.state.is_new = false;
+        let bytes = if entry.has_fallback && !is_current { Some(&*fallback) } else { value };
+        Ok((bytes.and_then(|bytes| Value::load(entry.kind, bytes)), state))
+    }
+
+    /// A binding's type, and the bytes that its value can take.
+    pub fn capacity(&self, id: BindingId) -> Result<(Kind, usize), Error> {
+        self.table.get(id.0).map(|(entry, [.., room])| (entry.kind, room.len()))
+    }
+
+    /// The number of a topic's first binding, or 0.
+    fn first_of(&self, topic: &[u8]) -> u16 {
+        let has_topic = |item| self.table.get(item + 1).is_ok_and(|(_, [name, ..])| name == topic);
+        self.topics.find(hash(topic), has_topic).map_or(0, |item| item + 1)
+    }
+
+    fn replace_first(&mut self, key: u16, old: u16, new: u16) {
+        if old > 0 {
+            self.topics.remove(key, old - 1);
+        }
+        if new > 0 {
+            self.topics.insert(key, new - 1);
+        }
+    }
+
+    fn chain(&self, first: u16) -> impl Iterator<Item = (u16, &Entry)> {
+        let numbered = |id| self.table.get(id).ok().map(|(entry, _)| (id, entry));
+        core::iter::successors(numbered(first), move |(_, entry)| numbered(entry.sibling))
+    }
+}

@@ -1,0 +1,331 @@
+//! All of a device but its client: it says which handler hears what, and calls none itself.
+//!
+//! So Rust and C share it, and a C handler can call the device that it was called from.
+
+use core::mem::MaybeUninit;
+
+use super::Notice;
+use super::waiters::{Waiter, Waiters};
+use crate::app::table::{Table, carve, tick};
+use crate::engine::{Clock, total};
+use crate::protocol::{TopicFilter, TopicName};
+use crate::{
+    Error, Event, Handle, Message, Properties, Publication, QoS, SetupError, Skipped, State,
+    SubscribeOptions, SubscriptionId, Supersede, Ticket, Wait, Will,
+};
+
+/// How much a device can hold, besides what its client does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(C)]
+pub struct DeviceLimits {
+    /// Shared by the filters, the response topic, and the status topic with its two texts.
+    pub bytes: usize,
+    /// For the copies of one message: its topic, its payload and two NULs. The properties of a
+    /// request must fit this size too.
+    pub copy_bytes: usize,
+    /// How many filters can have a handler.
+    pub filters: u16,
+    /// How many confirmations and responses can be awaited at once.
+    pub waiters: u16,
+}
+
+#[derive(Clone, Copy)]
+struct Route<H> {
+    handler: H,
+    heard_at: Option<u64>,
+}
+
+/// Tells a message that answers a request, without linking that into other programs.
+type Matcher<'m, H> = fn(&mut Waiters<'m, H>, &Message<'_>) -> Option<Waiter<H>>;
+
+pub struct Switchboard<'m, H> {
+    /// A filter with its route, the response topic, or the status topic with its two texts.
+    table: Table<'m, Option<Route<H>>, 3>,
+    waiters: Waiters<'m, H>,
+    copy: &'m mut [u8],
+    /// Apart from the copy, since a handler that reads that may make a request.
+    request_properties: &'m mut [u8],
+    clock: Clock,
+    /// The rows of the two topics, or 0.
+    status: u16,
+    responses: u16,
+    matcher: Option<Matcher<'m, H>>,
+    free_filters: u16,
+    /// How the client answered the last birth.
+    pub birth: Result<(), Error>,
+    owes_birth: bool,
+    is_leaving: bool,
+}
+
+impl<'m, H: Copy> Switchboard<'m, H> {
+    pub const fn memory_size(limits: &DeviceLimits) -> usize {
+        let table =
+            Table::<Option<Route<H>>, 3>::size(limits.filters.saturating_add(2), limits.bytes);
+        total(&[
+            table,
+            Waiters::<H>::size(limits.waiters),
+            limits.copy_bytes,
+            Self::request_bytes(limits),
+        ])
+    }
+
+    const fn request_bytes(limits: &DeviceLimits) -> usize {
+        if limits.waiters > 0 { limits.copy_bytes } else { 0 }
+    }
+
+    pub fn new(
+        memory: &'m mut [MaybeUninit<u8>],
+        limits: &DeviceLimits,
+        seed: u32,
+    ) -> Result<Self, SetupError> {
+        carve(memory, Self::memory_size(limits), |carver| {
+            Some(Self {
+                table: Table::carve(carver, limits.filters.saturating_add(2), limits.bytes)?,
+                waiters: Waiters::carve(carver, limits.waiters, seed)?,
+                copy: carver.bytes(limits.copy_bytes)?,
+                request_properties: carver.bytes(Self::request_bytes(limits))?,
+                clock: Clock::default(),
+                status: 0,
+                responses: 0,
+                matcher: None,
+                free_filters: limits.filters,
+                birth: Ok(()),
+                owes_birth: false,
+                is_leaving: false,
+            })
+        })
+    }
+
+    fn route_of(&self, filter: &[u8]) -> Result<u16, Error> {
+        self.table.find(0, |route, name| route.is_some() && name == filter).ok_or(Error::NotFound)
+    }
+
+    /// Adds a row, and takes it back unless the client accepts what goes with it.
+    fn add<T>(
+        &mut self,
+        route: Option<Route<H>>,
+        fields: [&[u8]; 3],
+        tell_client: impl FnOnce() -> Result<T, Error>,
+    ) -> Result<(u16, T), Error> {
+        let id = self.table.insert(route, fields.map(|field| (field, 0)))?;
+        tell_client()
+            .map(|answer| (id, answer))
+            .or_else(|error| self.table.remove(id).and(Err(error)))
+    }
+
+    pub fn on(
+        &mut self,
+        client: &mut Handle<'_>,
+        filter: &[u8],
+        options: SubscribeOptions,
+        handler: H,
+    ) -> Result<SubscriptionId, Error> {
+        TopicFilter::new(filter).map_err(|_| Error::InvalidFilter)?;
+        if let Ok((Some(route), _)) = self.route_of(filter).and_then(|id| self.table.get_mut(id)) {
+            return client.subscribe(filter, options).inspect(|_| route.handler = handler);
+        }
+        let free = self.free_filters.checked_sub(1).ok_or(Error::TableFull)?;
+        let route = Some(Route { handler, heard_at: None });
+        let (_, subscription) =
+            self.add(route, [filter, &[], &[]], || client.subscribe(filter, options))?;
+        self.free_filters = free;
+        Ok(subscription)
+    }
+
+    pub fn off(&mut self, client: &mut Handle<'_>, filter: &[u8]) -> Result<(), Error> {
+        let id = self.route_of(filter)?;
+        client.unsubscribe(filter)?;
+        self.free_filters += 1;
+        self.table.remove(id)
+    }
+
+    pub fn is_fresh(&self, filter: &[u8], max_age_ms: u32) -> bool {
+        let route = self.route_of(filter).and_then(|id| self.table.get(id)).ok();
+        route
+            .and_then(|(route, _)| (*route)?.heard_at)
+            .is_some_and(|at| self.clock.age(at) <= max_age_ms)
+    }
+
+    pub fn set_status_topic(
+        &mut self,
+        client: &mut Handle<'_>,
+        fields: [&[u8]; 3],
+    ) -> Result<(), Error> {
+        if self.status > 0 || client.status().state != State::Idle {
+            return Err(Error::NotNow);
+        }
+        let [topic, _, payload] = fields;
+        let topic = TopicName::new(topic).map_err(|_| Error::InvalidTopic)?;
+        let will = Will {
+            topic,
+            payload,
+            qos: QoS::AtLeastOnce,
+            retain: true,
+            properties: Properties::NONE,
+        };
+        let set_will = || client.set_will(Some(&will)).map_err(|refusal| refusal.error);
+        (self.status, ()) = self.add(None, fields, set_will)?;
+        Ok(())
+    }
+
+    fn announce(&mut self, client: &mut Handle<'_>, is_online: bool) -> Result<(), Error> {
+        let Ok((_, [topic, online, offline])) = self.table.get(self.status) else { return Ok(()) };
+        let text = if is_online { online } else { offline };
+        let message = Publication::new(topic, text, QoS::AtLeastOnce).retained();
+        client.publish_untracked(message, Supersede::Always)
+    }
+
+    /// Publishes a birth that is owed. Only a full queue is worth another try.
+    fn pay_birth(&mut self, client: &mut Handle<'_>) {
+        if self.owes_birth && client.is_connected() {
+            self.birth = self.announce(client, true);
+            self.owes_birth = self.birth == Err(Error::QueueFull);
+        }
+    }
+
+    pub fn connect(&mut self, client: &mut Handle<'_>) {
+        self.owes_birth |= core::mem::take(&mut self.is_leaving);
+        client.connect();
+    }
+
+    /// A DISCONNECT discards the Will, so its text is published first.
+    pub fn finish(&mut self, client: &mut Handle<'_>, timeout_ms: u32) -> Result<(), Error> {
+        if !self.is_leaving && client.status().state != State::Idle {
+            self.announce(client, false)?;
+        }
+        (self.is_leaving, self.owes_birth) = (true, false);
+        client.finish(timeout_ms);
+        Ok(())
+    }
+
+    pub fn confirm(
+        &mut self,
+        client: &mut Handle<'_>,
+        message: Publication<'_>,
+        handler: H,
+    ) -> Result<Ticket, Error> {
+        self.waiters.confirm(client, message, handler)
+    }
+
+    pub fn set_response_topic(
+        &mut self,
+        client: &mut Handle<'_>,
+        topic: &[u8],
+    ) -> Result<(), Error> {
+        TopicName::new(topic).map_err(|_| Error::InvalidTopic)?;
+        if self.responses > 0 {
+            return Err(Error::NotNow);
+        }
+        (self.responses, _) =
+            self.add(None, [topic, &[], &[]], || client.subscribe(topic, QoS::AtLeastOnce))?;
+        self.matcher = Some(Waiters::answered);
+        Ok(())
+    }
+
+    pub fn request(
+        &mut self,
+        client: &mut Handle<'_>,
+        message: Publication<'_>,
+        timeout_ms: u32,
+        handler: H,
+    ) -> Result<Ticket, Error> {
+        if timeout_ms == 0 {
+            return Err(Error::InvalidArgument);
+        }
+        let (_, [topic, ..]) = self.table.get(self.responses).map_err(|_| Error::NotNow)?;
+        let topic = TopicName::new(topic).map_err(|_| Error::InvalidTopic)?;
+        self.waiters.request(
+            client,
+            (message, topic),
+            (handler, timeout_ms),
+            (self.request_properties, &self.clock),
+        )
+    }
+
+    /// Before the client's poll.
+    pub fn begin_poll(&mut self, now_ms: u32) {
+        self.waiters.is_due |= tick(&mut self.clock, now_ms);
+    }
+
+    /// The next handler that an event concerns. Ask until there is none, with a cursor from 0.
+    pub fn next_call<'a>(
+        &'a mut self,
+        client: &mut Handle<'_>,
+        event: &Event<'a>,
+        cursor: &mut u16,
+    ) -> Option<(H, Notice<'a>)> {
+        let (topic, message, size) = match *event {
+            Event::Message(message) => (message.topic.as_bytes(), Some(message), None),
+            Event::Chunk { message, offset: 0, total } => {
+                (message.topic.as_bytes(), Some(message), Some(total))
+            }
+            Event::Skipped(Skipped { topic, size }) => (topic, None, Some(size)),
+            Event::Concluded(conclusion) => {
+                return Some((
+                    self.waiters.concluded(&conclusion)?.handler,
+                    Notice::Concluded(conclusion),
+                ));
+            }
+            Event::Connected { .. } => {
+                self.owes_birth = !self.is_leaving;
+                self.pay_birth(client);
+                return None;
+            }
+            Event::Finished { .. } => {
+                self.is_leaving = false;
+                return None;
+            }
+            _ => return None,
+        };
+        let is_response = self.table.get(self.responses).is_ok_and(|(_, [name, ..])| name == topic);
+        let answered = message
+            .filter(|_| is_response)
+            .and_then(|message| self.matcher?(&mut self.waiters, &message));
+        let handler = match answered {
+            Some(waiter) => waiter.handler,
+            None => self.next_route(
+                topic,
+                size.is_none() && message.is_some_and(|it| !it.retain),
+                cursor,
+            )?,
+        };
+        let notice = match size {
+            Some(size) => Notice::TooLarge(Skipped { topic, size }),
+            None => Notice::copy(message?, answered.map(|waiter| waiter.ticket), self.copy),
+        };
+        Some((handler, notice))
+    }
+
+    fn next_route(&mut self, topic: &[u8], is_news: bool, cursor: &mut u16) -> Option<H> {
+        let topic = TopicName::received(topic).ok()?;
+        *cursor = self.table.find(*cursor, |route, filter| {
+            route.is_some()
+                && TopicFilter::received(filter).is_ok_and(|filter| filter.matches(topic))
+        })?;
+        let route = self.table.get_mut(*cursor).ok()?.0.as_mut()?;
+        if is_news {
+            route.heard_at = Some(self.clock.uptime());
+        }
+        Some(route.handler)
+    }
+
+    /// After the client's poll, which may have read the response: the next request to give up.
+    /// One that is still pending is cancelled, so that it is not carried out long after.
+    pub fn next_overdue(&mut self, client: &mut Handle<'_>) -> Option<(H, Notice<'static>)> {
+        let waiter = self.waiters.is_due.then(|| self.waiters.overdue(&mut self.clock))??;
+        // It is not found if it has concluded.
+        client.cancel(waiter.ticket).ok();
+        Some((waiter.handler, Notice::NoResponse(waiter.ticket)))
+    }
+
+    /// Ends a poll, in which the client asked for `wait`.
+    pub fn end_poll(&mut self, client: &mut Handle<'_>, wait: Wait) -> Wait {
+        let owed_birth = self.owes_birth;
+        self.pay_birth(client);
+        if owed_birth != self.owes_birth {
+            Wait(0)
+        } else {
+            wait.min(Wait(self.clock.until_alarm().unwrap_or(0)))
+        }
+    }
+}

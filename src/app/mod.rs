@@ -1,0 +1,24 @@
+//! L4: what most programs would otherwise write around a client.
+//!
+//! It calls the client as any program does. It may choose a default, and never hides an outcome.
+//! The parts are independent, so a program links only those that it makes.
+//!
+//! | Part | Its job |
+//! |---|---|
+//! | [`Device`] | A client with a handler per filter, a status topic, confirmations and requests |
+//! | [`Bindings`] | Typed values that come in, with their validity and age |
+//! | [`Poller`] | Typed values that go out, by period or on change |
+//! | [`Format`], [`Json`] | A [`Value`] from text and to text, plain or at a JSON path |
+
+mod bindings;
+mod device;
+mod poller;
+mod table;
+mod value;
+
+pub use bindings::{Binding, BindingId, BindingState, Bindings};
+pub use device::{Copied, Device, DeviceLimits, Handler, Notice, device_config, respond};
+#[cfg(feature = "ffi")]
+pub(crate) use device::{Switchboard, respond_to};
+pub use poller::{Output, OutputId, OutputState, Poller, PollerLimits};
+pub use value::{Format, Json, Kind, Rejection, Value};

@@ -1,0 +1,310 @@
+//! Typed values that go out.
+//!
+//! A change, a new connection or the one alarm starts a round of the outputs, of which each poll
+//! does a bounded share. Nothing is published without a connection, and every value is published
+//! again on a new one, so none waits in the queue to grow old or stays lost with a link.
+
+use core::mem::MaybeUninit;
+
+use super::table::{Table, carve, tick};
+use super::value::check_path;
+use super::{Json, Kind, Value};
+use crate::engine::{Clock, total};
+use crate::protocol::TopicName;
+use crate::protocol::wire::copy_to;
+use crate::{Error, Handle, Publication, QoS, SetupError, Wait};
+
+/// The number of an output. It is never 0, and may be given again once it is removed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct OutputId(pub u16);
+
+/// How much a poller can hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(C)]
+pub struct PollerLimits {
+    /// Shared by the topics, paths and deadbands of all outputs, and two copies of each value.
+    pub bytes: usize,
+    /// The longest payload.
+    pub payload_bytes: usize,
+    /// How many outputs there can be.
+    pub outputs: u16,
+    /// The most messages that one poll publishes; at least 1.
+    pub per_poll: u16,
+}
+
+/// What to publish to a topic, and when. All of it is copied.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Output<'a> {
+    /// The topic.
+    pub topic: &'a [u8],
+    /// The [path](super::Format::path) of the value in a JSON object, or empty for plain text.
+    pub path: &'a [u8],
+    /// The value's type.
+    pub kind: Kind,
+    /// For [`Kind::Text`], the most bytes that it may have.
+    pub text_capacity: usize,
+    /// The QoS of its messages.
+    pub qos: QoS,
+    /// Whether they are retained.
+    pub retain: bool,
+    /// Whether a change is published.
+    pub on_change: bool,
+    /// A number has changed once it is further than this from the one last published.
+    pub deadband: Option<Value<'a>>,
+    /// It is published when this long has passed without a message; 0 is never.
+    pub period_ms: u32,
+    /// The least time between two messages, whatever their cause.
+    pub min_gap_ms: u32,
+}
+
+impl<'a> Output<'a> {
+    /// Plain text at QoS 1, published at every change.
+    pub fn new(topic: &'a (impl AsRef<[u8]> + ?Sized), kind: Kind) -> Self {
+        Self {
+            topic: topic.as_ref(),
+            path: &[],
+            kind,
+            text_capacity: 32,
+            qos: QoS::AtLeastOnce,
+            retain: false,
+            on_change: true,
+            deadband: None,
+            period_ms: 0,
+            min_gap_ms: 0,
+        }
+    }
+}
+
+/// How an output stands. Its counts wrap.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(C)]
+pub struct OutputState {
+    /// Whether a value waits for the connection, the gap, its turn or room in the queue.
+    pub is_due: bool,
+    /// The ticket of its last message, which concludes in an event like any other; or 0.
+    pub ticket: u32,
+    /// The number of the error if its last message was refused; otherwise 0.
+    pub error: i32,
+    /// How many of its messages the client has accepted.
+    pub published: u32,
+    /// How many were refused, other than by a full queue.
+    pub refused: u32,
+}
+
+#[derive(Clone, Copy)]
+struct Entry {
+    state: OutputState,
+    published_at: Option<u64>,
+    period_ms: u32,
+    min_gap_ms: u32,
+    value_len: Option<u16>,
+    published_len: u16,
+    /// The connection on which it was last published, by the low bits of its number.
+    connection: u16,
+    kind: Kind,
+    qos: QoS,
+    retain: bool,
+    on_change: bool,
+    has_changed: bool,
+    is_triggered: bool,
+}
+
+impl Entry {
+    /// The milliseconds until it is to be published, if it is.
+    fn delay(&self, connection: u16, clock: &Clock) -> Option<u32> {
+        self.value_len?;
+        let Some(published_at) = self.published_at else { return Some(0) };
+        let is_wanted = self.has_changed || self.is_triggered || self.connection != connection;
+        let period_ms = if is_wanted { 0 } else { Some(self.period_ms).filter(|&ms| ms > 0)? };
+        Some(period_ms.max(self.min_gap_ms).saturating_sub(clock.age(published_at)))
+    }
+}
+
+/// A set of outputs in borrowed memory, for one client.
+pub struct Poller<'m> {
+    /// Each row has a topic, a path, a deadband, the value, and the value last published.
+    table: Table<'m, Entry, 5>,
+    payload: &'m mut [u8],
+    clock: Clock,
+    per_poll: u16,
+    connection: u16,
+    /// The output that was looked at last, and how many of the round are left.
+    cursor: u16,
+    left: u16,
+}
+
+impl<'m> Poller<'m> {
+    /// The most outputs that a poll looks at, unless it may publish more.
+    const LOOKS_PER_POLL: u16 = 64;
+    /// When to try a full queue again.
+    const RETRY: Wait = Wait(10);
+
+    /// The size of the block that a poller with these limits needs.
+    pub const fn memory_size(limits: &PollerLimits) -> usize {
+        total(&[Table::<Entry, 5>::size(limits.outputs, limits.bytes), limits.payload_bytes])
+    }
+
+    /// Makes an empty poller in `memory`, of at least [`memory_size`](Self::memory_size) bytes.
+    pub fn new(
+        memory: &'m mut [MaybeUninit<u8>],
+        limits: &PollerLimits,
+    ) -> Result<Self, SetupError> {
+        let PollerLimits { bytes, payload_bytes, outputs, per_poll } = *limits;
+        if per_poll == 0 {
+            return Err(Error::InvalidArgument.into());
+        }
+        carve(memory, Self::memory_size(limits), |carver| {
+            let (table, payload) =
+                (Table::carve(carver, outputs, bytes)?, carver.bytes(payload_bytes)?);
+            let clock = Clock::default();
+            Some(Self { table, payload, clock, per_poll, connection: 0, cursor: 0, left: 0 })
+        })
+    }
+
+    /// Adds an output. It publishes nothing until it is first [`set`](Self::set).
+    pub fn add(&mut self, output: &Output<'_>) -> Result<OutputId, Error> {
+        let Output { topic, path, kind, qos, retain, on_change, deadband, .. } = *output;
+        TopicName::new(topic).map_err(|_| Error::InvalidTopic)?;
+        check_path(path)?;
+        if deadband.is_some_and(|band| !on_change || band.kind() != kind || !band.is_deadband()) {
+            return Err(Error::InvalidArgument);
+        }
+        let entry = Entry {
+            state: OutputState::default(),
+            published_at: None,
+            period_ms: output.period_ms,
+            min_gap_ms: output.min_gap_ms,
+            value_len: None,
+            published_len: 0,
+            connection: 0,
+            kind,
+            qos,
+            retain,
+            on_change,
+            has_changed: false,
+            is_triggered: false,
+        };
+        let room = (&[][..], kind.size(output.text_capacity));
+        let insert =
+            |band: &[u8]| self.table.insert(entry, [(topic, 0), (path, 0), (band, 0), room, room]);
+        deadband.unwrap_or(Value::Text("")).with_bytes(insert).map(OutputId)
+    }
+
+    /// Removes an output. Its messages that are pending go on.
+    pub fn remove(&mut self, id: OutputId) -> Result<(), Error> {
+        self.table.remove(id.0)
+    }
+
+    /// Gives an output its present value; a scan may do so every time. One of another kind, or a
+    /// float that is not finite, is an [`Error::InvalidArgument`], and the old value stays.
+    pub fn set<'v>(&mut self, id: OutputId, value: impl Into<Value<'v>>) -> Result<(), Error> {
+        let (value, (entry, [_, _, deadband, room, published])) =
+            (value.into(), self.table.get_mut(id.0)?);
+        if value.kind() != entry.kind || !value.is_finite() {
+            return Err(Error::InvalidArgument);
+        }
+        let published = published.get(..entry.published_len.into()).unwrap_or_default();
+        let (len, differs) = value
+            .with_bytes(|bytes| copy_to(room, bytes).map(|_| (bytes.len(), bytes != published)))
+            .ok_or(Error::TooLarge)?;
+        let load = |bytes| Value::load(entry.kind, bytes).filter(|_| !deadband.is_empty());
+        let is_past = |(old, band)| value.is_past(old, band);
+        let has_changed =
+            entry.on_change && differs && load(published).zip(load(deadband)).is_none_or(is_past);
+        let is_news = entry.value_len.is_none() || has_changed && !entry.has_changed;
+        (entry.value_len, entry.has_changed) = (Some(len as u16), has_changed);
+        if is_news {
+            self.left = self.table.last;
+        }
+        Ok(())
+    }
+
+    /// Has an output published even if it has not changed.
+    pub fn trigger(&mut self, id: OutputId) -> Result<(), Error> {
+        self.table.get_mut(id.0)?.0.is_triggered = true;
+        self.left = self.table.last;
+        Ok(())
+    }
+
+    /// An output's type.
+    pub fn kind(&self, id: OutputId) -> Result<Kind, Error> {
+        self.table.get(id.0).map(|(entry, _)| entry.kind)
+    }
+
+    /// How an output stands.
+    pub fn state(&self, id: OutputId) -> Result<OutputState, Error> {
+        let (entry, _) = self.table.get(id.0)?;
+        let is_wanted = entry.value_len.is_some() && (entry.has_changed || entry.is_triggered);
+        let is_due = is_wanted || entry.delay(self.connection, &self.clock) == Some(0);
+        Ok(OutputState { is_due, ..entry.state })
+    }
+
+    /// Publishes some of what is due, as the latest values. Call it before the client's poll,
+    /// which sends them, and again once that has connected.
+    pub fn poll(&mut self, client: &mut Handle<'_>, now_ms: u32) -> Wait {
+        let (has_rung, status) = (tick(&mut self.clock, now_ms), client.status());
+        if has_rung || self.connection != status.connects as u16 {
+            (self.connection, self.left) = (status.connects as u16, self.table.last);
+        }
+        let (mut messages, mut looks) = (self.per_poll, self.per_poll.max(Self::LOOKS_PER_POLL));
+        while status.connected && self.left > 0 {
+            if messages == 0 || looks == 0 {
+                return Wait(0);
+            }
+            let id = if self.cursor < self.table.last { self.cursor + 1 } else { 1 };
+            match self.serve(id, client) {
+                Err(Error::QueueFull) => return Self::RETRY,
+                served => messages -= u16::from(served == Ok(true)),
+            }
+            (self.cursor, self.left, looks) = (id, self.left - 1, looks - 1);
+        }
+        Wait(self.clock.until_alarm().unwrap_or(0))
+    }
+
+    /// Publishes an output if it is due, says whether it was, and sets the alarm for it.
+    fn serve(&mut self, id: u16, client: &mut Handle<'_>) -> Result<bool, Error> {
+        let (entry, [topic, path, _, room, published]) = self.table.get_mut(id)?;
+        let is_due = entry.delay(self.connection, &self.clock) == Some(0);
+        if is_due {
+            let bytes = room.get(..entry.value_len.unwrap_or(0).into()).unwrap_or_default();
+            let ticket = render(entry.kind, bytes, path, self.payload).and_then(|payload| {
+                let publication = Publication::new(&*topic, payload, entry.qos);
+                client.publish_latest(Publication { retain: entry.retain, ..publication })
+            });
+            let state = &mut entry.state;
+            state.error = ticket.err().map_or(0, |error| error as i32);
+            match ticket {
+                Ok(ticket) => {
+                    (state.ticket, state.published) =
+                        (ticket.0.get(), state.published.wrapping_add(1))
+                }
+                Err(Error::QueueFull) => return Err(Error::QueueFull),
+                // To ask again would get the same answer, until the value or the connection is new.
+                Err(_) => state.refused = state.refused.wrapping_add(1),
+            }
+            copy_to(published, bytes);
+            (entry.published_len, entry.published_at) =
+                (bytes.len() as u16, Some(self.clock.uptime()));
+            (entry.connection, entry.has_changed, entry.is_triggered) =
+                (self.connection, false, false);
+        }
+        if let Some(delay) = entry.delay(self.connection, &self.clock) {
+            self.clock.wake_in(delay);
+        }
+        Ok(is_due)
+    }
+}
+
+fn render<'r>(
+    kind: Kind,
+    bytes: &[u8],
+    path: &[u8],
+    room: &'r mut [u8],
+) -> Result<&'r [u8], Error> {
+    let value = Value::load(kind, bytes).ok_or(Error::InvalidArgument)?;
+    if path.is_empty() {
+        return value.print(room);
+    }
+    let len = Json::new(room)?.add(path, value)?.as_bytes().len();
+    room.get(..len).ok_or(Error::TooLarge)
+}

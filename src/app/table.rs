@@ -1,0 +1,103 @@
+//! What every part keeps: numbered rows with some bytes each, and the time.
+
+use core::mem::MaybeUninit;
+
+use crate::engine::{Arena, Carver, Clock, Instant, Span, room_for, total};
+use crate::protocol::wire::copy_to;
+use crate::{Error, SetupError};
+
+#[derive(Clone, Copy)]
+struct Row<E, const N: usize> {
+    entry: E,
+    span: Span,
+    lens: [u16; N],
+}
+
+/// Entries that are numbered from 1, each with `N` fields of bytes.
+pub struct Table<'m, E, const N: usize> {
+    rows: &'m mut [Option<Row<E, N>>],
+    arena: Arena<'m>,
+    /// The highest number that has been given.
+    pub last: u16,
+}
+
+/// What a field starts with, and the least room that it has.
+pub type Field<'a> = (&'a [u8], usize);
+
+impl<'m, E: Copy, const N: usize> Table<'m, E, N> {
+    pub const fn size(count: u16, bytes: usize) -> usize {
+        total(&[room_for::<Option<Row<E, N>>>(count as usize), Arena::size(bytes, count as usize)])
+    }
+
+    pub fn carve(carver: &mut Carver<'m>, count: u16, bytes: usize) -> Option<Self> {
+        let rows = carver.table(count.into(), None)?;
+        Some(Self { rows, arena: Arena::carve(carver, bytes, count.into())?, last: 0 })
+    }
+
+    /// Adds a row, whose first field is not empty.
+    pub fn insert(&mut self, entry: E, fields: [Field<'_>; N]) -> Result<u16, Error> {
+        let (mut lens, mut sum) = ([0; N], 0_usize);
+        for (len, (bytes, least)) in lens.iter_mut().zip(fields) {
+            *len = bytes.len().max(least).try_into().map_err(|_| Error::TooLarge)?;
+            sum = sum.saturating_add(usize::from(*len));
+        }
+        let mut rows = self.rows.iter_mut().zip(1..u16::MAX);
+        let (row, id) = rows.find(|(row, _)| row.is_none()).ok_or(Error::TableFull)?;
+        *row = Some(Row { entry, span: self.arena.take(sum).ok_or(Error::TableFull)?, lens });
+        self.last = self.last.max(id);
+        for (room, (bytes, _)) in self.get_mut(id)?.1.into_iter().zip(fields) {
+            room.fill(0);
+            copy_to(room, bytes);
+        }
+        Ok(id)
+    }
+
+    pub fn remove(&mut self, id: u16) -> Result<(), Error> {
+        let row = self.rows.get_mut(usize::from(id).wrapping_sub(1)).and_then(Option::take);
+        self.arena.release(row.ok_or(Error::NotFound)?.span);
+        Ok(())
+    }
+
+    pub fn get(&self, id: u16) -> Result<(&E, [&[u8]; N]), Error> {
+        let row = self.rows.get(usize::from(id).wrapping_sub(1)).and_then(Option::as_ref);
+        let Row { entry, span, lens } = row.ok_or(Error::NotFound)?;
+        let mut bytes = self.arena.get(*span);
+        Ok((entry, lens.map(|len| bytes.split_off(..len.into()).unwrap_or_default())))
+    }
+
+    pub fn get_mut(&mut self, id: u16) -> Result<(&mut E, [&mut [u8]; N]), Error> {
+        let row = self.rows.get_mut(usize::from(id).wrapping_sub(1)).and_then(Option::as_mut);
+        let Row { entry, span, lens } = row.ok_or(Error::NotFound)?;
+        let mut bytes = self.arena.get_mut(*span);
+        Ok((entry, lens.map(|len| bytes.split_off_mut(..len.into()).unwrap_or_default())))
+    }
+
+    /// The first row after number `after` that is wanted.
+    pub fn find(&self, after: u16, is_wanted: impl Fn(&E, &[u8]) -> bool) -> Option<u16> {
+        (after..self.last).map(|id| id + 1).find(|&id| {
+            self.get(id).is_ok_and(|(entry, fields)| {
+                fields.first().is_some_and(|first| is_wanted(entry, first))
+            })
+        })
+    }
+}
+
+/// Makes a part from the first `size` bytes of a block.
+pub fn carve<'m, T>(
+    memory: &'m mut [MaybeUninit<u8>],
+    size: usize,
+    make: impl FnOnce(&mut Carver<'m>) -> Option<T>,
+) -> Result<T, SetupError> {
+    let part = memory.get_mut(..size).and_then(|block| make(&mut Carver::new(block)));
+    part.ok_or(SetupError { error: Error::MemoryTooSmall, needed_bytes: size })
+}
+
+/// Gives the clock a reading, and says whether its alarm rang.
+pub fn tick(clock: &mut Clock, now_ms: u32) -> bool {
+    clock.set(Instant(now_ms));
+    let has_rung = clock.until_alarm().is_none();
+    if has_rung {
+        clock.reset_alarm();
+    }
+    has_rung
+}

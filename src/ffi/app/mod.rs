@@ -1,0 +1,9 @@
+//! The device, bindings, poller and typed values.
+
+mod bindings;
+mod device;
+mod home;
+mod notice;
+mod poller;
+mod size;
+mod value;
