@@ -1649,8 +1649,8 @@ rungmq_result rungmq_device_init(struct rungmq_device **device,
 struct rungmq_client *rungmq_device_client(const struct rungmq_device *device);
 
 // Subscribes as rungmq_client_subscribe does, and gives the filter a handler in place of any that
-// it had. A message goes to the handler of every filter that it matches. `handler` may be null, and
-// `context` must live as long as the handler stands.
+// it had. A message goes to the handler of every filter that it matches. `handler` may be null,
+// and `context` must live as long as the handler stands.
 rungmq_result rungmq_device_on(struct rungmq_device *device,
                                const char *filter,
                                uint32_t flags,
@@ -1727,7 +1727,8 @@ int32_t rungmq_device_poll(struct rungmq_device *device, uint32_t now_ms);
 // `path` is null for plain text, or says where the value is in JSON: keys and array indices joined
 // by dots, such as `tanks.0.level`. A backslash makes the next character part of a key.
 //
-// Returns RUNGMQ_OK; or, leaving the variable alone, a rungmq_rejection or a negative rungmq_error.
+// Returns RUNGMQ_OK; or, leaving the variable alone, a rungmq_rejection or a negative
+// rungmq_error.
 int32_t rungmq_value_parse(const void *payload,
                            size_t payload_len,
                            const char *path,
@@ -1823,8 +1824,8 @@ rungmq_result rungmq_poller_add(struct rungmq_poller *poller,
 // Removes an output. Its messages that are pending go on.
 rungmq_result rungmq_poller_remove(struct rungmq_poller *poller, uint16_t id);
 
-// Copies an output's present value from a variable whose `sizeof` is `size`; a scan may do so every
-// time. Text ends at a NUL, or after `size` bytes. A float that is not finite is refused.
+// Copies an output's present value from a variable whose `sizeof` is `size`; a scan may do so
+// every time. Text ends at a NUL, or after `size` bytes. A float that is not finite is refused.
 rungmq_result rungmq_poller_set(struct rungmq_poller *poller,
                                 uint16_t id,
                                 const void *variable,

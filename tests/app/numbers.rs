@@ -126,7 +126,8 @@ fn each_integer_takes_its_whole_range_and_no_more() {
                 let kind = Value::from(end).kind();
                 assert_eq!(print(end), end.to_string());
                 assert_eq!(parse(kind, "", end.to_string()), Ok(end.into()));
-                assert_eq!(parse(kind, "", (i128::from(end) + step).to_string()), Err(Rejection::OutOfRange));
+                let beyond = (i128::from(end) + step).to_string();
+                assert_eq!(parse(kind, "", beyond), Err(Rejection::OutOfRange));
             }
         )*};
     }

@@ -93,7 +93,7 @@ macro_rules! values {
             pub fn load(kind: Kind, bytes: &'a [u8]) -> Option<Self> {
                 Some(match kind {
                     Kind::Bool => Self::Bool(u8::from_ne_bytes(bytes.try_into().ok()?) != 0),
-                    $(Kind::$name => Self::$name(<$number>::from_ne_bytes(bytes.try_into().ok()?)),)*
+                    $(Kind::$name => <$number>::from_ne_bytes(bytes.try_into().ok()?).into(),)*
                     Kind::Text => Self::Text(str::from_utf8(bytes).ok()?),
                 })
             }
@@ -107,7 +107,10 @@ macro_rules! values {
                     $(Self::$name(number) => pen.put(&number.to_ne_bytes()),)*
                     Self::Text(_) => {}
                 }
-                take(if let Self::Text(text) = self { text.as_bytes() } else { pen.finish().unwrap_or_default() })
+                take(match self {
+                    Self::Text(text) => text.as_bytes(),
+                    _ => pen.finish().unwrap_or_default(),
+                })
             }
         }
     };

@@ -88,8 +88,8 @@ pub unsafe extern "C" fn rungmq_device_client(device: *const rungmq_device) -> *
 }
 
 /// Subscribes as rungmq_client_subscribe does, and gives the filter a handler in place of any that
-/// it had. A message goes to the handler of every filter that it matches. `handler` may be null, and
-/// `context` must live as long as the handler stands.
+/// it had. A message goes to the handler of every filter that it matches. `handler` may be null,
+/// and `context` must live as long as the handler stands.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rungmq_device_on(
     device: *mut rungmq_device,

@@ -40,7 +40,8 @@ pub unsafe fn init<T: Part>(
         if memory_size < size || size > isize::MAX.cast_unsigned() {
             return Err(too_small);
         }
-        // SAFETY: the caller has given up at least this much memory for as long as the part is used.
+        // SAFETY: the caller has given up at least this much memory for as long as the part is
+        // used.
         let mut carver =
             Carver::new(unsafe { core::slice::from_raw_parts_mut(memory.cast(), size) });
         let home = carver.place::<Home<T>>().ok_or(too_small)?.as_mut_ptr();

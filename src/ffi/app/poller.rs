@@ -138,8 +138,8 @@ pub unsafe extern "C" fn rungmq_poller_remove(
     call(|| unsafe { part(poller) }?.0.remove(OutputId(id)))
 }
 
-/// Copies an output's present value from a variable whose `sizeof` is `size`; a scan may do so every
-/// time. Text ends at a NUL, or after `size` bytes. A float that is not finite is refused.
+/// Copies an output's present value from a variable whose `sizeof` is `size`; a scan may do so
+/// every time. Text ends at a NUL, or after `size` bytes. A float that is not finite is refused.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rungmq_poller_set(
     poller: *mut rungmq_poller,

@@ -79,7 +79,8 @@ impl Variable<'_> {
 /// `path` is null for plain text, or says where the value is in JSON: keys and array indices joined
 /// by dots, such as `tanks.0.level`. A backslash makes the next character part of a key.
 ///
-/// Returns RUNGMQ_OK; or, leaving the variable alone, a rungmq_rejection or a negative rungmq_error.
+/// Returns RUNGMQ_OK; or, leaving the variable alone, a rungmq_rejection or a negative
+/// rungmq_error.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rungmq_value_parse(
     payload: *const c_void,
