@@ -134,6 +134,8 @@ impl Tree {
                 .args(["-nostdlib", "-static", "-Wl,--gc-sections,--entry=start"])
                 .args(GIVEN.map(|name| format!("-Wl,--defsym={name}=start")))
                 .args([source, self.archive(machine, interface)])
+                // The compiler's own arithmetic, for wide integers and deadbands of floats.
+                .arg("-lgcc")
                 .arg("-o")
                 .arg(&image),
         )?;
