@@ -46,7 +46,7 @@ pub struct Limits {
 
 /// cbindgen:ignore
 impl Limits {
-    /// Limits that suit a controller. They take about 32 kB.
+    /// Limits that suit a controller. They take about 34 kB.
     pub const DEFAULT: Self = Self {
         size: size_of::<Self>() as u32,
         receive_buffer: 2048,

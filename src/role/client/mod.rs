@@ -5,14 +5,15 @@
 //!
 //! | Module | Its job |
 //! |---|---|
+//! | `assembly`, `handle`, `line` | Making a client, its calls, and what all its parts share |
 //! | `poll`, `turn` | One poll: `input`, then timers, then `output` |
 //! | `connection`, `lifecycle` | The states of a connection, and the steps between them |
 //! | `dialer`, `login` | Which broker to call and when, and what to say to it |
-//! | `watchdog` | Keep-alive and the acknowledgement deadline |
+//! | `upkeep`, `watchdog` | The timers of a live connection: keep-alive and the deadlines |
 //! | `publisher`, `exchanges`, `ledger` | A message's way out, its handshake, and its conclusion |
 //! | `receiver`, `dispatch` | A message's way in, and every other packet's |
 //! | `subscriptions` | Standing intent, and the packets that establish it |
-//! | `shortcut` | The same for plain messages, in fewer instructions |
+//! | `shortcut` | The ways in and out for plain messages, in fewer instructions |
 //! | `dialect` | All that differs between the versions |
 
 mod assembly;
