@@ -157,6 +157,11 @@ impl<'m> Queue<'m> {
         some(self.get(slot).filter(|_| self.is_pending(slot))?.next)
     }
 
+    /// Every pending operation, oldest first.
+    pub fn pending(&self) -> impl Iterator<Item = Slot> {
+        core::iter::successors(self.first(), |&slot| self.after(slot))
+    }
+
     /// The pending operation before this one.
     pub fn before(&self, slot: Slot) -> Option<Slot> {
         some(self.get(slot)?.previous)
@@ -165,7 +170,7 @@ impl<'m> Queue<'m> {
     /// The newest operation that has a Packet Identifier. Those that have one come first.
     pub fn last_with_id(&self) -> Option<Slot> {
         let has_id = |slot: &Slot| self.get(*slot).is_some_and(|it| it.packet_id.is_some());
-        core::iter::successors(self.first(), |&slot| self.after(slot)).take_while(has_id).last()
+        self.pending().take_while(has_id).last()
     }
 
     /// The oldest operation that was sent on this connection and awaits an answer.

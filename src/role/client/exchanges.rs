@@ -27,13 +27,6 @@ pub struct Exchanges<'m> {
     clogged_at: Option<Instant>,
 }
 
-/// What the next transmission of an operation is.
-pub enum Next {
-    Publish,
-    /// The broker has the message already.
-    Release(PacketId),
-}
-
 impl<'m> Exchanges<'m> {
     pub fn new(window: Window<'m>) -> Self {
         Self {
@@ -66,7 +59,7 @@ impl<'m> Exchanges<'m> {
 
     /// Notes that the link has taken bytes, which may belong to any exchange begun so far.
     #[apply(hot)]
-    pub fn mark_written(&mut self) {
+    pub fn note_progress(&mut self) {
         self.unwritten = 0;
     }
 
@@ -123,12 +116,10 @@ impl<'m> Exchanges<'m> {
         self.quota.take();
     }
 
-    /// What a resumed session sends again for an exchange [MQTT-4.4.0-1].
-    pub fn next(&mut self, id: Option<PacketId>) -> Next {
-        match id.zip(id.and_then(|id| self.window.get(id))) {
-            Some((id, flight)) if flight.awaiting == Awaiting::PubComp => Next::Release(id),
-            _ => Next::Publish,
-        }
+    /// Whether the broker has the message already, so that a resumed session sends PUBREL and not
+    /// PUBLISH [MQTT-4.4.0-1].
+    pub fn awaits_pubcomp(&mut self, id: PacketId) -> bool {
+        self.window.get(id).is_some_and(|flight| flight.awaiting == Awaiting::PubComp)
     }
 
     /// Counts an exchange of an earlier connection against this one's quota.

@@ -302,8 +302,7 @@ impl Handle<'_> {
         let has_ticket = |slot: &Slot| {
             queue.get(*slot).is_some_and(|operation| operation.label.ticket == Some(ticket))
         };
-        let slot =
-            core::iter::successors(queue.first(), |&slot| queue.after(slot)).find(has_ticket);
+        let slot = queue.pending().find(has_ticket);
         self.cancel_slot(slot.ok_or(Error::NotFound)?);
         Ok(())
     }

@@ -83,10 +83,8 @@ pub fn is_due(handle: &Handle<'_>) -> bool {
 
 /// Whether a finish has nothing left to wait for.
 fn is_drained(handle: &Handle<'_>) -> bool {
-    let is_subscribing =
-        handle.subscriptions.has_unsent() || handle.subscriptions.asked_at().is_some();
     handle.publisher.ledger.tally.pending() == 0
-        && !(handle.connection.phase == Phase::Connected && is_subscribing)
+        && !(handle.is_connected() && handle.subscriptions.is_busy())
 }
 
 fn follow_stop(handle: &mut Handle<'_>) -> Result<Option<Event<'static>>, Failure> {

@@ -71,14 +71,14 @@ pub fn flush(handle: &mut Handle<'_>, link: &mut (impl Transport + ?Sized), most
     match line.outbox.flush(link, most) {
         Ok(written) if line.outbox.is_empty() => {
             watchdog.sent(line.clock.now());
-            publisher.exchanges.mark_written();
+            publisher.exchanges.note_progress();
             publisher.ledger.conclude_written(Outcome::Sent, topics);
             written
         }
         Ok(0) => 0,
         Ok(written) => {
             watchdog.sent(line.clock.now());
-            publisher.exchanges.mark_written();
+            publisher.exchanges.note_progress();
             written
         }
         Err(error) => {
@@ -158,7 +158,7 @@ fn pump(
         if written > 0 {
             allowance.bytes -= written;
             handle.watchdog.sent(line.clock.now());
-            publisher.exchanges.mark_written();
+            publisher.exchanges.note_progress();
         }
         if line.outbox.is_blocked() {
             return Ok(None);

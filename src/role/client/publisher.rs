@@ -2,7 +2,7 @@
 
 use core::hint::cold_path;
 
-use super::exchanges::{Exchanges, Next, delivery};
+use super::exchanges::{Exchanges, delivery};
 use super::ledger::{Accepted, Ledger};
 use super::line::Line;
 use super::status::Failure;
@@ -113,7 +113,7 @@ impl Publisher<'_> {
             return Ok(None);
         };
         let old_id = operation.packet_id;
-        if let Next::Release(id) = self.exchanges.next(old_id) {
+        if let Some(id) = old_id.filter(|&id| self.exchanges.awaits_pubcomp(id)) {
             return Ok(line.outbox.push_control(&PacketType::PubRel.ack(id)).then(|| {
                 self.exchanges.resume(id);
                 self.finish(slot, line);

@@ -29,8 +29,7 @@ pub fn run(handle: &mut Handle<'_>, backlog: Backlog) -> Result<(), Failure> {
         .judge(&mut handle.line, timeout)
         .inspect_err(|_| drop_starved_stream(handle))?;
     let Handle { connection, line, publisher, subscriptions, .. } = handle;
-    let is_subscribing = subscriptions.has_unsent() || subscriptions.asked_at().is_some();
-    connection.is_careful &= is_subscribing || publisher.has_suspect();
+    connection.is_careful &= subscriptions.is_busy() || publisher.has_suspect();
     line.has_chores |= connection.is_careful;
     handle.line.has_chores |= is_behind(handle);
     Ok(())

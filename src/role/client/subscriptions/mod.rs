@@ -120,6 +120,11 @@ impl<'m> Subscriptions<'m> {
         self.entries.get(self.first_unsent).is_some_and(|first| !first.is_unsent || first.is_due())
     }
 
+    /// Whether anything is unsent or unanswered.
+    pub fn is_busy(&self) -> bool {
+        self.has_unsent() || self.unanswered > 0
+    }
+
     /// Since when an answer has been awaited.
     pub fn asked_at(&self) -> Option<Instant> {
         (self.unanswered > 0).then_some(self.asked_at)
