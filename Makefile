@@ -11,7 +11,7 @@ C_SOURCES = $(shell find bench examples ffi-tests scripts -name target -prune -o
 scripts_in = $(shell grep -rlIE --exclude-dir=target '^.!/.*\b$(1)$$' .ci bench scripts)
 PYTHON_SOURCES = $(sort $(wildcard bench/*.py) $(call scripts_in,python3))
 
-.PHONY: help demo test lint tools build library command size header clean
+.PHONY: help demo test lint tools build library command archives size header clean
 
 help: ## List the tasks
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -53,13 +53,19 @@ command:
 	@mkdir -p build/bin
 	cp -p $(TARGET_DIR)/release/rungmq build/bin/rungmq
 
+archives: ## Build the archive of every board, and of Linux on Arm, in build/archives
+	@scripts/install board-tools linux-tools
+	scripts/board-archives build/archives
+	for cpu in aarch64 armv7; do \
+	    install -Dm 644 "$$(scripts/linux-archive $$cpu)" build/archives/linux-$$cpu/librungmq.a || exit; \
+	done
+
 build/examples/%: examples/%.c library
 	@mkdir -p $(@D)
 	$(CC) -std=c99 $(WARNINGS) $(CFLAGS) -Iinclude $< $(LIBRARY) -o $@
 
-size: ## Measure the client's flash and RAM on a Cortex-M4
-	@scripts/install thumbv7em-none-eabi >&2
-	@bench/size
+size: tools ## Measure the client's flash, RAM and stack on each kind of chip
+	@bench/on-chip footprint
 
 header: ## Regenerate include/rungmq.h from src/ffi
 	$(CARGO) build --quiet --package ffi-tests

@@ -11,7 +11,7 @@ bench: ## Measure the client against its peers and its targets, in about five mi
 	@$(MAKE) --no-print-directory bench-programs >&2
 	@python3 bench/report.py $(BENCH)
 
-bench-programs: $(BENCH_C)
+bench-programs: tools $(BENCH_C)
 	$(CARGO) build --locked --release --manifest-path bench/rust/Cargo.toml --target-dir $(TARGET_DIR)/bench
 	cp -p $(addprefix $(TARGET_DIR)/bench/release/,$(BENCH_RUST)) $(BENCH_BIN)
 

@@ -1,12 +1,13 @@
-"""Instruction counts, from callgrind. They repeat exactly, however busy the machine is."""
+"""Instruction counts, from callgrind and QEMU. They repeat exactly, however busy the machine is."""
 
 import re
+import subprocess
 import tempfile
 from collections import defaultdict
 from pathlib import Path
 
 from markdown import paragraph, table, verdict
-from programs import BUILT, InvalidRun, run
+from programs import BUILT, ROOT, InvalidRun, run
 
 LEAD = 2
 # See rust/src/rig.rs.
@@ -65,6 +66,13 @@ def print_grid(corner: str, grid: dict[str, dict[str, str]]) -> None:
     columns = list(next(iter(grid.values())))
     rows = [[name, *(cells.get(column, "") for column in columns)] for name, cells in grid.items()]
     table([corner, *columns], rows)
+
+
+def on_cortex_m4() -> None:
+    paragraph("## Instructions on a Cortex-M4")
+    paragraph("Per call, in QEMU. The device's columns are its number of bindings and of outputs.")
+    if subprocess.run([ROOT / "bench/on-chip", "cost"], check=False).returncode:
+        raise InvalidRun("the firmware that counts did not pass its tests")
 
 
 def worst_poll() -> None:

@@ -19,6 +19,7 @@ from programs import ROOT, InvalidRun, run
 PARTS = {
     "peers": instructions.against_peers,
     "shapes": instructions.by_shape,
+    "cortex-m4": instructions.on_cortex_m4,
     "sockets": sockets.report,
     "faults": faults.report,
     "worst-poll": instructions.worst_poll,

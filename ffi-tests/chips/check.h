@@ -13,8 +13,9 @@
 #define RUN(behaviour) (print(#behaviour "\n"), behaviour)
 
 void check_equal(int32_t actual, int32_t expected, const char *file, int line);
+void print_number(const char *label, int32_t number);
 
-// In behaviours.c.
+// Each firmware has its own: behaviours.c, app.c or cost.c.
 void check_behaviours(void);
 
 #endif

@@ -4,9 +4,14 @@
 
 #define SYSTICK_CONTROL REGISTER(0xE000E010)
 #define SYSTICK_RELOAD REGISTER(0xE000E014)
-enum { SYSTICK_ENABLE = 1, SYSTICK_ON_CPU_CLOCK = 4 };
+#define COPROCESSOR_ACCESS REGISTER(0xE000ED88)
+enum { SYSTICK_ENABLE = 1, SYSTICK_ON_CPU_CLOCK = 4, FPU_FULL_ACCESS = 0xF << 20 };
 
 void reset(void) {
+#ifdef __ARM_FP
+    COPROCESSOR_ACCESS = FPU_FULL_ACCESS;
+    __asm__ volatile("dsb\nisb");
+#endif
     // Without a running timer, QEMU can sleep through input for the UART.
     SYSTICK_RELOAD = 100000;
     SYSTICK_CONTROL = SYSTICK_ENABLE | SYSTICK_ON_CPU_CLOCK;

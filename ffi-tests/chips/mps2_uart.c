@@ -1,11 +1,13 @@
-// The UART of Arm's MPS2 board, here with a Cortex-M4.
+// The UART of Arm's MPS2 boards.
 
 #include "qemu.h"
 
-#define DATA REGISTER(0x40004000)
-#define STATE REGISTER(0x40004004)
-#define CONTROL REGISTER(0x40004008)
-#define BAUD_DIVIDER REGISTER(0x40004010)
+// The board with a Cortex-M33 starts in its secure state, and has a map of its own.
+#define UART (__ARM_ARCH == 8 ? 0x50200000 : 0x40004000)
+#define DATA REGISTER(UART + 0x00)
+#define STATE REGISTER(UART + 0x04)
+#define CONTROL REGISTER(UART + 0x08)
+#define BAUD_DIVIDER REGISTER(UART + 0x10)
 enum { TX = 1, RX = 2 };
 
 void uart_start(void) {

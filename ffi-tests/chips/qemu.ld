@@ -1,7 +1,7 @@
-/* The nRF51's memory, for every chip in QEMU. The link defines where it starts. */
+/* The nRF51's memory, for every chip in QEMU. The link says where it starts, and may add RAM. */
 MEMORY {
     flash (rx) : ORIGIN = flash_origin, LENGTH = 256K
-    ram (rw) : ORIGIN = ram_origin, LENGTH = 16K
+    ram (rw) : ORIGIN = ram_origin, LENGTH = DEFINED(ram_bytes) ? ram_bytes : 16K
 }
 
 ENTRY(reset)

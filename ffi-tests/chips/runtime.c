@@ -7,7 +7,7 @@
 // From the link.
 extern uint8_t stack_bottom[], stack_top[];
 
-static void print_number(const char *label, int32_t number) {
+void print_number(const char *label, int32_t number) {
     char digits[sizeof "-2147483648"] = {0}, *first = &digits[sizeof digits - 1];
     uint32_t rest = number < 0 ? -(uint32_t)number : (uint32_t)number;
     do {

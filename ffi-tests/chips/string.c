@@ -1,4 +1,4 @@
-// All that the archive needs of a C library, for the RISC-V compiler, which comes without one.
+// All that the archive needs of a C library, for the compilers that come without one.
 
 #include <stddef.h>
 #include <stdint.h>

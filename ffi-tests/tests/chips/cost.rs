@@ -1,0 +1,43 @@
+//! Instructions per call on a Cortex-M4, as `chips/cost.c` counts them. `make bench` shows the
+//! tables that are printed here.
+
+use std::sync::LazyLock;
+
+use crate::chip::M4;
+use crate::firmware::Firmware;
+use crate::markdown::{figure, print_table};
+
+static PRINTED: LazyLock<String> = LazyLock::new(|| {
+    Firmware::link(&M4, "cost.c puppet.c stopwatch.c -Wl,--defsym=ram_bytes=256K")
+        .run(&["-icount", "shift=10"])
+});
+
+/// The name and count of each row in one column of a table.
+fn column(table: &str, heading: &str) -> Vec<(&'static str, u32)> {
+    let start = format!("{table}|{heading}|");
+    let cells = PRINTED.lines().filter_map(|line| line.strip_prefix(&start)?.split_once('|'));
+    cells.map(|(row, count)| (row, count.parse().unwrap())).collect()
+}
+
+fn count(table: &str, heading: &str, row: &str) -> u32 {
+    column(table, heading).iter().find(|(name, _)| *name == row).expect(&PRINTED).1
+}
+
+#[test]
+fn every_call_is_counted() {
+    for (table, headings) in [("Client", ["3.1.1", "5.0"]), ("Device", ["10", "200"])] {
+        let rows = column(table, headings[0]).into_iter().map(|(row, _)| {
+            let counts = headings.map(|heading| count(table, heading, row));
+            assert!(!counts.contains(&0), "{row}");
+            (row, counts.map(figure))
+        });
+        print_table(table, headings, rows);
+    }
+}
+
+#[test]
+fn idle_cost_does_not_grow_with_the_number_of_bindings_or_outputs() {
+    for row in ["Poll, idle", "Poller's poll, idle"] {
+        assert_eq!(count("Device", "200", row), count("Device", "10", row), "{row}");
+    }
+}

@@ -1,0 +1,102 @@
+//! Flash, RAM and stack on each kind of chip, against their limits. `make size` shows the table
+//! that is printed here, and docs/performance.md gives the method.
+
+use std::fs;
+use std::process::Command;
+
+use tempfile::TempDir;
+
+use crate::chip::{ATMEGA2560, Chip, ESP32, M0, M4, RV32IMC};
+use crate::firmware::{Part, check};
+use crate::markdown::{figure, print_table};
+use crate::program::{command, root, run};
+
+const HEADINGS: [&str; 6] = [
+    "Flash, 3.1.1",
+    "Flash, 5.0",
+    "RAM, client",
+    "RAM, constants",
+    "Stack, client",
+    "Stack, device",
+];
+
+/// The most bytes that each may take, in the order of the headings.
+#[rustfmt::skip]
+static LIMITS: [(&Chip, [u32; 6]); 5] = [
+    (&M0,         [40_000, 47_000, 2_400,     0, 2_560, 3_072]),
+    (&M4,         [38_000, 45_000, 2_400,     0, 2_560, 3_072]),
+    (&RV32IMC,    [43_000, 51_000, 2_400,     0, 2_560, 3_072]),
+    (&ESP32,      [44_000, 52_000, 2_400,     0, 2_560, 3_072]),
+    (&ATMEGA2560, [83_000, 96_000, 2_100, 1_024, 1_536, 2_048]),
+];
+
+/// Buffers and a queue of 256 bytes each, 64 bytes each of filters and login, 4 slots and 2 filters.
+const SMALL_CLIENT: &str = "RUNGMQ_CLIENT_SIZE(3 * 256 + 2 * 64, 4, 2, 0, 4, 0)";
+
+/// The bytes of code, of initialised variables and of zeroed ones in what a compiler makes.
+fn sections(gcc: &mut Command) -> [u32; 3] {
+    let folder = TempDir::new().unwrap();
+    let image = folder.path().join("image");
+    run(gcc.arg("-o").arg(&image));
+    let table = run(command("size").arg(image));
+    let mut figures = table.lines().nth(1).unwrap().split_whitespace();
+    [(); 3].map(|()| figures.next().unwrap().parse().unwrap())
+}
+
+/// The flash, and the RAM for constants, that a client of this protocol level adds to a program.
+fn added_by_a_client(chip: &Chip, version: u8) -> (u32, u32) {
+    let program = |version: u8| {
+        let mut gcc = chip.gcc();
+        gcc.args(["-flto", "-ffunction-sections", "-fdata-sections", "-w"]);
+        gcc.args(["-nostartfiles", "-Wl,--gc-sections,--entry=main"]);
+        gcc.args(["-include", "any_memory.h", &format!("-DVERSION={version}")]);
+        gcc.args(["../../bench/client-size.c", "../../bench/client-adapter.c"]);
+        sections(gcc.arg(chip.archive()).args(chip.libraries()))
+    };
+    let ([code, data, _], [empty_code, empty_data, _]) = (program(version), program(0));
+    (code + data - empty_code - empty_data, data - empty_data)
+}
+
+fn flash(chip: &Chip, version: u8) -> u32 {
+    if chip.folder != M4.folder {
+        return added_by_a_client(chip, version).0;
+    }
+    // By the very script that measured the peers.
+    let mut script = command(root().join("bench/client-size"));
+    script.args([&version.to_string(), "bench/client-adapter.c", "-Iinclude"]);
+    run(script.arg(chip.archive())).trim_end().parse().unwrap()
+}
+
+fn memory(chip: &Chip) -> u32 {
+    let folder = TempDir::new().unwrap();
+    let source = folder.path().join("memory.c");
+    fs::write(&source, format!("#include <rungmq.h>\nchar memory[{SMALL_CLIENT}];\n")).unwrap();
+    sections(chip.gcc().args(["-fno-common", "-c"]).arg(source))[2]
+}
+
+fn measure(chip: &'static Chip) -> [u32; 6] {
+    [
+        flash(chip, 4),
+        flash(chip, 5),
+        memory(chip),
+        added_by_a_client(chip, 5).1,
+        check(chip, Part::Client),
+        check(chip, Part::App),
+    ]
+}
+
+#[test]
+fn each_chip_keeps_within_its_limits() {
+    let measured = LIMITS.map(|(chip, limits)| (chip.name, measure(chip), limits));
+    print_table("Bytes", HEADINGS, measured.map(|(name, bytes, _)| (name, bytes.map(figure))));
+
+    let mut excesses = Vec::new();
+    for (name, bytes, limits) in measured {
+        for ((heading, bytes), limit) in HEADINGS.iter().zip(bytes).zip(limits) {
+            if bytes > limit {
+                excesses.push(format!("{name}: {heading} is {bytes} bytes, over {limit}"));
+            }
+        }
+    }
+    assert!(excesses.is_empty(), "{excesses:#?}");
+}

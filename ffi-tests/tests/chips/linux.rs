@@ -1,0 +1,49 @@
+//! The archives for Linux on Arm, under qemu-user, with C programs that the host runs too.
+
+use std::path::Path;
+
+use tempfile::TempDir;
+
+use crate::chip::command_line;
+use crate::program::{command, root, run};
+use crate::support::certificates::Certificates;
+use crate::support::mosquitto::Mosquitto;
+use crate::symbols::{Symbols, declared};
+
+fn works(cpu: &str, triplet: &str, qemu: &str) {
+    let archive = run(command(root().join("scripts/linux-archive")).arg(cpu));
+    let archive = Path::new(archive.trim_end());
+    assert_eq!(Symbols::of(archive).exported, declared());
+
+    let folder = TempDir::new().unwrap();
+    let link = |name: &str| {
+        let program = folder.path().join(name);
+        run(command_line(&format!("{triplet}-gcc -std=c99 -O1 -Iinclude"))
+            .args(["-Wall", "-Wextra", "-Wpedantic", "-Werror", "-Wl,--wrap=ioctl"])
+            .args([name, "rig", "peer", "qemu_user"].map(|name| format!("ffi-tests/c/{name}.c")))
+            .arg(archive)
+            .arg("-o")
+            .arg(&program));
+        move |version: &str, port: u16| {
+            let mut emulator = command_line(&format!("timeout 300 {qemu} -L /usr/{triplet}"));
+            emulator.arg(&program).args([version, &port.to_string()]);
+            emulator
+        }
+    };
+    let (exchange, device) = (link("exchange"), link("device"));
+    let certificates = Certificates::new();
+    let broker = || Mosquitto::options().tls(&certificates).line("set_tcp_nodelay true").start();
+    run(&mut exchange("3.1.1", broker().port()));
+    run(exchange("5.0", broker().tls_port()).arg(&certificates.ca));
+    run(&mut device("5.0", broker().port()));
+}
+
+#[test]
+fn tcp_and_tls_work_on_aarch64() {
+    works("aarch64", "aarch64-linux-gnu", "qemu-aarch64");
+}
+
+#[test]
+fn tcp_and_tls_work_on_armv7() {
+    works("armv7", "arm-linux-gnueabihf", "qemu-arm");
+}
