@@ -1,0 +1,205 @@
+#include "device.h"
+
+namespace rungmq {
+
+namespace {
+
+// A sketch's handler travels as the context of one of these.
+
+void onMessage(void *handler, rungmq_device *, const rungmq_notice *notice) {
+    // One that was too large has an empty payload, which a handler could take for a zero.
+    if (handler && notice->kind == RUNGMQ_NOTICE_MESSAGE)
+        reinterpret_cast<DeviceBase::MessageHandler>(handler)(Message(*notice));
+}
+
+void onResponse(void *handler, rungmq_device *, const rungmq_notice *notice) {
+    if (handler)
+        reinterpret_cast<DeviceBase::ResponseHandler>(handler)(Response(*notice));
+}
+
+void onConclusion(void *handler, rungmq_device *, const rungmq_notice *notice) {
+    if (handler)
+        reinterpret_cast<DeviceBase::ConclusionHandler>(handler)(*notice->conclusion);
+}
+
+template <typename Handler> void *context(Handler handler) {
+    return reinterpret_cast<void *>(handler);
+}
+
+} // namespace
+
+Result DeviceBase::note(Result result) {
+    // After a refused begin(), that is the cause of every other refusal.
+    if (!result && (result.code() != NotBegun || lastRefusal_))
+        lastRefusal_ = result;
+    return result;
+}
+
+Result DeviceBase::start(const Room &room, Transport &transport, Text host, Text clientId,
+                         Config &config) {
+    if (device_)
+        return note(RUNGMQ_ERROR_NOT_NOW);
+    auto make = [&]() -> rungmq_result {
+        if (host.size() > transport.longestHost())
+            return RUNGMQ_ERROR_TOO_LARGE;
+        return config.make(device_, room, transport.functions(), host.data(), clientId.data(),
+                           dispatch, this, micros());
+    };
+    const Result result = note(inRam(make, host, clientId));
+    transport_ = &transport;
+    owesConnect_ = bool(result);
+    return result;
+}
+
+Result DeviceBase::end() {
+    const Result result = note(device_ ? rungmq_client_destroy(client()) : NotBegun);
+    if (result) {
+        for (; parts_; parts_ = parts_->next_)
+            parts_->hasJoined_ = false;
+        device_ = nullptr;
+        owesConnect_ = false;
+    }
+    return result;
+}
+
+Result DeviceBase::loop() {
+    if (!device_)
+        return note(NotBegun);
+    const uint32_t start = micros();
+    if (owesConnect_)
+        connect();
+    for (Part *part = parts_; part; part = part->next_)
+        part->beforePoll();
+    const int32_t wait = rungmq_device_poll(device_, millis());
+    if (wait < 0)
+        return note(wait);
+    return rungmq_client_note_poll_time(client(), uint32_t(micros()) - start);
+}
+
+void DeviceBase::dispatch(void *context, rungmq_client *client, const rungmq_event *event) {
+    DeviceBase &device = *static_cast<DeviceBase *>(context);
+    if (event->kind == RUNGMQ_EVENT_BEFORE_CONNECT) {
+        // The event comes again after the rest, and the sketch hears of it then.
+        if (const uint32_t rest = device.transport_->restMs())
+            return void(rungmq_client_postpone(client, rest));
+    }
+    for (Part *part = device.parts_; part; part = part->next_)
+        part->take(*event);
+    if (device.eventHandler_)
+        device.eventHandler_(*event);
+}
+
+Result DeviceBase::connect() {
+    owesConnect_ = false;
+    return note(device_ ? rungmq_device_connect(device_) : NotBegun);
+}
+
+Result DeviceBase::finish(uint32_t timeoutMs) {
+    if (owesConnect_)
+        connect();
+    return note(device_ ? rungmq_device_finish(device_, timeoutMs) : NotBegun);
+}
+
+Result DeviceBase::setCredentials(Text user, Text password) {
+    auto call = [&] {
+        return rungmq_client_set_credentials(client(), user.data(), password.data(),
+                                             password.size(), nullptr);
+    };
+    return run(call, user, password);
+}
+
+Result DeviceBase::setStatusTopic(Text topic, Text online, Text offline) {
+    auto call = [&] {
+        return rungmq_device_set_status_topic(device_, topic.data(), online.data(), offline.data());
+    };
+    return run(call, topic, online, offline);
+}
+
+Result DeviceBase::setWill(Text topic, Payload payload, Flags flags) {
+    auto call = [&] {
+        const rungmq_will will = {
+            topic.data(), payload.data(), payload.size(), {nullptr, 0}, uint32_t(flags)};
+        return rungmq_client_set_will(client(), &will);
+    };
+    return send(payload, call, topic);
+}
+
+Result DeviceBase::publish(Text topic, Payload payload, Flags flags) {
+    auto call = [&] {
+        return rungmq_client_publish(client(), topic.data(), payload.data(), payload.size(),
+                                     uint32_t(flags), nullptr);
+    };
+    return send(payload, call, topic);
+}
+
+Result DeviceBase::publishNumber(Text topic, rungmq_kind kind, const void *number, size_t size,
+                                 Flags flags) {
+    char text[26];
+    const Result printed = rungmq_value_print(text, sizeof text, kind, number, size);
+    return printed ? publish(topic, text, flags) : note(printed);
+}
+
+Result DeviceBase::publishAndConfirm(Text topic, Payload payload, Flags flags,
+                                     ConclusionHandler handler) {
+    auto call = [&] {
+        return rungmq_device_publish_and_confirm(device_, topic.data(), payload.data(),
+                                                 payload.size(), uint32_t(flags), onConclusion,
+                                                 context(handler), nullptr);
+    };
+    return send(payload, call, topic);
+}
+
+Result DeviceBase::on(Text filter, MessageHandler handler, Flags flags) {
+    auto call = [&] {
+        return rungmq_device_on(device_, filter.data(), uint32_t(flags), onMessage,
+                                context(handler));
+    };
+    return run(call, filter);
+}
+
+Result DeviceBase::unsubscribe(Text filter) {
+    return run([&] { return rungmq_device_off(device_, filter.data()); }, filter);
+}
+
+bool DeviceBase::isFresh(Text filter, uint32_t maxAgeMs) const {
+    auto call = [&] { return rungmq_device_is_fresh(device_, filter.data(), maxAgeMs); };
+    return inRam(call, filter) == 1;
+}
+
+Result DeviceBase::setResponseTopic(Text topic) {
+    return run([&] { return rungmq_device_set_response_topic(device_, topic.data()); }, topic);
+}
+
+Result DeviceBase::request(Text topic, Payload payload, uint32_t timeoutMs, ResponseHandler handler,
+                           Flags flags) {
+    auto call = [&] {
+        return rungmq_device_request(device_, topic.data(), payload.data(), payload.size(),
+                                     uint32_t(flags), timeoutMs, onResponse, context(handler),
+                                     nullptr);
+    };
+    return send(payload, call, topic);
+}
+
+Result DeviceBase::respond(const Message &request, Payload payload) {
+    auto call = [&] {
+        return rungmq_device_respond(device_, request.notice().message, payload.data(),
+                                     payload.size(), nullptr);
+    };
+    return send(payload, call);
+}
+
+rungmq_status DeviceBase::status() const {
+    rungmq_status status = {};
+    rungmq_client_status(client(), &status, sizeof status);
+    return status;
+}
+
+bool DeviceBase::isIdle() const { return !owesConnect_ && status().state == RUNGMQ_STATE_IDLE; }
+
+bool DeviceBase::isSafeToSleep() const { return isIdle() && status().safe_to_sleep; }
+
+bool DeviceBase::nextUnconfirmed(uint16_t &cursor, rungmq_unconfirmed &message) const {
+    return rungmq_client_next_unconfirmed(client(), &cursor, &message, sizeof message) > 0;
+}
+
+} // namespace rungmq

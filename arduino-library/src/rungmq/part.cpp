@@ -1,0 +1,23 @@
+#include "part.h"
+
+#include "device.h"
+
+namespace rungmq {
+
+Result Part::join() {
+    if (hasJoined_)
+        return Result();
+    const Result result = note(client() ? reset() : NotBegun);
+    if (result) {
+        next_ = device_.parts_;
+        device_.parts_ = this;
+        hasJoined_ = true;
+    }
+    return result;
+}
+
+rungmq_client *Part::client() const { return device_.client(); }
+
+Result Part::note(Result result) { return device_.note(result); }
+
+} // namespace rungmq

@@ -1,0 +1,44 @@
+// What Bindings, Poller and Upload share. A device knows them only through this, so a sketch that
+// makes none links none.
+
+#pragma once
+
+#include "result.h"
+
+namespace rungmq {
+
+class DeviceBase;
+
+class Part {
+  public:
+    Part(const Part &) = delete;
+    Part &operator=(const Part &) = delete;
+
+  protected:
+    explicit Part(DeviceBase &device) : device_(device) {}
+    ~Part() = default;
+
+    // Has the device call the functions below, until its end(). If that has not begun, it refuses.
+    Result join();
+    bool hasJoined() const { return hasJoined_; }
+
+    rungmq_client *client() const;
+
+    // Passes a refusal on to the device's lastRefusal().
+    Result note(Result result);
+
+  private:
+    friend class DeviceBase;
+
+    // Makes it as new, before it joins.
+    virtual rungmq_result reset() = 0;
+
+    virtual void beforePoll() {}
+    virtual void take(const rungmq_event &) {}
+
+    DeviceBase &device_;
+    Part *next_ = nullptr;
+    bool hasJoined_ = false;
+};
+
+} // namespace rungmq

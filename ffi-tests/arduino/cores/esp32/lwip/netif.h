@@ -1,0 +1,5 @@
+#pragma once
+
+struct netif {};
+
+extern netif *netif_list;

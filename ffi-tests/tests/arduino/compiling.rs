@@ -1,0 +1,146 @@
+//! What must compile, what must not, and what the Library Specification asks for.
+
+use std::fs;
+use std::process::Command;
+
+use tempfile::TempDir;
+
+use crate::library::{Core, files_in, library, sources};
+use crate::program::{attempt, root, run};
+
+fn check(mut compiler: Command, code: &str) -> Result<String, String> {
+    let folder = TempDir::new().unwrap();
+    let source = folder.path().join("sketch.cpp");
+    fs::write(&source, code).unwrap();
+    attempt(compiler.arg("-fsyntax-only").arg(source))
+}
+
+/// avr-g++ with the real core's headers.
+fn avr(chip: &str) -> Command {
+    let core = "/usr/share/arduino/hardware/arduino/avr";
+    let mut compiler = Command::new("avr-g++");
+    compiler.args(["-std=gnu++11", "-Os", "-DF_CPU=16000000", &format!("-mmcu={chip}")]);
+    compiler.args(["cores/arduino", "variants/mega"].map(|it| format!("-I{core}/{it}")));
+    compiler.arg("-I").arg(library().join("src"));
+    compiler
+}
+
+#[track_caller]
+fn assert_refused(compiler: Command, code: &str, advice: &str) {
+    let said = check(compiler, code).expect_err(code);
+    assert!(said.contains(advice), "{said}");
+}
+
+#[test]
+fn every_example_compiles_for_its_core() {
+    let examples: Vec<_> = files_in(library().join("examples")).collect();
+    assert!(examples.len() >= 6);
+    for folder in examples {
+        // The IDE finds a sketch only under its folder's name.
+        let file = folder.join(folder.file_name().unwrap()).with_extension("ino");
+        let code = fs::read_to_string(&file).unwrap();
+        run(Core::of(&code).compiler().args(["-fsyntax-only", "-xc++"]).arg(&file));
+
+        let name = format!("Sketch::example({:?})", folder.file_name().unwrap());
+        let is_for_a_mega = matches!(Core::of(&code), Core::Any);
+        assert!(!is_for_a_mega || include_str!("on_a_mega.rs").contains(&name), "no {name}");
+    }
+}
+
+/// A block with `#include` is a whole sketch. Any other is compiled after `manual.h`, in a
+/// namespace of its own if it defines functions, and otherwise as the body of a function.
+#[test]
+fn every_block_of_the_manual_compiles() {
+    let mut fragments = format!("#include {:?}\n", sources().join("manual.h"));
+    let mut count = 0;
+    let pages = files_in(root()).chain(files_in(root().join("docs")));
+    for page in pages.filter(|page| page.extension().is_some_and(|it| it == "md")) {
+        let text = fs::read_to_string(&page).unwrap();
+        for block in text.split("```cpp\n").skip(1).map(|it| it.split("```").next().unwrap()) {
+            count += 1;
+            if block.contains("#include") {
+                check(Core::of(block).compiler(), block).unwrap_or_else(|said| panic!("{said}"));
+            } else if block.contains("void ") {
+                fragments += &format!("namespace block{count} {{\n{block}}}\n");
+            } else {
+                fragments += &format!("void block{count}() {{\n{block}}}\n");
+            }
+        }
+    }
+    assert!(count > 0, "no page has a C++ block");
+    check(Core::Any.compiler(), &fragments).unwrap_or_else(|said| panic!("{said}"));
+}
+
+#[test]
+fn capacities_that_cannot_fit_are_compile_errors() {
+    for (declaration, advice) in [
+        ("rungmq::Device<2048> it;", "This Device cannot fit the RAM"),
+        ("rungmq::Device<65536 + 128> it;", "This Device cannot fit the RAM"),
+        ("rungmq::Device<63> it;", "MessageBytes must be at least 64"),
+        ("rungmq::Device<128, 2, 0> it;", "QueueSlots must be 1 to"),
+        ("rungmq::Device<128, 2, 4, 100> it;", "QueueBytes must be at least MessageBytes"),
+        ("rungmq::Device<> d; rungmq::Bindings<0> it(d);", "Count must be 1 to"),
+        ("rungmq::Device<> d; rungmq::Bindings<500> it(d);", "These Bindings cannot fit the RAM"),
+        ("rungmq::Device<> d; rungmq::Poller<500> it(d);", "This Poller cannot fit the RAM"),
+        ("rungmq::Json<1> it;", "its two braces"),
+    ] {
+        assert_refused(avr("atmega2560"), &format!("#include <RungMQ.h>\n{declaration}"), advice);
+    }
+}
+
+#[test]
+fn pubsubclients_retained_flag_is_not_taken_for_a_length() {
+    let code =
+        "#include <RungMQ.h>\nvoid f(rungmq::Device<> &it) { it.publish(\"t\", \"on\", true); }";
+    assert_refused(avr("atmega2560"), code, "deleted");
+}
+
+#[test]
+fn an_unsupported_board_is_told_what_to_do() {
+    let sketch = "#include <RungMQ.h>";
+    assert_refused(avr("atmega328p"), sketch, "Select an Arduino Mega 2560");
+    assert_refused(avr("atmega2560"), "#include <RungMQLwip.h>", "use rungmq::ClientTransport");
+    assert_refused(avr("atmega2560"), "#include <RungMQMbed.h>", "use rungmq::ClientTransport");
+    for (board, advice) in [
+        ("-DARDUINO_ARCH_ESP8266", "no core for this board"),
+        ("-DARDUINO_ARCH_ESP32", "no core for this ESP32"),
+        ("-DTEENSYDUINO", "Select a Teensy 4"),
+    ] {
+        let mut compiler = Core::Any.compiler();
+        compiler.args(["-URUNGMQ_OWN_CORE", board]);
+        assert_refused(compiler, sketch, advice);
+    }
+}
+
+#[test]
+fn the_library_keeps_to_the_specification() {
+    let properties = fs::read_to_string(library().join("library.properties")).unwrap();
+    let value =
+        |key: &str| properties.lines().find_map(|it| it.strip_prefix(key)?.strip_prefix('='));
+    for key in ["author", "maintainer", "sentence", "paragraph", "category", "url", "architectures"]
+    {
+        assert!(value(key).is_some_and(|it| !it.is_empty()), "{key}");
+    }
+    assert_eq!((value("name"), value("precompiled")), (Some("RungMQ"), Some("true")));
+    let manifest = fs::read_to_string(root().join("Cargo.toml")).unwrap();
+    assert!(manifest.contains(&format!("\nversion = {:?}", value("version").unwrap())));
+
+    // Windows and macOS take these for one name.
+    let paths = run(Command::new("find").arg(library())).to_lowercase();
+    assert_eq!(
+        paths.lines().count(),
+        paths.lines().collect::<std::collections::HashSet<_>>().len()
+    );
+}
+
+#[test]
+fn every_keyword_is_a_name_in_the_library() {
+    let mut words = Command::new("grep");
+    let words = run(words.args(["-rhoIE", r"\w+"]).arg(library().join("src")));
+    let keywords = fs::read_to_string(library().join("keywords.txt")).unwrap();
+    for line in keywords.lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
+        let (name, kind) = line.split_once('\t').expect(line);
+        assert!(["KEYWORD1", "KEYWORD2", "LITERAL1"].contains(&kind), "{line}");
+        assert!(words.lines().any(|word| word == name), "{name}");
+    }
+}
