@@ -166,7 +166,7 @@ void a_refused_begin_stays_the_last_refusal() {
 void after_end_it_begins_anew_with_another_broker() {
     Rig rig;
     rungmq::Bindings<1> bindings(rig.mqtt);
-    rungmq::Input<int> input;
+    rungmq::Input<int> input, successor;
     ACCEPTED(bindings.add(input.from("old").fallback(1)));
     rig.settle();
     ACCEPTED(rig.mqtt.end());
@@ -175,11 +175,12 @@ void after_end_it_begins_anew_with_another_broker() {
     CHECK(!rig.broker.isOpen && value == 0);
 
     ACCEPTED(rig.mqtt.begin(rig.wire, "another", "rig"));
-    ACCEPTED(bindings.add(input.from("new")));
+    ACCEPTED(bindings.add(successor.from("new")));
     rig.settle();
     rig.broker.deliver("new", "7");
     rig.settle();
-    CHECK(rig.wire.host == "another" && input.read(value).is_valid && value == 7);
+    CHECK(!input.read(value).is_valid && value == 0);
+    CHECK(rig.wire.host == "another" && successor.read(value).is_valid && value == 7);
 }
 
 void the_sentences_are_those_of_the_c_layer() {

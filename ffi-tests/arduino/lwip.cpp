@@ -20,6 +20,13 @@ int fullMailboxes;
 bool isResolverSlow;
 std::function<void()> lateAnswer;
 
+int openDescriptors() {
+    int count = 0;
+    for (int descriptor = 0; descriptor < 64; descriptor++)
+        count += fcntl(descriptor, F_GETFD) != -1;
+    return count;
+}
+
 void before_wifi_has_begun_nothing_is_reachable() {
     EQUAL(SocketRig(network, "127.0.0.1", brokerPort).fault(), RUNGMQ_FAULT_UNREACHABLE);
     netif_list = &wifi;
@@ -91,15 +98,12 @@ err_t dns_gethostbyname_addrtype(const char *name, ip_addr_t *cached, dns_found_
 
 int main(int, char **arguments) {
     brokerPort = atoi(arguments[1]);
-    const int firstFree = dup(STDERR_FILENO);
-    close(firstFree);
+    const int inherited = openDescriptors();
     RUN(before_wifi_has_begun_nothing_is_reachable)();
     RUN(an_address_a_name_and_a_cached_name_all_connect)();
     RUN(an_unknown_name_and_a_refusal_are_named)();
     RUN(a_late_answer_is_not_taken_for_that_of_the_next_name)();
     RUN(a_stalled_connect_is_named)();
     RUN(a_peer_that_reads_nothing_stalls_no_write_and_its_close_is_seen)(network);
-    // No socket was left open.
-    for (int i = 0; i < 4; i++)
-        EQUAL(fcntl(firstFree + i, F_GETFD), -1);
+    EQUAL(openDescriptors(), inherited);
 }

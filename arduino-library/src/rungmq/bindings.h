@@ -71,7 +71,7 @@ class BindingsBase : public Part {
         if (result)
             result = note(inRam(bind, binding.topic_, binding.path_, binding.fallback_));
         if (result)
-            input.owner_ = this;
+            input.owner_ = this, input.term_ = term();
         return result;
     }
 
@@ -85,6 +85,8 @@ class BindingsBase : public Part {
     rungmq_bindings *set_ = nullptr;
 
   private:
+    template <typename T> friend class Input;
+
     void take(const rungmq_event &event) override { rungmq_bindings_take(set_, &event, millis()); }
 };
 
@@ -117,16 +119,21 @@ template <typename T> class Input {
     // The state has is_valid, is_new, is_stale, rejection, age_ms and more.
     rungmq_binding_state read(T &variable) {
         rungmq_binding_state state = {};
-        rungmq_bindings_read(owner_ ? owner_->handle() : nullptr, id_, millis(), &variable,
-                             sizeof variable, &state, sizeof state);
+        rungmq_bindings_read(set(), id_, millis(), &variable, sizeof variable, &state,
+                             sizeof state);
         return state;
     }
 
   private:
     friend class BindingsBase;
 
+    rungmq_bindings *set() const {
+        return owner_ && owner_->term() == term_ ? owner_->handle() : nullptr;
+    }
+
     BindingsBase *owner_ = nullptr;
     uint16_t id_ = 0;
+    uint8_t term_ = 0;
 };
 
 } // namespace rungmq

@@ -12,6 +12,7 @@ Result Part::join() {
         next_ = device_.parts_;
         device_.parts_ = this;
         hasJoined_ = true;
+        term_++;
     }
     return result;
 }

@@ -22,6 +22,10 @@ class Part {
     Result join();
     bool hasJoined() const { return hasJoined_; }
 
+    // Changes with each joining. It tells a number given before end() from the same one given
+    // since.
+    uint8_t term() const { return term_; }
+
     rungmq_client *client() const;
 
     // Passes a refusal on to the device's lastRefusal().
@@ -38,6 +42,7 @@ class Part {
 
     DeviceBase &device_;
     Part *next_ = nullptr;
+    uint8_t term_ = 0;
     bool hasJoined_ = false;
 };
 

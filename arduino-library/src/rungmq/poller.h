@@ -76,7 +76,7 @@ class PollerBase : public Part {
         if (result)
             result = note(inRam(add, schedule.topic_, schedule.path_, schedule.deadband_));
         if (result)
-            output.owner_ = this;
+            output.owner_ = this, output.term_ = term();
         return result;
     }
 
@@ -143,11 +143,14 @@ template <typename T> class Output {
   private:
     friend class PollerBase;
 
-    rungmq_poller *poller() const { return owner_ ? owner_->handle() : nullptr; }
+    rungmq_poller *poller() const {
+        return owner_ && owner_->term() == term_ ? owner_->handle() : nullptr;
+    }
     Result note(Result result) { return poller() ? owner_->note(result) : Result(NotBegun); }
 
     PollerBase *owner_ = nullptr;
     uint16_t id_ = 0;
+    uint8_t term_ = 0;
 };
 
 } // namespace rungmq
