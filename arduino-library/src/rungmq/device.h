@@ -151,7 +151,7 @@ class DeviceBase {
 // LoginBytes    Shared by the host, the identifier, the credentials and the Will.
 // Waiters       How many confirmations and responses can be awaited at once.
 template <uint32_t MessageBytes = megaOr(128, 512), uint32_t Filters = megaOr(2, 8),
-          uint32_t QueueSlots = megaOr(4, 8), uint32_t QueueBytes = MessageBytes *megaOr(1, 4),
+          uint32_t QueueSlots = megaOr(4, 8), uint32_t QueueBytes = megaOr(1, 4) * MessageBytes,
           uint32_t LoginBytes = megaOr(96, 512), uint32_t Waiters = megaOr(0, 2)>
 class Device : public DeviceBase {
     using Sizes = Capacities<MessageBytes, Filters, QueueSlots, QueueBytes, LoginBytes, Waiters>;
