@@ -16,52 +16,76 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#if defined(__unix__) || defined(__APPLE__) || defined(_WIN32)
+#define RUNGMQ_SIZE_IF_HOSTED(bytes) (bytes)
+#else
+#define RUNGMQ_SIZE_IF_HOSTED(bytes) 0
+#endif
+
 // An upper bound on rungmq_client_size, for a static array. `bytes` is the sum of the buffers and
-// of every limit that ends in _bytes, plus receive_buffer + 2 for each inbound alias.
+// of every limit that ends in _bytes, plus receive_buffer + 64 for each inbound alias.
 #define RUNGMQ_CLIENT_SIZE(bytes, queue_slots, subscriptions, topics, inbound_qos2, outbound_aliases) \
-    (RUNGMQ_SIZE_FIXED_BYTES + RUNGMQ_SIZE_FIXED_POINTERS * sizeof(void *) + (bytes) +                \
-     (queue_slots) * (RUNGMQ_SIZE_SLOT_BYTES + 4 * sizeof(void *)) +                                  \
-     (subscriptions) * (RUNGMQ_SIZE_SUBSCRIPTION_BYTES + 4 * sizeof(void *)) +                        \
-     (topics) * (RUNGMQ_SIZE_TOPIC_BYTES + 6 * sizeof(void *)) + (inbound_qos2) * 4u +                \
-     (outbound_aliases) * (size_t)RUNGMQ_SIZE_ALIAS_BYTES)
+    (RUNGMQ_SIZE_FIXED_BYTES + RUNGMQ_SIZE_FIXED_POINTERS * sizeof(void *) +                          \
+     RUNGMQ_SIZE_IF_HOSTED(RUNGMQ_SIZE_HOSTED_FIXED_BYTES) + (bytes) +                                \
+     (queue_slots) * RUNGMQ_SIZE_ITEM(RUNGMQ_SIZE_SLOT_BYTES) +                                       \
+     ((queue_slots) <= 4 ? 2 : (queue_slots)) * 2u * RUNGMQ_SIZE_FLIGHT_BYTES +                       \
+     (subscriptions) * RUNGMQ_SIZE_ITEM(RUNGMQ_SIZE_SUBSCRIPTION_BYTES) + (inbound_qos2) * 4u +       \
+     RUNGMQ_SIZE_TABLE(topics, RUNGMQ_SIZE_TOPIC_BYTES + 5 * sizeof(void *)) +                        \
+     RUNGMQ_SIZE_TABLE(outbound_aliases, (size_t)RUNGMQ_SIZE_ALIAS_BYTES))
+#define RUNGMQ_SIZE_ITEM(bytes) \
+    ((bytes) + 2 * sizeof(void *) + RUNGMQ_SIZE_IF_HOSTED(RUNGMQ_SIZE_HOSTED_ITEM_BYTES))
+#define RUNGMQ_SIZE_TABLE(count, each) \
+    (((count) > 0) * RUNGMQ_SIZE_TABLE_POINTERS * sizeof(void *) + (count) * (each))
 
 // The same, for the default limits.
-#define RUNGMQ_DEFAULT_CLIENT_SIZE RUNGMQ_CLIENT_SIZE(22660u, 64, 32, 16, 64, 16)
+#define RUNGMQ_DEFAULT_CLIENT_SIZE RUNGMQ_CLIENT_SIZE(22784u, 64, 32, 16, 64, 16)
 
 // Enough memory for a device, given that of its client and its own limits.
 #define RUNGMQ_DEVICE_SIZE(client_size, bytes, copy_bytes, filters, waiters)                     \
-    ((client_size) + RUNGMQ_SIZE_PART_BYTES + 48 * sizeof(void *) + (bytes) + 2 * (copy_bytes) + \
-     ((filters) + (waiters)) * (RUNGMQ_SIZE_HANDLER_BYTES + 6 * sizeof(void *)))
+    ((client_size) + RUNGMQ_SIZE_PART_BYTES + 32 * sizeof(void *) + (bytes) + 2 * (copy_bytes) + \
+     ((filters) + (waiters)) * (RUNGMQ_SIZE_HANDLER_BYTES + 4 * sizeof(void *)))
 
 // The same, for the default limits of both.
 #define RUNGMQ_DEFAULT_DEVICE_SIZE RUNGMQ_DEVICE_SIZE(RUNGMQ_DEFAULT_CLIENT_SIZE, 1024, 512, 16, 8)
 
 // Enough memory for a set of bindings.
 #define RUNGMQ_BINDINGS_SIZE(count, bytes)                    \
-    (RUNGMQ_SIZE_PART_BYTES + 48 * sizeof(void *) + (bytes) + \
-     (count) * (RUNGMQ_SIZE_BINDING_BYTES + 4 * sizeof(void *)))
+    (RUNGMQ_SIZE_PART_BYTES + 32 * sizeof(void *) + (bytes) + \
+     (count) * (RUNGMQ_SIZE_BINDING_BYTES + 2 * sizeof(void *)))
 
 // Enough memory for a poller.
 #define RUNGMQ_POLLER_SIZE(bytes, payload_bytes, outputs) \
     RUNGMQ_BINDINGS_SIZE(outputs, (bytes) + (payload_bytes))
 
 // The fixed part of RUNGMQ_CLIENT_SIZE is this many bytes...
-#define RUNGMQ_SIZE_FIXED_BYTES 400
+#define RUNGMQ_SIZE_FIXED_BYTES 307
 
 // ...and this many pointers.
-#define RUNGMQ_SIZE_FIXED_POINTERS 136
+#define RUNGMQ_SIZE_FIXED_POINTERS 76
 
-// Each queue slot takes this many bytes, and four pointers.
-#define RUNGMQ_SIZE_SLOT_BYTES 72
+// Each queue slot takes this many bytes, and two pointers.
+#define RUNGMQ_SIZE_SLOT_BYTES 36
 
-// Each subscription takes this many bytes, and four pointers.
-#define RUNGMQ_SIZE_SUBSCRIPTION_BYTES 28
+// Each message in flight takes this many bytes. Their table is a power of two long.
+#define RUNGMQ_SIZE_FLIGHT_BYTES 6
 
-// Each registered topic takes this many bytes, and six pointers.
-#define RUNGMQ_SIZE_TOPIC_BYTES 32
+// Each subscription takes this many bytes, and two pointers.
+#define RUNGMQ_SIZE_SUBSCRIPTION_BYTES 16
+
+// Each registered topic takes this many bytes, and five pointers.
+#define RUNGMQ_SIZE_TOPIC_BYTES 36
 
 // Each outbound alias takes this many bytes.
 #define RUNGMQ_SIZE_ALIAS_BYTES 132
+
+// Having any topics takes this many pointers, and so does having any outbound aliases.
+#define RUNGMQ_SIZE_TABLE_POINTERS 24
+
+// Under an operating system, the fixed part takes this many more bytes...
+#define RUNGMQ_SIZE_HOSTED_FIXED_BYTES 160
+
+// ...and each slot and subscription this many.
+#define RUNGMQ_SIZE_HOSTED_ITEM_BYTES 8
 
 // As `session_expiry_s`: none with `clean_start`, and for ever without, as in 3.1.1.
 #define RUNGMQ_EXPIRY_AUTOMATIC 4294967294
@@ -88,13 +112,13 @@
 // As a flag of a 5.0 subscription: brings no retained messages.
 #define RUNGMQ_RETAINED_NEVER 32
 
-// A device, a set of bindings or a poller takes this many bytes, and 48 pointers.
-#define RUNGMQ_SIZE_PART_BYTES 200
+// A device, a set of bindings or a poller takes this many bytes, and 32 pointers.
+#define RUNGMQ_SIZE_PART_BYTES 120
 
-// Each binding or output takes this many bytes, and four pointers.
+// Each binding or output takes this many bytes, and two pointers.
 #define RUNGMQ_SIZE_BINDING_BYTES 88
 
-// Each filter or waiter of a device takes this many bytes, and six pointers.
+// Each filter or waiter of a device takes this many bytes, and four pointers.
 #define RUNGMQ_SIZE_HANDLER_BYTES 40
 
 // What an event reports, and so which member of its union holds.
@@ -847,18 +871,14 @@ typedef struct rungmq_timing {
 typedef struct rungmq_budget {
     // Bytes read, and bytes written; at least 1. The default is 8,192.
     uint32_t bytes;
-    // Packets handled, packets taken from the queue, and other events; at least 1. The default
-    // is 64.
+    // Packets handled, packets taken from the queue, and other events; at least 1, and more than
+    // 65,535 counts as that. The default is 64.
     uint32_t packets;
 } rungmq_budget;
 
 // Limits that a broker enforces without announcing them, as every 3.1.1 broker must. The client
 // keeps within them, and refuses by name what it cannot. What a 5.0 broker states applies too.
 typedef struct rungmq_broker_limits {
-    // The highest QoS, for publishing, subscribing and the Will.
-    rungmq_qos maximum_qos;
-    // Whether messages may be retained.
-    bool retain;
     // The size of the largest packet.
     uint32_t maximum_packet_size;
     // How many QoS 1 and 2 messages may be unanswered; at least 1.
@@ -875,6 +895,10 @@ typedef struct rungmq_broker_limits {
     // A message or filter is given up once the broker has closed this many links in answer to
     // it; 0 never gives up. The default is 5.
     uint8_t replays;
+    // The highest QoS, for publishing, subscribing and the Will.
+    rungmq_qos maximum_qos;
+    // Whether messages may be retained.
+    bool retain;
 } rungmq_broker_limits;
 
 // Who a client is, and how it behaves. rungmq_client_init copies all that it points to, except

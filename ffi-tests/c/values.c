@@ -5,7 +5,7 @@
 static size_t bound(const rungmq_limits *l) {
     size_t bytes = (size_t)l->receive_buffer + l->send_buffer + l->queue_bytes +
                    l->subscription_bytes + l->topic_bytes + l->login_bytes + l->reason_bytes +
-                   l->inbound_aliases * ((size_t)l->receive_buffer + 2);
+                   l->inbound_aliases * ((size_t)l->receive_buffer + 64);
     return RUNGMQ_CLIENT_SIZE(bytes, l->queue_slots, l->subscriptions, l->topics, l->inbound_qos2,
                               l->outbound_aliases);
 }

@@ -110,7 +110,7 @@ struct Entry {
 pub struct Bindings<'m> {
     /// Each row has a topic, a path, a fallback and room for the value.
     table: Table<'m, Entry, 4>,
-    /// The first binding of each topic, by its number less one.
+    /// The first binding of each topic.
     topics: Index<'m>,
     clock: Clock,
 }
@@ -119,7 +119,7 @@ impl<'m> Bindings<'m> {
     /// The size of the block for `count` bindings, whose topics, paths, fallbacks and values share
     /// `bytes`.
     pub const fn memory_size(count: u16, bytes: usize) -> usize {
-        total(&[Table::<Entry, 4>::size(count, bytes), Index::size(count as usize)])
+        total(&[Table::<Entry, 4>::size(count, bytes), Index::size(count)])
     }
 
     /// Makes an empty set in `memory`, of at least [`memory_size`](Self::memory_size) bytes.
@@ -129,12 +129,9 @@ impl<'m> Bindings<'m> {
         bytes: usize,
     ) -> Result<Self, SetupError> {
         carve(memory, Self::memory_size(count, bytes), |carver| {
-            let table = Table::carve(carver, count, bytes)?;
-            Some(Self {
-                table,
-                topics: Index::carve(carver, count.into())?,
-                clock: Clock::default(),
-            })
+            let (table, mut topics) = (Table::carve(carver, count, bytes)?, Index::default());
+            topics.carve(carver, count)?;
+            Some(Self { table, topics, clock: Clock::default() })
         })
     }
 
@@ -267,16 +264,16 @@ impl<'m> Bindings<'m> {
 
     /// The number of a topic's first binding, or 0.
     fn first_of(&self, topic: &[u8]) -> u16 {
-        let has_topic = |item| self.table.get(item + 1).is_ok_and(|(_, [name, ..])| name == topic);
-        self.topics.find(hash(topic), has_topic).map_or(0, |item| item + 1)
+        let has_topic = |item| self.table.get(item).is_ok_and(|(_, [name, ..])| name == topic);
+        self.topics.find(hash(topic), has_topic).unwrap_or(0)
     }
 
     fn replace_first(&mut self, key: u16, old: u16, new: u16) {
         if old > 0 {
-            self.topics.remove(key, old - 1);
+            self.topics.remove(key, old);
         }
         if new > 0 {
-            self.topics.insert(key, new - 1);
+            self.topics.insert(key, new);
         }
     }
 

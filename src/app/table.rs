@@ -2,14 +2,13 @@
 
 use core::mem::MaybeUninit;
 
-use crate::engine::{Arena, Carver, Clock, Instant, Span, room_for, total};
+use crate::engine::{Arena, Carver, Clock, Instant, place_of, room_for, total};
 use crate::protocol::wire::copy_to;
 use crate::{Error, SetupError};
 
 #[derive(Clone, Copy)]
 struct Row<E, const N: usize> {
     entry: E,
-    span: Span,
     lens: [u16; N],
 }
 
@@ -26,12 +25,14 @@ pub type Field<'a> = (&'a [u8], usize);
 
 impl<'m, E: Copy, const N: usize> Table<'m, E, N> {
     pub const fn size(count: u16, bytes: usize) -> usize {
-        total(&[room_for::<Option<Row<E, N>>>(count as usize), Arena::size(bytes, count as usize)])
+        total(&[room_for::<Option<Row<E, N>>>(count), Arena::size(count), bytes])
     }
 
     pub fn carve(carver: &mut Carver<'m>, count: u16, bytes: usize) -> Option<Self> {
         let rows = carver.table(count.into(), None)?;
-        Some(Self { rows, arena: Arena::carve(carver, bytes, count.into())?, last: 0 })
+        let mut arena = Arena::default();
+        arena.carve(carver, bytes, count)?;
+        Some(Self { rows, arena, last: 0 })
     }
 
     /// Adds a row, whose first field is not empty.
@@ -43,7 +44,8 @@ impl<'m, E: Copy, const N: usize> Table<'m, E, N> {
         }
         let mut rows = self.rows.iter_mut().zip(1..u16::MAX);
         let (row, id) = rows.find(|(row, _)| row.is_none()).ok_or(Error::TableFull)?;
-        *row = Some(Row { entry, span: self.arena.take(sum).ok_or(Error::TableFull)?, lens });
+        self.arena.take(id, sum).ok_or(Error::TableFull)?;
+        *row = Some(Row { entry, lens });
         self.last = self.last.max(id);
         for (room, (bytes, _)) in self.get_mut(id)?.1.into_iter().zip(fields) {
             room.fill(0);
@@ -53,22 +55,21 @@ impl<'m, E: Copy, const N: usize> Table<'m, E, N> {
     }
 
     pub fn remove(&mut self, id: u16) -> Result<(), Error> {
-        let row = self.rows.get_mut(usize::from(id).wrapping_sub(1)).and_then(Option::take);
-        self.arena.release(row.ok_or(Error::NotFound)?.span);
-        Ok(())
+        let row = self.rows.get_mut(place_of(id)).and_then(Option::take);
+        row.and_then(|_| self.arena.release(id)).map(drop).ok_or(Error::NotFound)
     }
 
     pub fn get(&self, id: u16) -> Result<(&E, [&[u8]; N]), Error> {
-        let row = self.rows.get(usize::from(id).wrapping_sub(1)).and_then(Option::as_ref);
-        let Row { entry, span, lens } = row.ok_or(Error::NotFound)?;
-        let mut bytes = self.arena.get(*span);
+        let row = self.rows.get(place_of(id)).and_then(Option::as_ref);
+        let Row { entry, lens } = row.ok_or(Error::NotFound)?;
+        let mut bytes = self.arena.get(id);
         Ok((entry, lens.map(|len| bytes.split_off(..len.into()).unwrap_or_default())))
     }
 
     pub fn get_mut(&mut self, id: u16) -> Result<(&mut E, [&mut [u8]; N]), Error> {
-        let row = self.rows.get_mut(usize::from(id).wrapping_sub(1)).and_then(Option::as_mut);
-        let Row { entry, span, lens } = row.ok_or(Error::NotFound)?;
-        let mut bytes = self.arena.get_mut(*span);
+        let row = self.rows.get_mut(place_of(id)).and_then(Option::as_mut);
+        let Row { entry, lens } = row.ok_or(Error::NotFound)?;
+        let mut bytes = self.arena.get_mut(id);
         Ok((entry, lens.map(|len| bytes.split_off_mut(..len.into()).unwrap_or_default())))
     }
 

@@ -2,8 +2,9 @@
 
 use core::num::NonZeroU16;
 
-use super::index::{Index, hash};
-use super::{Carver, room_for, total};
+use super::index::{Index, hash, place_of};
+use super::memory::room_if_any;
+use super::{Carver, room_for};
 use crate::protocol::TopicName;
 use crate::protocol::wire::copy_to;
 
@@ -19,14 +20,16 @@ pub struct InboundAliases<'m> {
 impl<'m> InboundAliases<'m> {
     /// The memory that [`carve`](Self::carve) needs.
     pub const fn size(count: u16, width: usize) -> usize {
-        total(&[room_for::<u16>(count as usize), width.saturating_mul(count as usize)])
+        let topics = width.saturating_mul(count as usize);
+        room_if_any::<Self>(count, room_for::<u16>(count).saturating_add(topics))
     }
 
-    /// A table of `count` aliases for topics of up to `width` bytes. The peer chooses the topics,
-    /// so `width` is that of the longest one that can be received at all.
-    pub fn carve(carver: &mut Carver<'m>, count: u16, width: usize) -> Option<Self> {
-        let lengths = carver.table(count.into(), 0)?;
-        Some(Self { lengths, topics: carver.bytes(width.checked_mul(count.into())?)?, width })
+    /// A table of `count` aliases, unless that is 0, for topics of up to `width` bytes. The peer
+    /// chooses the topics, so `width` is that of the longest one that can be received at all.
+    pub fn carve(carver: &mut Carver<'m>, count: u16, width: usize) -> Option<&'m mut Self> {
+        let lengths = carver.table_if_any(count, 0)?;
+        let topics = carver.bytes(width.checked_mul(count.into())?)?;
+        carver.put(Self { lengths, topics, width })
     }
 
     /// The Topic Alias Maximum to state.
@@ -37,11 +40,6 @@ impl<'m> InboundAliases<'m> {
     /// Forgets every alias.
     pub fn clear(&mut self) {
         self.lengths.fill(0);
-    }
-
-    /// Forgets every alias, and offers none from now on.
-    pub fn withdraw(&mut self) {
-        self.lengths = &mut [];
     }
 
     /// Records the topic of an alias if one is given, and returns the topic that the alias stands
@@ -95,31 +93,21 @@ impl<'m> OutboundAliases<'m> {
 
     /// The memory that [`carve`](Self::carve) needs.
     pub const fn size(count: u16) -> usize {
-        total(&[room_for::<Entry>(count as usize), Index::size(count as usize)])
+        room_if_any::<Self>(count, room_for::<Entry>(count).saturating_add(Index::size(count)))
     }
 
-    /// A table of `count` aliases.
-    pub fn carve(carver: &mut Carver<'m>, count: u16) -> Option<Self> {
-        let entries = carver.table(count.into(), Entry { topic: [0; _], len: 0, credit: 0 })?;
-        let index = Index::carve(carver, count.into())?;
-        Some(Self { entries, index, limit: 0, given: 0, hand: 0 })
+    /// A table of `count` aliases, unless that is 0.
+    pub fn carve(carver: &mut Carver<'m>, count: u16) -> Option<&'m mut Self> {
+        let entries = carver.table_if_any(count, Entry { topic: [0; _], len: 0, credit: 0 })?;
+        let mut index = Index::default();
+        index.carve(carver, count)?;
+        carver.put(Self { entries, index, limit: 0, given: 0, hand: 0 })
     }
 
     /// Starts afresh, under the peer's Topic Alias Maximum.
     pub fn reset(&mut self, maximum: u16) {
         self.index.clear();
         (self.limit, self.given, self.hand) = (maximum.min(self.entries.len() as u16), 0, 0);
-    }
-
-    /// Gives none until the next [`reset`](Self::reset).
-    pub fn withdraw(&mut self) {
-        self.limit = 0;
-    }
-
-    /// Whether this connection has any aliases to give.
-    #[inline]
-    pub fn are_offered(&self) -> bool {
-        self.limit != 0
     }
 
     /// The alias for a PUBLISH that is certain to be sent next, and whether the peer knows it
@@ -131,27 +119,27 @@ impl<'m> OutboundAliases<'m> {
         }
         let hash = hash(topic);
         let has_topic = |item: u16| {
-            self.entries.get(usize::from(item)).is_some_and(|entry| entry.topic() == topic)
+            self.entries.get(place_of(item)).is_some_and(|entry| entry.topic() == topic)
         };
         let known = self.index.find(hash, has_topic);
         let item = known.or_else(|| self.vacate())?;
-        let entry = self.entries.get_mut(usize::from(item))?;
+        let entry = self.entries.get_mut(place_of(item))?;
         entry.credit = u8::MAX;
         if known.is_none() {
             copy_to(&mut entry.topic, topic);
             entry.len = topic.len() as u8;
             self.index.insert(hash, item);
         }
-        Some((NonZeroU16::new(item + 1)?, known.is_some()))
+        Some((NonZeroU16::new(item)?, known.is_some()))
     }
 
     fn vacate(&mut self) -> Option<u16> {
         if self.given < self.limit {
             self.given += 1;
-            return Some(self.given - 1);
+            return Some(self.given);
         }
-        self.hand = if self.hand + 1 < self.limit { self.hand + 1 } else { 0 };
-        let entry = self.entries.get_mut(usize::from(self.hand)).filter(|_| self.limit != 0)?;
+        self.hand = if self.hand < self.limit { self.hand + 1 } else { 1 };
+        let entry = self.entries.get_mut(place_of(self.hand)).filter(|_| self.limit != 0)?;
         entry.credit -= 1;
         if entry.credit > 0 {
             return None;

@@ -1,60 +1,48 @@
-//! Runs of bytes that are taken and given back in any order.
+//! A run of bytes for each of some numbered items, taken and given back in any order.
 //!
 //! Each run follows the last one taken, so first-in first-out traffic goes round as in a ring, in
 //! constant time. Unlike a ring it steps over a run that stays, and it never moves one.
 
 use core::hint::cold_path;
 
-use super::{Carver, room_for, total};
-use crate::protocol::wire::{move_down, move_up, or_empty};
-use crate::tuning::{hot, shared};
+use super::{Carver, room_for};
+use crate::protocol::wire::or_empty;
+use crate::tuning::{FAVOURS_SPEED, ForSpeed, hot, shared};
 
-/// A run of an [`Arena`]'s bytes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Span {
+/// An item's bytes, and its neighbours in the order of addresses. Without bytes it ends at 0.
+#[derive(Clone, Copy, Debug, Default)]
+struct Run {
     start: usize,
     end: usize,
+    previous: u16,
+    next: u16,
 }
 
-impl Span {
-    /// No bytes.
-    pub const EMPTY: Self = Self { start: 0, end: 0 };
-
-    /// Its length.
-    #[inline]
-    pub fn len(self) -> usize {
-        self.end.wrapping_sub(self.start)
-    }
-
-    /// Whether it holds no bytes.
-    #[inline]
-    pub fn is_empty(self) -> bool {
-        self.start == self.end
-    }
-}
-
-/// A pool of bytes, with a list of the gaps between its runs.
-#[derive(Debug)]
+/// A pool of bytes, for items that are numbered from 1.
+#[derive(Debug, Default)]
 pub struct Arena<'m> {
     bytes: &'m mut [u8],
-    /// In address order, never empty and never touching. `n` runs leave at most `n + 1`.
-    gaps: &'m mut [Span],
-    gap_count: usize,
-    /// The gap that the last run came from.
-    cursor: usize,
-    used: usize,
+    /// Number 0 closes the ring: it starts where the pool ends, and ends where the pool starts.
+    runs: &'m mut [Run],
+    /// The run after which there is likely to be room.
+    cursor: u16,
+    /// No gap but the cursor's holds this many bytes, so that a full pool refuses at once.
+    too_many: ForSpeed<usize>,
 }
 
 impl<'m> Arena<'m> {
-    /// The memory that [`carve`](Self::carve) needs.
-    pub const fn size(bytes: usize, runs: usize) -> usize {
-        total(&[bytes, room_for::<Span>(runs.saturating_add(1))])
+    /// The memory that [`carve`](Self::carve) needs, besides its bytes.
+    pub const fn size(items: u16) -> usize {
+        room_for::<Run>(items).saturating_add(size_of::<Run>())
     }
 
-    /// An arena of `bytes`, of which the caller holds at most `runs` runs at once.
-    pub fn carve(carver: &mut Carver<'m>, bytes: usize, runs: usize) -> Option<Self> {
-        let gaps = carver.table(runs.saturating_add(1), Span { start: 0, end: bytes })?;
-        Some(Self { gaps, bytes: carver.bytes(bytes)?, gap_count: 1, cursor: 0, used: 0 })
+    /// Makes an empty arena one of `bytes`, for the items from 1 to `items`.
+    #[apply(shared)]
+    pub fn carve(&mut self, carver: &mut Carver<'m>, bytes: usize, items: u16) -> Option<()> {
+        self.runs = carver.table(usize::from(items).wrapping_add(1), Run::default())?;
+        self.runs.first_mut()?.start = bytes;
+        (self.bytes, self.too_many) = (carver.bytes(bytes)?, [usize::MAX; _]);
+        Some(())
     }
 
     /// The size of the pool.
@@ -63,138 +51,94 @@ impl<'m> Arena<'m> {
         self.bytes.len()
     }
 
-    /// The bytes in no run.
-    pub fn free(&self) -> usize {
-        self.capacity() - self.used
-    }
-
-    /// The bytes of a run.
+    /// The bytes of an item, which are none until it is given some.
     #[apply(shared)]
-    pub fn get(&self, span: Span) -> &[u8] {
-        or_empty(self.bytes.get(span.start..span.end))
+    pub fn get(&self, item: u16) -> &[u8] {
+        let run = self.runs.get(usize::from(item));
+        or_empty(run.and_then(|run| self.bytes.get(run.start..run.end)))
     }
 
-    /// The bytes of a run, to write.
-    #[apply(shared)]
-    pub fn get_mut(&mut self, span: Span) -> &mut [u8] {
-        or_empty(self.bytes.get_mut(span.start..span.end))
+    /// The bytes of an item, to write.
+    pub fn get_mut(&mut self, item: u16) -> &mut [u8] {
+        let run = self.runs.get(usize::from(item));
+        or_empty(run.and_then(|run| self.bytes.get_mut(run.start..run.end)))
     }
 
-    /// The bytes from the start of a run on, for a writer who knows its length.
+    /// Gives an item that has none `len` bytes, which is more than zero.
     #[apply(hot)]
-    pub fn starting_at(&mut self, span: Span) -> Option<&mut [u8]> {
-        self.bytes.get_mut(span.start..)
+    pub fn take(&mut self, item: u16, len: usize) -> Option<&mut [u8]> {
+        if FAVOURS_SPEED && self.gap_after(self.cursor)? >= len {
+            return self.link(item, self.cursor, len);
+        }
+        cold_path();
+        self.exchange(item, len)
     }
 
-    /// Takes a run of `len` bytes, which is more than zero.
+    /// Like [`take`](Self::take), in place of any bytes that the item has. Their contents are then
+    /// undefined. If there is no room, they stay as they are.
+    #[inline(never)]
+    pub fn exchange(&mut self, item: u16, len: usize) -> Option<&mut [u8]> {
+        let &Run { end, previous, next, .. } = self.runs.get(usize::from(item))?;
+        let start = self.runs.get(usize::from(previous))?.end;
+        let fits_here = end > 0 && self.runs.get(usize::from(next))?.start - start >= len;
+        if !fits_here {
+            self.find_gap(len)?;
+        }
+        if end > 0 {
+            self.release(item);
+        }
+        self.link(item, if fits_here { previous } else { self.cursor }, len)
+    }
+
+    /// Takes back the bytes of an item that has some, and says how many.
     #[apply(hot)]
-    pub fn take(&mut self, len: usize) -> Option<Span> {
-        if self.cursor >= self.gap_count || self.gaps.get(self.cursor)?.len() < len {
-            cold_path();
-            self.cursor = self.find_gap(len)?;
+    pub fn release(&mut self, item: u16) -> Option<usize> {
+        let runs = &mut *self.runs;
+        let place = runs.get_mut(usize::from(item))?;
+        let run = *place;
+        place.end = 0;
+        runs.get_mut(usize::from(run.previous))?.next = run.next;
+        runs.get_mut(usize::from(run.next))?.previous = run.previous;
+        if self.cursor == item {
+            self.cursor = run.previous;
+        } else if self.cursor != run.previous {
+            self.too_many = [usize::MAX; _];
         }
-        let gap = self.gaps.get_mut(self.cursor)?;
-        let span = Span { start: gap.start, end: gap.start + len };
-        gap.start = span.end;
-        let is_spent = gap.is_empty();
-        self.used += len;
-        if is_spent {
-            cold_path();
-            self.remove_gap(self.cursor);
-        }
-        Some(span)
+        Some(run.end - run.start)
     }
 
-    /// Gives a run back.
     #[apply(hot)]
-    pub fn release(&mut self, span: Span) {
-        self.used -= span.len();
-        match self.gaps {
-            [first, ..] if self.used == 0 => {
-                *first = Span { start: 0, end: self.bytes.len() };
-                (self.gap_count, self.cursor) = (1, 0);
-            }
-            // The oldest run follows the first gap, until the ring wraps.
-            [first, second, ..]
-                if self.gap_count > 1 && first.end == span.start && span.end < second.start =>
-            {
-                first.end = span.end;
-            }
-            _ => self.add_gap(span),
-        }
+    fn gap_after(&self, item: u16) -> Option<usize> {
+        let run = self.runs.get(usize::from(item))?;
+        Some(self.runs.get(usize::from(run.next))?.start - run.end)
     }
 
-    /// Swaps a run for one of at least `len` bytes, whose contents are then undefined. If there
-    /// is none, the old run stays as it is.
-    pub fn exchange(&mut self, old: Span, len: usize) -> Option<Span> {
-        if old.len() >= len {
-            return Some(old);
-        }
-        let borders = |gap: &&Span| gap.end == old.start || gap.start == old.end;
-        let nearby = self.gaps().iter().skip(self.gaps_before(old).saturating_sub(1)).take(2);
-        if nearby.filter(borders).fold(old.len(), |room, gap| room + gap.len()) < len {
-            self.cursor = self.find_gap(len)?;
-        }
-        self.release(old);
-        self.take(len)
-    }
-
-    #[inline]
-    fn gaps(&self) -> &[Span] {
-        or_empty(self.gaps.get(..self.gap_count))
-    }
-
-    #[inline]
-    fn gaps_before(&self, span: Span) -> usize {
-        self.gaps().partition_point(|gap| gap.start < span.start)
-    }
-
-    /// The next gap, going round from the cursor, that holds `len` bytes.
-    #[inline(never)]
-    fn find_gap(&self, len: usize) -> Option<usize> {
-        let mut index = self.cursor;
-        for _ in self.gaps() {
-            index = if index + 1 < self.gap_count { index + 1 } else { 0 };
-            if self.gaps.get(index)?.len() >= len {
-                return Some(index);
+    /// Moves the cursor round to a gap that holds `len` bytes.
+    fn find_gap(&mut self, len: usize) -> Option<()> {
+        let mut item = self.cursor;
+        while self.gap_after(item)? < len {
+            item = self.runs.get(usize::from(item))?.next;
+            if item == self.cursor || self.too_many.iter().any(|&too_many| len >= too_many) {
+                self.too_many = self.too_many.map(|too_many| too_many.min(len));
+                return None;
             }
         }
-        None
+        if item != self.cursor {
+            (self.cursor, self.too_many) = (item, [usize::MAX; _]);
+        }
+        Some(())
     }
 
-    #[inline(never)]
-    fn add_gap(&mut self, mut span: Span) {
-        if span.is_empty() {
-            return;
+    /// Puts an item at the start of the gap after `previous`.
+    #[apply(hot)]
+    fn link(&mut self, item: u16, previous: u16, len: usize) -> Option<&mut [u8]> {
+        let before = self.runs.get_mut(usize::from(previous))?;
+        let (start, next) = (before.end, core::mem::replace(&mut before.next, item));
+        self.runs.get_mut(usize::from(next))?.previous = item;
+        *self.runs.get_mut(usize::from(item))? = Run { start, end: start + len, previous, next };
+        if self.cursor == previous {
+            self.cursor = item;
         }
-        let index = self.gaps_before(span);
-        if let Some(&after) = self.gaps().get(index).filter(|gap| gap.start == span.end) {
-            span.end = after.end;
-            self.remove_gap(index);
-        }
-        match self.gaps.get_mut(index.wrapping_sub(1)) {
-            Some(before) if before.end == span.start => before.end = span.end,
-            _ => self.insert_gap(index, span),
-        }
-    }
-
-    fn insert_gap(&mut self, index: usize, gap: Span) {
-        if let Some(tail) = self.gaps.get_mut(index..self.gap_count + 1) {
-            move_up(tail, 1);
-            if let Some(first) = tail.first_mut() {
-                *first = gap;
-            }
-            self.gap_count += 1;
-            self.cursor += usize::from(self.cursor >= index);
-        }
-    }
-
-    #[inline(never)]
-    fn remove_gap(&mut self, index: usize) {
-        if let Some(tail) = self.gaps.get_mut(index..self.gap_count) {
-            move_down(tail, 1);
-            self.gap_count -= 1;
-            self.cursor -= usize::from(self.cursor > index);
-        }
+        self.bytes.get_mut(start..)?.get_mut(..len)
     }
 }

@@ -1,8 +1,10 @@
 //! What one connection can carry. The layers above ask this, and never the version.
 
 use super::{Outcome, Record};
+use crate::protocol::properties::Entry;
 use crate::protocol::wire::{MAX_HEADER_LEN, MAX_REMAINING_LENGTH, varint_len, wire_len};
 use crate::protocol::{Properties, PropertyId, QoS, SubscribeOptions, TopicFilter, Version};
+use crate::tuning::shared;
 
 /// Why a connection cannot carry something. It is refused whole, and never trimmed to fit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,7 +28,7 @@ impl From<Refusal> for Outcome {
 }
 
 /// What the peer takes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[repr(C)]
 pub struct Capabilities {
     /// The size of the largest packet.
@@ -67,30 +69,27 @@ impl Capabilities {
         }
     }
 
-    /// Narrows these by what the peer stated in its CONNECT or CONNACK.
-    pub fn narrow(&mut self, stated: Properties<'_>) {
-        for entry in stated.entries() {
-            let (number, is_set) = (entry.number, entry.number != 0);
-            match entry.id {
-                PropertyId::MaximumPacketSize => {
-                    self.maximum_packet_size = self.maximum_packet_size.min(number);
-                }
-                PropertyId::ReceiveMaximum => {
-                    self.receive_maximum = self.receive_maximum.min(number as u16);
-                }
-                PropertyId::TopicAliasMaximum => self.topic_alias_maximum = number as u16,
-                PropertyId::MaximumQos => {
-                    let stated = if is_set { QoS::AtLeastOnce } else { QoS::AtMostOnce };
-                    self.maximum_qos = self.maximum_qos.min(stated);
-                }
-                PropertyId::RetainAvailable => self.retain &= is_set,
-                PropertyId::WildcardSubscriptionAvailable => self.wildcards = is_set,
-                PropertyId::SubscriptionIdentifierAvailable => {
-                    self.subscription_identifiers = is_set;
-                }
-                PropertyId::SharedSubscriptionAvailable => self.shared_subscriptions = is_set,
-                _ => {}
+    /// Narrows these by a property that the peer stated in its CONNECT or CONNACK.
+    #[inline]
+    pub fn narrow(&mut self, stated: &Entry<'_>) {
+        let (number, is_set) = (stated.number, stated.number != 0);
+        match stated.id {
+            PropertyId::MaximumPacketSize => {
+                self.maximum_packet_size = self.maximum_packet_size.min(number);
             }
+            PropertyId::ReceiveMaximum => {
+                self.receive_maximum = self.receive_maximum.min(number as u16);
+            }
+            PropertyId::TopicAliasMaximum => self.topic_alias_maximum = number as u16,
+            PropertyId::MaximumQos => {
+                let stated = if is_set { QoS::AtLeastOnce } else { QoS::AtMostOnce };
+                self.maximum_qos = self.maximum_qos.min(stated);
+            }
+            PropertyId::RetainAvailable => self.retain &= is_set,
+            PropertyId::WildcardSubscriptionAvailable => self.wildcards = is_set,
+            PropertyId::SubscriptionIdentifierAvailable => self.subscription_identifiers = is_set,
+            PropertyId::SharedSubscriptionAvailable => self.shared_subscriptions = is_set,
+            _ => {}
         }
     }
 
@@ -101,6 +100,7 @@ impl Capabilities {
     }
 
     /// Whether a message can be carried.
+    #[apply(shared)]
     pub fn check_publish(&self, record: &Record<'_>) -> Result<(), Refusal> {
         if !self.properties && !record.properties.is_empty() {
             return Err(Refusal::NotInThisVersion);
@@ -113,30 +113,30 @@ impl Capabilities {
         self.check_size(fields.saturating_add(record.payload_len), record.properties)
     }
 
-    /// Whether a filter can be subscribed to, with these options and perhaps a Subscription
-    /// Identifier among the properties; or, without `subscribe`, whether it can be withdrawn.
+    /// Whether a filter can be subscribed to with this byte of options, or without any, be withdrawn.
     pub fn check_filter(
         &self,
         filter: TopicFilter<'_>,
-        subscribe: Option<(SubscribeOptions, bool)>,
+        options: Option<u8>,
         properties: Properties<'_>,
     ) -> Result<(), Refusal> {
-        let (options, has_identifier) = subscribe.unwrap_or_default();
-        if !self.properties && (options.need_v5() || !properties.is_empty()) {
+        if !self.properties && (options > Some(SubscribeOptions::QOS) || !properties.is_empty()) {
             return Err(Refusal::NotInThisVersion);
         }
-        if subscribe.is_some()
-            && (has_identifier && !self.subscription_identifiers
-                || !self.wildcards && filter.has_wildcard()
-                || !self.shared_subscriptions && filter.is_shared())
-        {
-            return Err(Refusal::NotOfferedByPeer);
-        }
-        let fields = wire_len(filter.as_bytes().len()) + 4 + u32::from(subscribe.is_some());
+        let fields = wire_len(filter.as_bytes().len()) + 4 + u32::from(options.is_some());
         self.check_size(fields, properties)
     }
 
+    /// Whether the peer takes the kind of subscription that a filter and its properties ask for.
+    pub fn offers_filter(&self, filter: TopicFilter<'_>, properties: Properties<'_>) -> bool {
+        (self.wildcards || !filter.has_wildcard())
+            && (self.shared_subscriptions || !filter.is_shared())
+            && (self.subscription_identifiers
+                || !properties.has(PropertyId::SubscriptionIdentifier))
+    }
+
     /// Whether a packet fits whose body is `fields` bytes and these properties.
+    #[apply(shared)]
     pub fn check_size(&self, fields: u32, properties: Properties<'_>) -> Result<(), Refusal> {
         let len = wire_len(properties.as_bytes().len());
         let list = if self.properties { len + varint_len(len) } else { 0 };

@@ -1,9 +1,9 @@
 //! Finds a numbered item by its topic, in constant time.
 
 use super::{Carver, room_for};
-use crate::tuning::shared;
+use crate::tuning::{FAVOURS_SPEED, shared};
 
-const NONE: u16 = u16::MAX;
+const NONE: u16 = 0;
 const WORD: usize = size_of::<usize>();
 
 /// Mixes a topic a word at a time. The top bits are the best, and the ones used.
@@ -22,8 +22,8 @@ pub fn hash(topic: &[u8]) -> u16 {
     (mix(mix(hash, last), 0) >> (usize::BITS - u16::BITS)) as u16
 }
 
-/// Chains of item numbers, by hash. The items themselves are the owner's.
-#[derive(Debug)]
+/// Chains of items, which are numbered from 1, by hash. The items themselves are the owner's.
+#[derive(Debug, Default)]
 pub struct Index<'m> {
     /// Each item's successor in its chain, and then the head of each chain.
     links: &'m mut [u16],
@@ -31,12 +31,18 @@ pub struct Index<'m> {
 }
 
 impl<'m> Index<'m> {
-    pub const fn size(items: usize) -> usize {
-        room_for::<u16>(items.saturating_mul(2))
+    pub const fn size(items: u16) -> usize {
+        room_for::<[u16; 2]>(items)
     }
 
-    pub fn carve(carver: &mut Carver<'m>, items: usize) -> Option<Self> {
-        Some(Self { links: carver.table(items.saturating_mul(2), NONE)?, len: 0 })
+    /// Like [`size`](Self::size), for an owner that in firmware looks at each item instead.
+    pub const fn size_for_speed(items: u16) -> usize {
+        if FAVOURS_SPEED { Self::size(items) } else { 0 }
+    }
+
+    pub fn carve(&mut self, carver: &mut Carver<'m>, items: u16) -> Option<()> {
+        self.links = carver.table(items.into(), [NONE; 2])?.as_flattened_mut();
+        Some(())
     }
 
     #[inline]
@@ -59,7 +65,7 @@ impl<'m> Index<'m> {
     pub fn find(&self, hash: u16, is_wanted: impl Fn(u16) -> bool) -> Option<u16> {
         let mut item = *self.links.get(self.head(hash))?;
         while item != NONE && !is_wanted(item) {
-            item = *self.links.get(usize::from(item))?;
+            item = *self.links.get(place_of(item))?;
         }
         (item != NONE).then_some(item)
     }
@@ -68,7 +74,7 @@ impl<'m> Index<'m> {
     pub fn insert(&mut self, hash: u16, item: u16) {
         if let Some(head) = self.links.get_mut(self.head(hash)) {
             let next = core::mem::replace(head, item);
-            self.set(item.into(), next);
+            self.set(place_of(item), next);
             self.len += 1;
         }
     }
@@ -77,11 +83,11 @@ impl<'m> Index<'m> {
         let mut at = self.head(hash);
         while let Some(&next) = self.links.get(at).filter(|&&next| next != NONE) {
             if next == item {
-                self.set(at, self.links.get(usize::from(item)).copied().unwrap_or(NONE));
+                self.set(at, self.links.get(place_of(item)).copied().unwrap_or(NONE));
                 self.len -= 1;
                 return;
             }
-            at = next.into();
+            at = place_of(next);
         }
     }
 
@@ -90,4 +96,10 @@ impl<'m> Index<'m> {
             *link = item;
         }
     }
+}
+
+/// The place in a table of an item that is numbered from 1. Number 0 is past its end.
+#[inline]
+pub fn place_of(item: u16) -> usize {
+    usize::from(item).wrapping_sub(1)
 }

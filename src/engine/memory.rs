@@ -3,6 +3,9 @@
 #![allow(unsafe_code)]
 
 use core::mem::MaybeUninit;
+use core::num::NonZeroU16;
+use core::ptr::from_ref;
+use core::slice::{from_raw_parts, from_raw_parts_mut};
 
 use crate::tuning::shared;
 
@@ -29,8 +32,15 @@ impl<const N: usize> Default for Memory<N> {
 }
 
 /// The bytes that `count` items need in a block, wherever they start.
-pub const fn room_for<T>(count: usize) -> usize {
-    count.saturating_mul(size_of::<T>()).saturating_add(align_of::<T>() - 1)
+#[inline]
+pub const fn room_for<T>(count: u16) -> usize {
+    (count as usize).saturating_mul(size_of::<T>()).saturating_add(align_of::<T>() - 1)
+}
+
+/// The bytes of a part with `tables`, which takes none if it is to hold no items.
+#[inline]
+pub(super) const fn room_if_any<T>(items: u16, tables: usize) -> usize {
+    if items == 0 { 0 } else { room_for::<T>(1).saturating_add(tables) }
 }
 
 /// A sum of sizes. One that no memory can hold stays `usize::MAX`.
@@ -56,19 +66,30 @@ impl<'m> Carver<'m> {
     /// pages, so that no scan meets a page fault.
     #[inline]
     pub fn table<T: Copy>(&mut self, count: usize, value: T) -> Option<&'m mut [T]> {
-        let start = self.take(count, size_of::<T>(), align_of::<T>())?.as_mut_ptr();
-        // SAFETY: `take` gave up, for all of 'm, enough bytes for `count` items, aligned for `T`.
-        let table = unsafe { core::slice::from_raw_parts_mut(start.cast(), count) };
-        table.fill(MaybeUninit::new(value));
-        // SAFETY: every item has just been written.
-        Some(unsafe { table.assume_init_mut() })
+        let bytes = self.take(count.checked_mul(size_of::<T>())?, align_of::<T>())?;
+        // SAFETY: any bytes can be read as `MaybeUninit`.
+        repeat(bytes, unsafe { from_raw_parts(from_ref(&value).cast(), size_of::<T>()) });
+        // SAFETY: `take` gave up, for all of 'm, bytes aligned for `T`, which now hold `count`.
+        Some(unsafe { from_raw_parts_mut(bytes.as_mut_ptr().cast(), count) })
+    }
+
+    /// Like [`table`](Self::table), but there is none of no items.
+    #[inline]
+    pub(super) fn table_if_any<T: Copy>(&mut self, count: u16, value: T) -> Option<&'m mut [T]> {
+        self.table(NonZeroU16::new(count)?.get().into(), value)
     }
 
     /// Takes the place for one value.
     pub fn place<T>(&mut self) -> Option<&'m mut MaybeUninit<T>> {
-        let start = self.take(1, size_of::<T>(), align_of::<T>())?.as_mut_ptr();
+        let start = self.take(size_of::<T>(), align_of::<T>())?.as_mut_ptr();
         // SAFETY: `take` gave up, for all of 'm, enough bytes for a `T`, aligned for it.
         Some(unsafe { &mut *start.cast() })
+    }
+
+    /// Takes the place for one value, and puts it there.
+    #[inline]
+    pub fn put<T>(&mut self, value: T) -> Option<&'m mut T> {
+        Some(self.place()?.write(value))
     }
 
     /// All that has not been taken.
@@ -79,18 +100,26 @@ impl<'m> Carver<'m> {
     /// Takes `len` zero bytes.
     #[apply(shared)]
     pub fn bytes(&mut self, len: usize) -> Option<&'m mut [u8]> {
-        self.table(len, 0)
+        let bytes = self.take(len, 1)?;
+        bytes.fill(MaybeUninit::new(0));
+        // SAFETY: every byte has just been written.
+        Some(unsafe { bytes.assume_init_mut() })
     }
 
     #[apply(shared)]
-    fn take(
-        &mut self,
-        count: usize,
-        size: usize,
-        align: usize,
-    ) -> Option<&'m mut [MaybeUninit<u8>]> {
+    fn take(&mut self, len: usize, align: usize) -> Option<&'m mut [MaybeUninit<u8>]> {
         let padding = self.0.as_ptr().addr().wrapping_neg() & (align - 1);
         self.0.split_off_mut(..padding)?;
-        self.0.split_off_mut(..count.checked_mul(size)?)
+        self.0.split_off_mut(..len)
+    }
+}
+
+/// Fills `bytes` with copies of `item`. One loop serves the tables of every type.
+#[inline(never)]
+fn repeat(mut bytes: &mut [MaybeUninit<u8>], item: &[MaybeUninit<u8>]) {
+    while !bytes.is_empty()
+        && let Some(place) = bytes.split_off_mut(..item.len())
+    {
+        place.copy_from_slice(item);
     }
 }

@@ -2,9 +2,9 @@
 
 use core::num::NonZeroU32;
 
-use super::{Instant, Span, TopicId};
+use super::{Instant, TopicId};
 use crate::protocol::wire::{MAX_HEADER_LEN, wire_len};
-use crate::protocol::{PacketId, Properties, QoS, ReasonCode, TopicName};
+use crate::protocol::{PacketId, Properties, QoS, TopicName};
 
 /// Names one accepted operation until its conclusion.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -86,7 +86,7 @@ impl Record<'_> {
         self.topic.as_bytes().len() + self.properties.as_bytes().len()
     }
 
-    /// The bytes that it takes in a queue.
+    /// The bytes of all that it holds.
     #[inline]
     pub fn stored_len(&self) -> usize {
         self.head_len().wrapping_add(self.payload.len())
@@ -102,83 +102,97 @@ pub struct Label {
     pub topic: Option<TopicId>,
 }
 
-/// The place of an operation in a queue.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// The place of an operation in a queue, from 1.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Slot(pub u16);
 
 /// cbindgen:ignore
 impl Slot {
-    /// Past the end of every queue.
-    pub const NONE: Self = Self(u16::MAX);
+    /// The place of no operation.
+    pub const NONE: Self = Self(0);
 
+    /// This, unless it is [`NONE`](Self::NONE).
     #[inline]
-    pub(super) fn index(self) -> usize {
-        self.0.into()
+    pub fn some(self) -> Option<Self> {
+        (self != Self::NONE).then_some(self)
     }
 }
 
-/// The state of one operation.
-#[derive(Clone, Copy, Debug)]
+/// Which of an operation's times are still to be taken; see [`Queue::stamp`](super::Queue::stamp).
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Unstamped {
+    #[default]
+    Neither,
+    Touched,
+    Both,
+}
+
+/// What stands for an operation's payload.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Form {
+    /// The bytes themselves.
+    #[default]
+    Fixed,
+    /// The same, until a newer message takes its place.
+    Replaceable,
+    /// Four bytes that give the length of a streamed one.
+    Streamed,
+}
+
+/// The state of one operation. Its bytes are its topic, its properties and its payload.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C)]
 pub struct Operation {
-    /// The uptime at which it, or the one that it superseded, took its place in the queue.
-    pub queued_at: u64,
-    /// How many milliseconds after that its own message was accepted.
-    pub renewed_after: u32,
-    /// When it was last sent.
-    pub sent_at: Instant,
-    /// Who is told how it ends.
-    pub label: Label,
+    pub(super) previous: Slot,
+    pub(super) next: Slot,
     /// Given at its first transmission.
     pub packet_id: Option<PacketId>,
-    /// How often the peer closed the link while this was the oldest packet unanswered.
-    pub strikes: u8,
-    /// The peer's reason code so far.
-    pub reason: ReasonCode,
-    /// How it ended, once it has.
-    pub outcome: Outcome,
+    /// It is 0 unless the operation is pending.
+    pub(super) topic_len: u16,
     /// Its QoS.
     pub qos: QoS,
     pub(super) retain: bool,
-    pub(super) is_streamed: bool,
-    /// The hash of its topic, while a newer message could supersede it.
-    pub(super) indexed: Option<u16>,
-    /// Topic, properties and payload, in that order.
-    pub(super) span: Span,
-    pub(super) topic_len: u16,
-    pub(super) properties_len: u32,
-    pub(super) payload_len: u32,
-    pub(super) previous: Slot,
-    pub(super) next: Slot,
+    pub(super) form: Form,
+    pub(super) unstamped: Unstamped,
+    /// How often the peer closed the link while this was the oldest packet unanswered.
+    pub strikes: u8,
+    /// How it ended, once it has.
+    pub outcome: Option<Outcome>,
+    /// The era of `queued_at`.
+    pub queued_era: u8,
+    /// The era of `touched_at`.
+    pub touched_era: u8,
+    /// When it, or the one that it superseded, took its place in the queue.
+    pub queued_at: Instant,
+    /// When its own message was accepted, or last sent.
+    pub touched_at: Instant,
+    pub(super) properties_len: u16,
+    /// Who is told how it ends: the two parts of its [`Label`], which has padding.
+    pub(super) topic: Option<TopicId>,
+    pub(super) ticket: Option<Ticket>,
 }
 
 impl Operation {
-    /// Marks a message whose time is not known yet; see [`Queue::stamp`](super::Queue::stamp).
-    pub(super) const UNSTAMPED: u32 = u32::MAX;
-
-    /// Whether it has been accepted since the queue was last stamped.
+    /// Who is told how it ends.
     #[inline]
-    pub fn is_fresh(&self) -> bool {
-        self.queued_at == u64::MAX
+    pub fn label(&self) -> Label {
+        Label { ticket: self.ticket, topic: self.topic }
     }
 
-    pub(super) const BLANK: Self = Self {
-        queued_at: u64::MAX,
-        renewed_after: Self::UNSTAMPED,
-        sent_at: Instant(0),
-        label: Label { ticket: None, topic: None },
-        packet_id: None,
-        strikes: 0,
-        reason: ReasonCode::SUCCESS,
-        outcome: Outcome::Sent,
-        qos: QoS::AtMostOnce,
-        retain: false,
-        is_streamed: false,
-        indexed: None,
-        span: Span::EMPTY,
-        topic_len: 0,
-        properties_len: 0,
-        payload_len: 0,
-        previous: Slot::NONE,
-        next: Slot::NONE,
-    };
+    #[inline]
+    pub(super) fn set_label(&mut self, label: Label) {
+        (self.ticket, self.topic) = (label.ticket, label.topic);
+    }
+
+    /// Whether it has taken its place since the queue was last stamped.
+    #[inline]
+    pub fn is_new(&self) -> bool {
+        self.unstamped == Unstamped::Both
+    }
+
+    /// Whether its own message has been accepted since the queue was last stamped.
+    #[inline]
+    pub fn is_fresh(&self) -> bool {
+        self.unstamped != Unstamped::Neither
+    }
 }

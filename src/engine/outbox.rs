@@ -9,31 +9,34 @@ use core::ops::Range;
 
 use crate::link::{LinkError, Transport, within};
 use crate::protocol::wire::{copy_to, or_empty};
-use crate::tuning::{hot, shared};
+use crate::protocol::{PacketId, PacketType};
+use crate::tuning::{hot, hot_shared, shared};
 
 /// Encoded bytes that the link has not taken yet.
-#[derive(Debug)]
+#[derive(Debug, Default)]
+#[repr(C)]
 pub struct Outbox<'m> {
+    is_long: bool,
+    is_blocked: bool,
     buffer: &'m mut [u8],
-    /// Whole packets.
-    packets: Range<usize>,
     /// Where the reserve starts.
     limit: usize,
+    /// Whole packets.
+    packets: Range<usize>,
     /// Within a long packet: the piece of it that goes next.
-    piece: Option<Range<usize>>,
-    is_blocked: bool,
+    piece: Range<usize>,
 }
 
 impl<'m> Outbox<'m> {
     /// An empty outbox, with an eighth of `buffer` in reserve.
     pub fn new(buffer: &'m mut [u8]) -> Self {
         let limit = buffer.len() - buffer.len() / 8;
-        Self { buffer, packets: 0..0, limit, piece: None, is_blocked: false }
+        Self { buffer, packets: 0..0, limit, piece: 0..0, is_long: false, is_blocked: false }
     }
 
     /// Forgets the bytes for a link that has ended.
     pub fn clear(&mut self) {
-        (self.packets, self.piece, self.is_blocked) = (0..0, None, false);
+        (self.packets, self.is_long, self.is_blocked) = (0..0, false, false);
     }
 
     /// The size of the whole buffer.
@@ -62,7 +65,7 @@ impl<'m> Outbox<'m> {
     /// Whether a long packet is open.
     #[inline]
     pub fn is_long(&self) -> bool {
-        self.piece.is_some()
+        self.is_long
     }
 
     /// Whether the last write fell short.
@@ -71,19 +74,13 @@ impl<'m> Outbox<'m> {
         self.is_blocked
     }
 
-    /// Room for ordinary packets, which [`commit`](Self::commit) then claims.
-    #[apply(shared)]
-    pub fn room(&mut self) -> &mut [u8] {
-        or_empty(self.buffer.get_mut(self.packets.end..self.limit))
-    }
-
-    /// Room for control packets, the reserve included.
+    /// Whether nothing that is added now can go out at once.
     #[inline]
-    pub fn control_room(&mut self) -> &mut [u8] {
-        or_empty(self.buffer.get_mut(self.packets.end..))
+    pub fn is_stuck(&self) -> bool {
+        self.is_long | self.is_blocked
     }
 
-    /// Whether [`room`](Self::room) has `len` bytes.
+    /// Whether ordinary packets have room for `len` more bytes.
     #[inline]
     pub fn has_room(&self, len: usize) -> bool {
         self.packets.end + len <= self.limit
@@ -95,86 +92,102 @@ impl<'m> Outbox<'m> {
         self.packets.end + 4 <= self.buffer.len()
     }
 
+    /// All that is free, which [`commit`](Self::commit) then claims. Only control packets may take
+    /// more of it than [`has_room`](Self::has_room) allows.
+    #[apply(shared)]
+    pub fn room(&mut self) -> &mut [u8] {
+        or_empty(self.tail())
+    }
+
+    /// Like [`room`](Self::room), for callers that count every instruction.
+    #[apply(hot)]
+    pub fn tail(&mut self) -> Option<&mut [u8]> {
+        self.buffer.get_mut(self.packets.end..)
+    }
+
     /// Claims `len` bytes of the room last offered.
     #[inline]
     pub fn commit(&mut self, len: usize) {
         self.packets.end += len;
     }
 
-    /// Like [`control_room`](Self::control_room), for callers that count every instruction.
-    #[apply(hot)]
-    pub fn tail(&mut self) -> Option<&mut [u8]> {
-        self.buffer.get_mut(self.packets.end..)
+    /// Claims the room last offered, but for its last `len` bytes.
+    #[inline]
+    pub fn commit_all_but(&mut self, len: usize) {
+        self.packets.end = self.buffer.len() - len;
     }
 
-    /// Appends a small control packet, and says whether it fitted.
-    #[apply(hot)]
-    pub fn push_control(&mut self, packet: &[u8]) -> bool {
-        let fits = self.tail().and_then(|room| copy_to(room, packet)).is_some();
+    /// Appends bytes, and says whether they fitted.
+    #[apply(hot_shared)]
+    pub fn push(&mut self, bytes: &[u8]) -> bool {
+        let fits = self.tail().and_then(|room| copy_to(room, bytes)).is_some();
         if fits {
-            self.commit(packet.len());
+            self.commit(bytes.len());
         }
         fits
     }
 
-    /// Writes up to `most` bytes of the whole packets, and returns how many the link took. No long
-    /// packet may be open.
+    /// Appends an acknowledgement that reports success, and says whether it fitted.
     #[apply(hot)]
-    pub fn flush(
+    pub fn push_ack(&mut self, kind: PacketType, id: PacketId) -> bool {
+        #[apply(hot_shared)]
+        fn push(outbox: &mut Outbox<'_>, first: u8, id: PacketId) -> bool {
+            let [high, low] = id.get().to_be_bytes();
+            outbox.push(&[first, 2, high, low])
+        }
+        push(self, kind.first_byte(), id)
+    }
+
+    /// Writes up to `most` bytes, once, and returns how many the link took.
+    #[apply(shared)]
+    pub fn flush(&mut self, link: &mut dyn Transport, most: usize) -> Result<usize, LinkError> {
+        let range = if self.is_long { &mut self.piece } else { &mut self.packets };
+        let bytes = or_empty(self.buffer.get(range.clone()));
+        let written = write(link, bytes, most, &mut self.is_blocked)?;
+        *range = if written == bytes.len() { 0..0 } else { range.start + written..range.end };
+        Ok(written)
+    }
+
+    /// Like [`flush`](Self::flush), in fewer instructions, if there are whole packets and the last
+    /// write left none. It is `None` if the link took them all.
+    #[apply(hot)]
+    pub fn flush_all(
         &mut self,
-        link: &mut (impl Transport + ?Sized),
+        link: &mut impl Transport,
         most: usize,
-    ) -> Result<usize, LinkError> {
-        let Some(bytes) = self.buffer.get(self.packets.clone()) else { return Ok(0) };
-        if bytes.len() > most {
+    ) -> Option<Result<usize, LinkError>> {
+        let Some(bytes) = self.buffer.get(..self.packets.end).filter(|it| it.len() <= most) else {
             cold_path();
-            let written = write(link, bytes, most, &mut self.is_blocked)?;
-            self.packets.start += written;
-            return Ok(written);
+            return Some(self.flush(link, most));
+        };
+        let written = link.write(bytes);
+        if written == Ok(bytes.len()) {
+            self.packets.end = 0;
+            return None;
         }
-        let written = link.write(bytes)?;
-        if written != bytes.len() {
-            cold_path();
-            within(written, bytes.len())?;
-            (self.packets.start, self.is_blocked) = (self.packets.start + written, true);
-            return Ok(written);
-        }
-        (self.packets, self.is_blocked) = (0..0, false);
-        Ok(bytes.len())
+        cold_path();
+        let written = written.and_then(|written| within(written, bytes.len()));
+        (self.packets.start, self.is_blocked) = (written.unwrap_or(0), true);
+        Some(written)
     }
 
     /// Declares that the last packet committed is only the start of a long one.
     pub fn open_long(&mut self) {
-        self.piece = Some(core::mem::replace(&mut self.packets, self.limit..self.limit));
+        self.piece = core::mem::replace(&mut self.packets, self.limit..self.limit);
+        self.is_long = true;
     }
 
-    /// Whether bytes of the long packet are still in the buffer.
-    pub fn holds_piece(&self) -> bool {
-        self.piece.as_ref().is_some_and(|piece| !piece.is_empty())
+    /// Whether a long packet is open, and the link has taken all that there is of it so far.
+    pub fn wants_piece(&self) -> bool {
+        self.is_long && self.piece.end == 0
     }
 
-    /// Appends more of the long packet, and says whether it fitted.
-    pub fn push_piece(&mut self, bytes: &[u8]) -> bool {
-        let Some(piece) = &mut self.piece else { return false };
-        let room = or_empty(self.buffer.get_mut(piece.end..self.limit));
-        let fits = copy_to(room, bytes).is_some();
-        if fits {
-            piece.end += bytes.len();
-        }
-        fits
-    }
-
-    /// Writes the piece in the buffer, up to `most` bytes.
-    pub fn flush_piece(
-        &mut self,
-        link: &mut dyn Transport,
-        most: usize,
-    ) -> Result<usize, LinkError> {
-        let Some(piece) = &mut self.piece else { return Ok(0) };
-        let bytes = or_empty(self.buffer.get(piece.clone()));
-        let written = write(link, bytes, most, &mut self.is_blocked)?;
-        *piece = if written == bytes.len() { 0..0 } else { piece.start + written..piece.end };
-        Ok(written)
+    /// Appends more of the long packet, if it fits.
+    #[apply(shared)]
+    pub fn push_piece(&mut self, bytes: &[u8]) -> Option<()> {
+        copy_to(self.buffer.get_mut(self.piece.end..self.limit)?, bytes)?;
+        self.piece.end += bytes.len();
+        Some(())
     }
 
     /// Writes more of the long packet from where it lies, up to `most` bytes.
@@ -189,21 +202,23 @@ impl<'m> Outbox<'m> {
 
     /// Ends the long packet, and lets the control packets behind it go.
     pub fn close_long(&mut self) {
-        self.piece = None;
+        self.is_long = false;
         if self.packets.is_empty() {
             self.packets = 0..0;
         }
     }
 }
 
-#[inline(never)]
 fn write(
-    link: &mut (impl Transport + ?Sized),
+    link: &mut dyn Transport,
     bytes: &[u8],
     most: usize,
     is_blocked: &mut bool,
 ) -> Result<usize, LinkError> {
     let offered = bytes.get(..most).unwrap_or(bytes);
+    if offered.is_empty() {
+        return Ok(0);
+    }
     let written = within(link.write(offered)?, offered.len())?;
     *is_blocked = written < offered.len();
     Ok(written)

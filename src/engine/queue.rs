@@ -4,99 +4,89 @@
 //! this connection from those waiting, so a replay is only a rewind. A QoS 0 operation moves to a
 //! second list until the link has taken it, and a conclusion to a third until it is collected.
 
-use super::index::{Index, hash};
-use super::{Arena, Carver, Clock, Label, Operation, Outcome, Record, Slot, Span, room_for, total};
-use crate::protocol::wire::{copy_run, memory_len, wire_len};
-use crate::protocol::{PacketId, Properties, ReasonCode, TopicName};
-use crate::tuning::{hot, shared};
+use super::index::{Index, hash, place_of};
+use super::operation::{Form, Unstamped};
+use super::{Arena, Carver, Clock, Label, Operation, Outcome, Record, Slot, room_for};
+use crate::protocol::wire::{copy_run, wire_len};
+use crate::protocol::{PacketId, Properties, QoS, TopicName};
+use crate::tuning::{FAVOURS_SPEED, ForSpeed, apart, hot, hot_shared, shared};
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 struct List {
     head: Slot,
     tail: Slot,
 }
 
 impl List {
-    const EMPTY: Self = Self { head: Slot::NONE, tail: Slot::NONE };
-
-    #[inline]
+    #[apply(hot_shared)]
     fn push(&mut self, slots: &mut [Operation], slot: Slot) {
-        if let Some(operation) = slots.get_mut(slot.index()) {
+        if let Some(operation) = slots.get_mut(place_of(slot.0)) {
             (operation.previous, operation.next) = (self.tail, Slot::NONE);
         }
-        match slots.get_mut(self.tail.index()) {
+        match slots.get_mut(place_of(self.tail.0)) {
             Some(last) => last.next = slot,
             None => self.head = slot,
         }
         self.tail = slot;
     }
 
-    #[inline]
+    #[apply(hot_shared)]
     fn remove(&mut self, slots: &mut [Operation], slot: Slot) {
-        let Some(&Operation { previous, next, .. }) = slots.get(slot.index()) else { return };
-        match slots.get_mut(previous.index()) {
+        let Some(&Operation { previous, next, .. }) = slots.get(place_of(slot.0)) else { return };
+        match slots.get_mut(place_of(previous.0)) {
             Some(before) => before.next = next,
             None => self.head = next,
         }
-        match slots.get_mut(next.index()) {
+        match slots.get_mut(place_of(next.0)) {
             Some(after) => after.previous = previous,
             None => self.tail = previous,
         }
     }
 
+    #[inline]
     fn pop(&mut self, slots: &mut [Operation]) -> Option<Slot> {
-        let first = some(self.head)?;
-        self.remove(slots, first);
-        Some(first)
+        self.head.some().inspect(|&first| self.remove(slots, first))
     }
-}
-
-#[inline]
-fn some(slot: Slot) -> Option<Slot> {
-    (slot != Slot::NONE).then_some(slot)
 }
 
 /// Operations, from their acceptance until their conclusion is collected.
-#[derive(Debug)]
+#[derive(Debug, Default)]
+#[repr(C)]
 pub struct Queue<'m> {
     slots: &'m mut [Operation],
-    arena: Arena<'m>,
-    /// Each topic's very last waiting entry, if that may be superseded.
-    latest: Index<'m>,
     pending: List,
-    first_waiting: Slot,
     written: List,
     concluded: List,
+    first_waiting: Slot,
+    /// The first operation whose identifier the link cannot have seen.
+    first_unwritten: Slot,
     first_free: Slot,
     free_slots: u16,
+    /// At least as many as have a time to be taken.
     unstamped: u32,
+    free_bytes: usize,
+    arena: Arena<'m>,
+    /// Each topic's very last waiting entry, if that may be superseded.
+    latest: ForSpeed<Index<'m>>,
 }
 
 impl<'m> Queue<'m> {
-    /// The memory that [`carve`](Self::carve) needs.
-    pub const fn size(slots: u16, bytes: usize) -> usize {
-        let slots = slots as usize;
-        total(&[room_for::<Operation>(slots), Arena::size(bytes, slots), Index::size(slots)])
+    /// The memory that [`carve`](Self::carve) needs, besides its bytes.
+    pub const fn size(slots: u16) -> usize {
+        let tables = room_for::<Operation>(slots).saturating_add(Arena::size(slots));
+        tables.saturating_add(Index::size_for_speed(slots))
     }
 
-    /// A queue for `count` operations whose topics, properties and payloads share `bytes`.
-    pub fn carve(carver: &mut Carver<'m>, count: u16, bytes: usize) -> Option<Self> {
-        let slots = carver.table(count.into(), Operation::BLANK)?;
-        for (operation, next) in slots.iter_mut().zip(1..count) {
-            operation.next = Slot(next);
+    /// Makes an empty queue one for `count` operations whose topics, properties and payloads share
+    /// `bytes`.
+    pub fn carve(&mut self, carver: &mut Carver<'m>, count: u16, bytes: usize) -> Option<()> {
+        self.slots = carver.table(count.into(), Operation::default())?;
+        for number in (0..count).rev() {
+            self.release(Slot(number + 1));
         }
-        Some(Self {
-            slots,
-            arena: Arena::carve(carver, bytes, count.into())?,
-            latest: Index::carve(carver, count.into())?,
-            pending: List::EMPTY,
-            first_waiting: Slot::NONE,
-            written: List::EMPTY,
-            concluded: List::EMPTY,
-            first_free: Slot(0),
-            free_slots: count,
-            unstamped: 0,
-        })
+        self.free_bytes = bytes;
+        self.latest.iter_mut().try_for_each(|index| index.carve(carver, count))?;
+        self.arena.carve(carver, bytes, count)
     }
 
     /// The largest [`Record::stored_len`] that it can ever hold.
@@ -106,102 +96,80 @@ impl<'m> Queue<'m> {
 
     /// The slots and the bytes that are free.
     pub fn free(&self) -> (u16, usize) {
-        (self.free_slots, self.arena.free())
+        (self.free_slots, self.free_bytes)
     }
 
     /// An operation.
     #[inline]
     pub fn get(&self, slot: Slot) -> Option<&Operation> {
-        self.slots.get(slot.index())
+        self.slots.get(place_of(slot.0))
     }
 
     /// An operation, to update.
-    #[inline]
+    #[apply(hot_shared)]
     pub fn get_mut(&mut self, slot: Slot) -> Option<&mut Operation> {
-        self.slots.get_mut(slot.index())
+        self.slots.get_mut(place_of(slot.0))
     }
 
     /// The message of a pending operation.
     #[apply(shared)]
     pub fn record(&self, slot: Slot) -> Option<Record<'_>> {
-        let &Operation { span, qos, retain, payload_len, .. } = self.get(slot)?;
-        let operation = self.get(slot)?;
-        let mut rest = self.arena.get(span);
-        let topic = TopicName::trusted(rest.split_off(..operation.topic_len.into())?);
-        let properties =
-            Properties::trusted(rest.split_off(..memory_len(operation.properties_len))?);
-        let payload =
-            if operation.is_streamed { &[] } else { rest.get(..memory_len(payload_len))? };
+        let mut payload = self.arena.get(slot.0);
+        let &Operation { qos, retain, topic_len, properties_len, form, .. } = self.get(slot)?;
+        let topic = TopicName::trusted(payload.split_off(..topic_len.into())?);
+        let properties = Properties::trusted(payload.split_off(..properties_len.into())?);
+        let payload_len = match form {
+            Form::Streamed => u32::from_ne_bytes(*core::mem::take(&mut payload).first_chunk()?),
+            _ => wire_len(payload.len()),
+        };
         Some(Record { topic, properties, payload, payload_len, qos, retain })
     }
 
     /// The stored properties of a pending operation, to update in place.
     pub fn properties_mut(&mut self, slot: Slot) -> Option<&mut [u8]> {
-        let &Operation { span, topic_len, properties_len, .. } = self.get(slot)?;
-        self.arena.get_mut(span).get_mut(topic_len.into()..)?.get_mut(..memory_len(properties_len))
+        let &Operation { topic_len, properties_len, .. } = self.get(slot)?;
+        self.arena.get_mut(slot.0).get_mut(topic_len.into()..)?.get_mut(..properties_len.into())
     }
 
     /// The oldest pending operation.
     #[inline]
-    pub fn first(&self) -> Option<Slot> {
-        some(self.pending.head)
-    }
-
-    /// Whether a slot holds a pending operation. Only those have a topic.
-    pub fn is_pending(&self, slot: Slot) -> bool {
-        self.get(slot).is_some_and(|operation| operation.topic_len > 0)
+    pub fn first(&self) -> Slot {
+        self.pending.head
     }
 
     /// The pending operation after this one.
-    pub fn after(&self, slot: Slot) -> Option<Slot> {
-        some(self.get(slot).filter(|_| self.is_pending(slot))?.next)
-    }
-
-    /// Every pending operation, oldest first.
-    pub fn pending(&self) -> impl Iterator<Item = Slot> {
-        core::iter::successors(self.first(), |&slot| self.after(slot))
-    }
-
-    /// The pending operation before this one.
-    pub fn before(&self, slot: Slot) -> Option<Slot> {
-        some(self.get(slot)?.previous)
-    }
-
-    /// The newest operation that has a Packet Identifier. Those that have one come first.
-    pub fn last_with_id(&self) -> Option<Slot> {
-        let has_id = |slot: &Slot| self.get(*slot).is_some_and(|it| it.packet_id.is_some());
-        self.pending().take_while(has_id).last()
+    pub fn after(&self, slot: Slot) -> Slot {
+        self.get(slot).filter(|it| it.topic_len > 0).map_or(Slot::NONE, |it| it.next)
     }
 
     /// The oldest operation that was sent on this connection and awaits an answer.
     #[inline]
-    pub fn first_sent(&self) -> Option<Slot> {
-        (self.pending.head != self.first_waiting).then_some(self.pending.head)
+    pub fn first_sent(&self) -> Slot {
+        if self.pending.head == self.first_waiting { Slot::NONE } else { self.pending.head }
     }
 
     /// The operation to send next.
     #[inline]
-    pub fn first_waiting(&self) -> Option<Slot> {
-        some(self.first_waiting)
+    pub fn first_waiting(&self) -> Slot {
+        self.first_waiting
     }
 
-    /// Takes a message that waits its turn. With `may_supersede`, it replaces its topic's last
-    /// waiting message if that was accepted on the same terms, and can be replaced in its turn.
+    /// Takes a message that waits its turn. A [`Form::Replaceable`] replaces its topic's last
+    /// waiting message if that was accepted on the same terms.
     /// Returns the label of any that it replaced, or `None` if the queue is full, and unchanged.
     #[inline]
     pub fn enqueue(
         &mut self,
         record: &Record<'_>,
         label: Label,
-        may_supersede: bool,
+        form: Form,
     ) -> Option<Option<Label>> {
-        let (mut last, mut key) = (Slot::NONE, 0);
-        if may_supersede || !self.latest.is_empty() {
-            key = hash(record.topic.as_bytes());
-            let has_topic = |item| self.topic(Slot(item)) == Some(record.topic.as_bytes());
-            last = self.latest.find(key, has_topic).map_or(Slot::NONE, Slot);
-        }
-        let is_alike = |old: &Operation| (old.qos, old.retain) == (record.qos, record.retain);
+        let may_supersede = form == Form::Replaceable;
+        let is_indexed = self.latest.iter().any(|index| !index.is_empty());
+        let last =
+            if may_supersede || is_indexed { self.last_of(record.topic) } else { Slot::NONE };
+        let is_alike =
+            |old: &Operation| (old.form, old.qos, old.retain) == (form, record.qos, record.retain);
         if may_supersede && self.get(last).is_some_and(is_alike) {
             return self.supersede(last, record, label).map(Some);
         }
@@ -209,17 +177,34 @@ impl<'m> Queue<'m> {
         if self.first_waiting == Slot::NONE {
             self.first_waiting = slot;
         }
-        self.fix(last);
-        if may_supersede {
-            self.get_mut(slot)?.indexed = Some(key);
-            self.latest.insert(key, slot.0);
+        self.get_mut(slot)?.form = form;
+        if FAVOURS_SPEED {
+            self.fix(last);
+        }
+        for index in self.latest.iter_mut().filter(|_| may_supersede) {
+            index.insert(hash(record.topic.as_bytes()), slot.0);
         }
         Some(None)
     }
 
+    /// A topic's last waiting entry. An index knows it only if it may be superseded.
+    fn last_of(&self, topic: TopicName<'_>) -> Slot {
+        let has_topic = |item| self.topic(Slot(item)) == Some(topic.as_bytes());
+        if let Some(index) = self.latest.first() {
+            return index.find(hash(topic.as_bytes()), has_topic).map_or(Slot::NONE, Slot);
+        }
+        let (mut slot, mut last) = (self.first_waiting, Slot::NONE);
+        while let Some(operation) = self.get(slot) {
+            if has_topic(slot.0) {
+                last = slot;
+            }
+            slot = operation.next;
+        }
+        last
+    }
+
     fn topic(&self, slot: Slot) -> Option<&[u8]> {
-        let operation = self.get(slot)?;
-        self.arena.get(operation.span).get(..operation.topic_len.into())
+        self.arena.get(slot.0).get(..self.get(slot)?.topic_len.into())
     }
 
     /// Puts a message at the end of the line. If none is waiting, it counts as sent.
@@ -231,54 +216,52 @@ impl<'m> Queue<'m> {
         packet_id: Option<PacketId>,
     ) -> Option<Slot> {
         let (slot, slots) = (self.first_free, &mut *self.slots);
-        let operation = slots.get_mut(slot.index())?;
-        let span = self.arena.take(record.stored_len())?;
-        self.first_free = operation.next;
-        self.free_slots -= 1;
+        let operation = slots.get_mut(place_of(slot.0))?;
+        let room = self.arena.take(slot.0, record.stored_len())?;
+        (self.first_free, self.free_slots) = (operation.next, self.free_slots - 1);
+        // The times and the outcome are set before they are read.
+        operation.set_label(label);
+        (operation.packet_id, operation.strikes) = (packet_id, 0);
+        (operation.unstamped, operation.form) = (Unstamped::Both, Form::Fixed);
+        self.free_bytes -= record.stored_len();
         self.unstamped += 1;
-        *operation = Operation { label, packet_id, ..Operation::BLANK };
-        describe(operation, record, span);
+        store(record, operation, room);
         self.pending.push(slots, slot);
-        store(record, span, &mut self.arena);
         Some(slot)
     }
 
     fn supersede(&mut self, slot: Slot, record: &Record<'_>, label: Label) -> Option<Label> {
-        let operation = self.slots.get_mut(slot.index())?;
+        let operation = self.slots.get_mut(place_of(slot.0))?;
         // The old ticket's conclusion needs a slot of its own.
-        if operation.label.ticket.is_some() && self.free_slots == 0 {
+        if operation.ticket.is_some() && self.free_slots == 0 {
             return None;
         }
-        let span = self.arena.exchange(operation.span, record.stored_len())?;
-        describe(operation, record, span);
-        store(record, span, &mut self.arena);
+        let free_bytes = self.free_bytes + self.arena.get(slot.0).len();
+        let room = self.arena.exchange(slot.0, record.stored_len())?;
+        self.free_bytes = free_bytes - room.len();
+        store(record, operation, room);
         // Only an expiry depends on the message's own time, and that is a property.
-        if !record.properties.is_empty() && operation.renewed_after != Operation::UNSTAMPED {
-            operation.renewed_after = Operation::UNSTAMPED;
+        if !record.properties.is_empty() && !operation.is_fresh() {
+            operation.unstamped = Unstamped::Touched;
             self.unstamped += 1;
         }
-        let old = core::mem::replace(&mut operation.label, label);
+        let old = operation.label();
+        operation.set_label(label);
         if old.ticket.is_some() {
             let spare = self.take_blank(old)?;
-            self.conclude(spare, Outcome::Superseded, ReasonCode::SUCCESS);
+            self.conclude(spare, Outcome::Superseded);
         }
         Some(old)
     }
 
     /// Takes a slot, in no list, for an operation that needs no record.
-    fn take_blank(&mut self, label: Label) -> Option<Slot> {
+    #[apply(shared)]
+    pub fn take_blank(&mut self, label: Label) -> Option<Slot> {
         let slot = self.first_free;
-        let operation = self.slots.get_mut(slot.index())?;
-        self.first_free = operation.next;
-        self.free_slots -= 1;
-        *operation = Operation { label, ..Operation::BLANK };
+        let operation = self.get_mut(slot)?;
+        operation.set_label(label);
+        (self.first_free, self.free_slots) = (operation.next, self.free_slots - 1);
         Some(slot)
-    }
-
-    /// Takes a slot for a QoS 0 message that lies in the outbox already.
-    #[inline(never)]
-    pub fn append_written(&mut self, label: Label) -> Option<()> {
-        self.take_blank(label).map(|slot| self.push_written(slot))
     }
 
     /// Whether a message has been accepted since the last [`stamp`](Self::stamp).
@@ -289,46 +272,78 @@ impl<'m> Queue<'m> {
 
     /// Gives the present time to the messages accepted since the last call. The clock is only as
     /// fresh as the last poll, and after a long sleep that would make a new message look overdue.
-    #[apply(hot)]
+    #[apply(hot_shared)]
     pub fn stamp(&mut self, clock: &Clock) {
-        if !self.has_unstamped() {
-            return;
-        }
-        let (mut slot, uptime) = (self.pending.tail, clock.uptime());
-        while let Some(operation) = self.slots.get_mut(slot.index()) {
-            if operation.is_fresh() {
-                (operation.queued_at, operation.sent_at, operation.renewed_after) =
-                    (uptime, clock.now(), 0);
-                self.unstamped -= 1;
-            } else if operation.renewed_after == Operation::UNSTAMPED {
-                core::hint::cold_path();
-                let waited = uptime.saturating_sub(operation.queued_at);
-                operation.renewed_after = waited.min((Operation::UNSTAMPED - 1).into()) as u32;
-                self.unstamped -= 1;
+        let (mut slot, mut left) = (self.pending.tail, core::mem::take(&mut self.unstamped));
+        while left > 0
+            && let Some(operation) = self.slots.get_mut(place_of(slot.0))
+        {
+            let (era, unstamped) = (clock.era() as u8, core::mem::take(&mut operation.unstamped));
+            if unstamped == Unstamped::Both {
+                (operation.queued_era, operation.queued_at) = (era, clock.now());
             }
-            if self.unstamped == 0 {
-                return;
+            if unstamped != Unstamped::Neither {
+                (operation.touched_era, operation.touched_at) = (era, clock.now());
+                left -= 1;
             }
             slot = operation.previous;
         }
-        self.unstamped = 0;
     }
 
     /// Puts an operation beyond superseding, as it must be once any of it is sent.
-    #[apply(shared)]
+    #[inline]
     pub fn fix(&mut self, slot: Slot) {
-        if let Some(operation) = self.slots.get_mut(slot.index())
-            && let Some(hash) = operation.indexed
+        if let Some(operation) = self.get_mut(slot)
+            && operation.form == Form::Replaceable
         {
-            operation.indexed = None;
-            self.latest.remove(hash, slot.0);
+            operation.form = Form::Fixed;
+            let topic_len = operation.topic_len;
+            self.unindex(slot, topic_len);
         }
     }
 
-    /// Counts the first waiting operation as sent.
+    #[apply(apart)]
+    fn unindex(&mut self, slot: Slot, topic_len: u16) {
+        for index in &mut self.latest {
+            index.remove(
+                hash(self.arena.get(slot.0).get(..topic_len.into()).unwrap_or_default()),
+                slot.0,
+            );
+        }
+    }
+
+    /// Notes that an operation's PUBLISH has gone to the outbox for the first time.
+    #[apply(hot)]
+    pub fn note_unwritten(&mut self, slot: Slot) {
+        if self.first_unwritten == Slot::NONE {
+            self.first_unwritten = slot;
+        }
+    }
+
+    /// Notes that the link has taken bytes, which may belong to any message with an identifier.
+    #[apply(hot)]
+    pub fn note_progress(&mut self) {
+        self.first_unwritten = Slot::NONE;
+    }
+
+    /// Takes back the next identifier that only ever reached the outbox, so that its message waits
+    /// for the next connection like any unsent one.
+    pub fn recall(&mut self) -> Option<PacketId> {
+        let slot = core::mem::take(&mut self.first_unwritten);
+        let operation = self.get_mut(slot)?;
+        let id = operation.packet_id.take()?;
+        self.first_unwritten = operation.next;
+        Some(id)
+    }
+
+    /// Counts the first waiting operation as sent, at the present time, and returns its QoS.
     #[inline]
-    pub fn advance(&mut self) {
-        self.first_waiting = self.get(self.first_waiting).map_or(Slot::NONE, |sent| sent.next);
+    pub fn advance(&mut self, clock: &Clock) -> Option<QoS> {
+        let sent = self.get_mut(self.first_waiting)?;
+        (sent.touched_era, sent.touched_at) = (clock.era() as u8, clock.now());
+        let qos = sent.qos;
+        self.first_waiting = sent.next;
+        Some(qos)
     }
 
     /// Makes every pending operation wait again, for a new connection.
@@ -336,22 +351,27 @@ impl<'m> Queue<'m> {
         self.first_waiting = self.pending.head;
     }
 
-    /// Takes a pending operation out of line and frees its record. Its slot is then in no list.
-    #[apply(hot)]
-    pub fn detach(&mut self, slot: Slot) {
+    /// Takes a pending operation out of line, frees its record and returns its label. Its slot is
+    /// then in no list.
+    #[apply(hot_shared)]
+    pub fn detach(&mut self, slot: Slot) -> Option<Label> {
         let slots = &mut *self.slots;
-        let Some(operation) = slots.get_mut(slot.index()) else { return };
-        let &mut Operation { indexed, next, span, .. } = operation;
+        let operation = slots.get_mut(place_of(slot.0))?;
+        let (label, &mut Operation { next, topic_len, form, .. }) =
+            (operation.label(), &mut *operation);
         operation.topic_len = 0;
-        if self.first_waiting == slot {
-            self.first_waiting = next;
-        }
         self.pending.remove(slots, slot);
-        self.arena.release(span);
-        if indexed.is_some() {
+        if form == Form::Replaceable {
             core::hint::cold_path();
-            self.fix(slot);
+            self.unindex(slot, topic_len);
         }
+        for cursor in [&mut self.first_waiting, &mut self.first_unwritten] {
+            if *cursor == slot {
+                *cursor = next;
+            }
+        }
+        self.free_bytes += self.arena.release(slot.0)?;
+        Some(label)
     }
 
     /// Keeps a slot that is in no list until the link has taken its message.
@@ -359,10 +379,10 @@ impl<'m> Queue<'m> {
         self.written.push(self.slots, slot);
     }
 
-    /// The oldest slot that waits for the link to take its message.
+    /// Whether a slot waits for the link to take its message.
     #[inline]
-    pub fn first_written(&self) -> Option<Slot> {
-        some(self.written.head)
+    pub fn has_written(&self) -> bool {
+        self.written.head != Slot::NONE
     }
 
     /// Takes back a slot from [`push_written`](Self::push_written).
@@ -372,13 +392,14 @@ impl<'m> Queue<'m> {
 
     /// Ends the operation of a slot that is in no list. With a ticket it keeps the slot until it
     /// is collected, so a conclusion cannot be lost.
-    pub fn conclude(&mut self, slot: Slot, outcome: Outcome, reason: ReasonCode) {
+    #[apply(shared)]
+    pub fn conclude(&mut self, slot: Slot, outcome: Outcome) {
         match self.get_mut(slot) {
-            Some(operation) if operation.label.ticket.is_some() => {
-                (operation.outcome, operation.reason) = (outcome, reason);
+            Some(operation) if operation.ticket.is_some() => {
+                operation.outcome = Some(outcome);
                 self.concluded.push(self.slots, slot);
             }
-            _ => self.release(slot),
+            _ => _ = self.release(slot),
         }
     }
 
@@ -397,35 +418,27 @@ impl<'m> Queue<'m> {
     /// Collects the oldest conclusion.
     pub fn collect(&mut self) -> Option<&Operation> {
         let slot = self.concluded.pop(self.slots)?;
-        self.release(slot);
-        self.get(slot)
+        self.release(slot)
     }
 
-    /// Frees a slot that is in no list.
-    #[apply(shared)]
-    pub fn release(&mut self, slot: Slot) {
-        if let Some(operation) = self.slots.get_mut(slot.index()) {
-            operation.next = core::mem::replace(&mut self.first_free, slot);
-            self.free_slots += 1;
-        }
+    /// Frees a slot that is in no list, and returns what it held.
+    #[apply(hot_shared)]
+    pub fn release(&mut self, slot: Slot) -> Option<&Operation> {
+        let operation = self.slots.get_mut(place_of(slot.0))?;
+        operation.next = core::mem::replace(&mut self.first_free, slot);
+        self.free_slots += 1;
+        Some(operation)
     }
 }
 
-#[apply(hot)]
-fn describe(operation: &mut Operation, record: &Record<'_>, span: Span) {
-    operation.span = span;
-    operation.topic_len = record.topic.as_bytes().len() as u16;
-    operation.properties_len = wire_len(record.properties.as_bytes().len());
-    operation.payload_len = record.payload_len;
-    operation.is_streamed = record.is_streamed();
+#[apply(hot_shared)]
+fn store(record: &Record<'_>, operation: &mut Operation, room: &mut [u8]) -> Option<()> {
+    let (topic, properties) = (record.topic.as_bytes(), record.properties.as_bytes());
+    (operation.topic_len, operation.properties_len) = (topic.len() as u16, properties.len() as u16);
     (operation.qos, operation.retain) = (record.qos, record.retain);
-}
-
-#[apply(hot)]
-fn store(record: &Record<'_>, span: Span, arena: &mut Arena<'_>) -> Option<()> {
-    let mut room = copy_run(arena.starting_at(span)?, record.topic.as_bytes())?;
-    if !record.properties.is_empty() {
-        room = copy_run(room, record.properties.as_bytes())?;
+    let mut room = copy_run(room, topic)?;
+    if !FAVOURS_SPEED || !properties.is_empty() {
+        room = copy_run(room, properties)?;
     }
     copy_run(room, record.payload).map(drop)
 }

@@ -1,12 +1,11 @@
 //! The Packet Identifiers in use, in each direction. They outlive a connection (5.0, section 4.1).
 
 use super::{Carver, Slot, room_for};
-use crate::protocol::PacketId;
-use crate::protocol::wire::move_down;
-use crate::tuning::hot;
+use crate::protocol::{PacketId, PacketType};
+use crate::tuning::{FAVOURS_SPEED, hot, shared};
 
 /// The acknowledgement that comes next in an exchange.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Awaiting {
     /// QoS 1.
     PubAck,
@@ -16,6 +15,18 @@ pub enum Awaiting {
     PubComp,
     /// The PUBCOMP that frees an identifier from quarantine, after a resumed session's PUBREL.
     Release,
+}
+
+impl Awaiting {
+    /// The type of that acknowledgement.
+    #[inline]
+    pub fn packet(self) -> PacketType {
+        match self {
+            Self::PubAck => PacketType::PubAck,
+            Self::PubRec => PacketType::PubRec,
+            Self::PubComp | Self::Release => PacketType::PubComp,
+        }
+    }
 }
 
 /// One QoS 1 or 2 exchange that this end began.
@@ -49,7 +60,7 @@ impl Flight {
 }
 
 /// The exchanges that this end began, found by the low bits of their identifiers.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Window<'m> {
     flights: &'m mut [Flight],
     last_id: u16,
@@ -61,9 +72,13 @@ impl<'m> Window<'m> {
     /// Identifiers above this one are left to packets other than PUBLISH.
     pub const LAST_ID: u16 = 0x7FFF;
 
-    const fn entries(exchanges: u16) -> usize {
-        (if exchanges < Self::LARGEST { exchanges } else { Self::LARGEST }).next_power_of_two()
-            as usize
+    #[apply(shared)]
+    const fn entries(exchanges: u16) -> u16 {
+        let mut entries = 1;
+        while entries < exchanges && entries < Self::LARGEST {
+            entries *= 2;
+        }
+        entries
     }
 
     /// The memory that [`carve`](Self::carve) needs.
@@ -71,9 +86,10 @@ impl<'m> Window<'m> {
         room_for::<Flight>(Self::entries(exchanges))
     }
 
-    /// A window for at least `exchanges` exchanges, or [`LARGEST`](Self::LARGEST).
-    pub fn carve(carver: &mut Carver<'m>, exchanges: u16) -> Option<Self> {
-        Some(Self { flights: carver.table(Self::entries(exchanges), Flight::FREE)?, last_id: 0 })
+    /// Makes an empty window one for at least `exchanges`, or [`LARGEST`](Self::LARGEST).
+    pub fn carve(&mut self, carver: &mut Carver<'m>, exchanges: u16) -> Option<()> {
+        self.flights = carver.table(Self::entries(exchanges).into(), Flight::FREE)?;
+        Some(())
     }
 
     /// How many exchanges it holds.
@@ -94,7 +110,7 @@ impl<'m> Window<'m> {
     /// The next identifier that is not live, for [`begin`](Self::begin).
     #[apply(hot)]
     pub fn next_id(&mut self) -> Option<PacketId> {
-        self.try_next_id().or_else(|| self.search_id())
+        FAVOURS_SPEED.then(|| self.try_next_id()).flatten().or_else(|| self.search_id())
     }
 
     #[apply(hot)]
@@ -119,7 +135,7 @@ impl<'m> Window<'m> {
     }
 
     /// The live exchange with this identifier.
-    #[inline]
+    #[apply(shared)]
     pub fn get(&mut self, id: PacketId) -> Option<&mut Flight> {
         self.entry(id.get()).filter(|flight| flight.id.map_or(0, PacketId::get) == id.get())
     }
@@ -137,94 +153,76 @@ struct Run {
     last: u16,
 }
 
-impl Run {
-    fn holds(self, id: u16) -> bool {
-        self.first <= id && id <= self.last
-    }
-}
-
 /// The identifiers of QoS 2 messages that have been delivered and not yet released.
 ///
 /// They are kept as runs. Brokers count up, so a backlog that comes all at once, as 3.1.1 allows,
 /// takes one entry however long it is.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct ReceivedIds<'m> {
     runs: &'m mut [Run],
-    /// The live ones lie in `start..end`, oldest first, since they are released in that order.
-    start: usize,
-    end: usize,
+    len: usize,
 }
 
 impl<'m> ReceivedIds<'m> {
     /// The memory that [`carve`](Self::carve) needs.
     pub const fn size(count: u16) -> usize {
-        room_for::<Run>(count as usize)
+        room_for::<Run>(count)
     }
 
-    /// A table for `count` runs, and so for at least as many identifiers.
-    pub fn carve(carver: &mut Carver<'m>, count: u16) -> Option<Self> {
-        Some(Self {
-            runs: carver.table(count.into(), Run { first: 0, last: 0 })?,
-            start: 0,
-            end: 0,
-        })
+    /// Makes an empty table one for `count` runs, and so for at least as many identifiers.
+    pub fn carve(&mut self, carver: &mut Carver<'m>, count: u16) -> Option<()> {
+        self.runs = carver.table(count.into(), Run { first: 0, last: 0 })?;
+        Some(())
     }
 
     /// Forgets them all, with their session.
     pub fn clear(&mut self) {
-        (self.start, self.end) = (0, 0);
+        self.len = 0;
     }
 
     /// Whether every one has been released.
     pub fn is_empty(&self) -> bool {
-        self.start == self.end
+        self.len == 0
     }
 
     /// Whether a message with this identifier has been delivered already.
-    pub fn contains(&self, id: PacketId) -> bool {
-        let live = self.runs.get(self.start..self.end);
-        live.is_some_and(|live| live.iter().any(|run| run.holds(id.get())))
+    pub fn contains(&mut self, id: PacketId) -> bool {
+        self.find(id.get()).is_some()
     }
 
-    /// Remembers an identifier, and says whether there was room.
+    /// Remembers an identifier that is not there, and says whether there was room.
     pub fn insert(&mut self, id: PacketId) -> bool {
-        match self.live().last_mut() {
-            Some(run) if run.last == id.get() - 1 => run.last = id.get(),
-            _ => return self.push(Run { first: id.get(), last: id.get() }),
+        match self.find(id.get() - 1) {
+            Some(run) => run.last = id.get(),
+            None => return self.push(id.get(), id.get()).is_some(),
         }
         true
     }
 
     /// Forgets an identifier, if it is there.
-    pub fn remove(&mut self, id: PacketId) {
-        let (id, live) = (id.get(), self.live());
-        let Some(&oldest) = live.first() else { return };
-        let Some(run) = live.iter_mut().find(|run| run.holds(id)) else { return };
+    #[apply(shared)]
+    pub fn remove(&mut self, id: PacketId) -> Option<()> {
+        let (id, newest) = (id.get(), *self.runs.get(self.len.wrapping_sub(1))?);
+        let run = self.find(id)?;
         let first = run.first;
         if id < run.last {
             run.first = id + 1;
         } else {
-            *run = oldest;
-            self.start += 1;
+            *run = newest;
+            self.len -= 1;
         }
         // Without room, those before it are forgotten too; they were due first [MQTT-4.6.0-4].
-        if first < id {
-            self.push(Run { first, last: id - 1 });
-        }
+        if first < id { self.push(first, id - 1) } else { None }
     }
 
-    fn live(&mut self) -> &mut [Run] {
-        self.runs.get_mut(self.start..self.end).unwrap_or_default()
+    #[apply(shared)]
+    fn find(&mut self, id: u16) -> Option<&mut Run> {
+        self.runs.get_mut(..self.len)?.iter_mut().find(|run| run.first <= id && id <= run.last)
     }
 
-    fn push(&mut self, run: Run) -> bool {
-        if self.end == self.runs.len() {
-            move_down(self.runs, self.start);
-            (self.start, self.end) = (0, self.end - self.start);
-        }
-        let Some(entry) = self.runs.get_mut(self.end) else { return false };
-        *entry = run;
-        self.end += 1;
-        true
+    fn push(&mut self, first: u16, last: u16) -> Option<()> {
+        *self.runs.get_mut(self.len)? = Run { first, last };
+        self.len += 1;
+        Some(())
     }
 }

@@ -2,7 +2,7 @@
 
 use core::ffi::{CStr, c_char};
 
-use crate::protocol::Properties;
+use crate::protocol::{Properties, Text};
 use crate::tuning::hot;
 use crate::{Error, SetupError};
 
@@ -119,7 +119,10 @@ pub unsafe fn string<'a>(pointer: *const c_char) -> Result<&'a [u8], Error> {
 pub unsafe fn optional_text<'a>(pointer: *const c_char) -> Result<Option<&'a str>, Error> {
     // SAFETY: the caller's contract.
     let Ok(bytes) = (unsafe { string(pointer) }) else { return Ok(None) };
-    str::from_utf8(bytes).map(Some).map_err(|_| Error::InvalidText)
+    // SAFETY: text is UTF-8. To have `str` check that would link a second decoder.
+    Text::new(bytes)
+        .map(|_| Some(unsafe { str::from_utf8_unchecked(bytes) }))
+        .ok_or(Error::InvalidText)
 }
 
 /// Where a result goes. It is checked before the call has any effect.

@@ -8,7 +8,7 @@ use super::arguments::{Out, call, check, fill, rungmq_result};
 use super::config::{limits_or_default, rungmq_config, rungmq_event_handler};
 use super::event::rungmq_event;
 use super::transport::{Functions, rungmq_transport};
-use crate::engine::{Carver, room_for, total};
+use crate::engine::{room_for, total};
 use crate::role::client::Handler;
 use crate::tuning::hot;
 use crate::{Broker, Client, Config, Error, Event, Handle, Limits, SetupError, Status};
@@ -125,23 +125,22 @@ pub unsafe fn init(
     // SAFETY: the caller's contract.
     let (given, transport) = unsafe { (rungmq_config::new(config)?, Functions::new(transport)?) };
     // SAFETY: the caller's contract.
-    let (limits, config) = unsafe { (limits_or_default(given.limits)?, given.get(&mut brokers)?) };
-    let size = block_size(limits);
-    let too_small = SetupError { error: Error::MemoryTooSmall, needed_bytes: size };
-    if memory_size < size || size > isize::MAX.cast_unsigned() {
-        return Err(too_small);
-    }
-    // SAFETY: the caller has given up at least this much memory for as long as the client is used.
-    let mut carver = Carver::new(unsafe { core::slice::from_raw_parts_mut(memory.cast(), size) });
-    let place: &mut MaybeUninit<rungmq_client> = carver.place().ok_or(too_small)?;
+    let (limits, config) = unsafe { (limits_or_default(given.limits)?, &given.get(&mut brokers)) };
+    let config = config.as_ref().map_err(|&error| error)?;
+    // SAFETY: the caller has given up this much memory for as long as the client is used.
+    let block = unsafe {
+        core::slice::from_raw_parts_mut(memory.cast(), memory_size.min(isize::MAX.cast_unsigned()))
+    };
+    let mut carver = Core::check(block, room_for::<rungmq_client>(1), limits, config)?;
+    let place: &mut MaybeUninit<rungmq_client> = carver.place().ok_or(Error::MemoryTooSmall)?;
     let client = place.as_mut_ptr();
     // SAFETY: the place is ours. The gate is spoilt first, in case an earlier client lived there
     // and this one is refused.
     unsafe {
         (*client).gate = core::ptr::null_mut();
         let core = &raw mut (*client).core;
-        core.write(Client::assemble(carver.rest(), limits, &config, transport)?);
-        (*core).sign_in(&config)?;
+        core.write(Client::blank(config, transport));
+        (*core).set_up(&mut carver, limits, config)?;
         ((*client).on_event, (*client).context) = (given.on_event, given.context);
         (*client).gate = idle_gate(client);
     }
@@ -173,7 +172,7 @@ pub unsafe fn lend(client: *mut rungmq_client, handle: &mut Handle<'static>, act
 
 /// Passes an event to the program's function, from inside `with_core`.
 #[apply(hot)]
-pub unsafe fn tell(client: *mut rungmq_client, event: Event<'_>, handle: &mut Handle<'static>) {
+pub unsafe fn tell(client: *mut rungmq_client, event: &Event<'_>, handle: &mut Handle<'static>) {
     // SAFETY: `with_core` has checked the client, and borrows only its core.
     unsafe {
         if let Some(on_event) = (*client).on_event {
@@ -187,7 +186,7 @@ struct Callback(*mut rungmq_client);
 
 impl Handler<'static> for Callback {
     #[apply(hot)]
-    fn handle(&mut self, event: Event<'_>, handle: &mut Handle<'static>) -> ControlFlow<()> {
+    fn handle(&mut self, event: &Event<'_>, handle: &mut Handle<'static>) -> ControlFlow<()> {
         // SAFETY: it is made only inside `with_core`.
         unsafe { tell(self.0, event, handle) };
         ControlFlow::Continue(())
@@ -213,7 +212,7 @@ struct Pull<'a>(&'a mut Option<rungmq_event>);
 
 impl Handler<'static> for Pull<'_> {
     #[apply(hot)]
-    fn handle(&mut self, event: Event<'_>, _: &mut Handle<'static>) -> ControlFlow<()> {
+    fn handle(&mut self, event: &Event<'_>, _: &mut Handle<'static>) -> ControlFlow<()> {
         *self.0 = Some(event.into());
         ControlFlow::Break(())
     }

@@ -219,15 +219,17 @@ impl rungmq_config {
     }
 
     /// The same in Rust's terms, with `room` for the list of brokers.
+    #[inline(never)]
     pub(super) unsafe fn get<'a>(&self, room: &'a mut [Broker<'a>]) -> Result<Config<'a>, Error> {
         // SAFETY: each pointer is covered by the caller's contract.
         unsafe {
             let backups = slice(self.backups, self.backup_count)?;
             let brokers = room.get_mut(..=backups.len()).ok_or(Error::InvalidArgument)?;
-            for (broker, given) in brokers.iter_mut().zip([&self.broker].into_iter().chain(backups))
-            {
-                *broker =
-                    Broker::new(optional_text(given.host)?.ok_or(Error::BadPointer)?, given.port);
+            let mut given = Some(&self.broker);
+            for (place, broker) in brokers.iter_mut().enumerate() {
+                let &rungmq_broker { host, port } = given.ok_or(Error::BadPointer)?;
+                *broker = Broker::new(optional_text(host)?.ok_or(Error::BadPointer)?, port);
+                given = backups.get(place);
             }
             Ok(Config {
                 protocol: reference(self.protocol)?.0,
@@ -236,14 +238,14 @@ impl rungmq_config {
                 user_name: optional_text(self.user_name)?,
                 password: string(self.password).ok(),
                 will: self.will.get()?,
+                authentication_method: optional_text(self.authentication_method)?,
+                properties: self.properties.properties()?,
                 clean_start: self.clean_start,
                 session_expiry_s: Some(self.session_expiry_s)
                     .filter(|&seconds| seconds != RUNGMQ_EXPIRY_AUTOMATIC),
                 keep_alive_s: self.keep_alive_s,
                 receive_maximum: self.receive_maximum,
                 stream_limit: self.stream_limit,
-                authentication_method: optional_text(self.authentication_method)?,
-                properties: self.properties.properties()?,
                 seed: self.seed,
                 timing: self.timing,
                 budget: self.budget,

@@ -5,7 +5,7 @@ use core::ffi::c_char;
 use super::arguments::rungmq_bytes;
 use super::publish::rungmq_ticket;
 use super::topic::rungmq_topic_id;
-use crate::tuning::hot;
+use crate::tuning::hot_shared;
 use crate::{Event, Fault, Message, Outcome, SubscriptionStatus, Wait};
 
 /// What an event reports, and so which member of its union holds.
@@ -190,79 +190,102 @@ pub struct rungmq_event {
 use rungmq_event_details as Details;
 use rungmq_event_kind::*;
 
-#[inline]
-fn message(message: Message<'_>, offset: u32, total: u32) -> Details {
-    let Message { topic, payload, properties, qos, retain, dup, topic_id } = message;
-    let message = rungmq_message {
-        topic: topic.as_bytes().as_ptr().cast(),
-        topic_len: topic.as_bytes().len(),
-        payload: payload.as_ptr(),
-        payload_len: payload.len(),
-        properties: properties.as_bytes().into(),
-        offset,
-        total,
-        topic_id: topic_id.map_or(0, |id| id.0.get()),
-        qos: qos as u8,
-        retain,
-        dup,
-    };
-    Details { message }
+impl rungmq_message {
+    #[inline]
+    fn new(message: &Message<'_>, offset: u32, total: u32) -> Self {
+        let Message { topic, payload, properties, qos, retain, dup, topic_id } = *message;
+        Self {
+            topic: topic.as_bytes().as_ptr().cast(),
+            topic_len: topic.as_bytes().len(),
+            payload: payload.as_ptr(),
+            payload_len: payload.len(),
+            properties: properties.as_bytes().into(),
+            offset,
+            total,
+            topic_id: topic_id.map_or(0, |id| id.0.get()),
+            qos: qos as u8,
+            retain,
+            dup,
+        }
+    }
 }
 
-impl From<Event<'_>> for rungmq_event {
-    #[apply(hot)]
-    fn from(event: Event<'_>) -> Self {
-        let (kind, details) = match event {
-            Event::Message(whole) => {
-                (RUNGMQ_EVENT_MESSAGE, message(whole, 0, whole.payload.len() as u32))
-            }
-            Event::Chunk { message: part, offset, total } => {
-                (RUNGMQ_EVENT_CHUNK, message(part, offset, total))
+impl rungmq_event {
+    /// Becomes this event. Each arm writes only its own member, which takes less flash than
+    /// returning the union.
+    #[apply(hot_shared)]
+    fn set(&mut self, event: &Event<'_>) {
+        let details = &mut self.r#as;
+        self.kind = match *event {
+            Event::Message(ref message) | Event::Chunk { ref message, .. } => {
+                let (kind, offset, total) = match *event {
+                    Event::Chunk { offset, total, .. } => (RUNGMQ_EVENT_CHUNK, offset, total),
+                    _ => (RUNGMQ_EVENT_MESSAGE, 0, message.payload.len() as u32),
+                };
+                details.message = rungmq_message::new(message, offset, total);
+                kind
             }
             Event::Skipped(crate::Skipped { topic, size }) => {
-                let skipped =
+                details.skipped =
                     rungmq_skipped { topic: topic.as_ptr().cast(), topic_len: topic.len(), size };
-                (RUNGMQ_EVENT_SKIPPED, Details { skipped })
+                RUNGMQ_EVENT_SKIPPED
             }
             Event::Concluded(crate::Conclusion { ticket, outcome, reason, properties }) => {
-                let conclusion = rungmq_conclusion {
+                details.conclusion = rungmq_conclusion {
                     ticket: ticket.0.get(),
                     succeeded: outcome.is_success(),
                     outcome,
                     reason_code: reason.0,
                     properties: properties.as_bytes().into(),
                 };
-                (RUNGMQ_EVENT_CONCLUDED, Details { conclusion })
+                RUNGMQ_EVENT_CONCLUDED
             }
             Event::Subscription { id, status, reason } => {
-                let subscription =
+                details.subscription =
                     rungmq_subscription_change { id: id.0, status, reason_code: reason.0 };
-                (RUNGMQ_EVENT_SUBSCRIPTION, Details { subscription })
+                RUNGMQ_EVENT_SUBSCRIPTION
             }
             Event::BeforeConnect { broker } => {
-                (RUNGMQ_EVENT_BEFORE_CONNECT, Details { broker: broker as u8 })
+                details.broker = broker as u8;
+                RUNGMQ_EVENT_BEFORE_CONNECT
             }
             Event::Connected { session_present, properties } => {
-                let connected =
+                details.connected =
                     rungmq_connected { session_present, properties: properties.as_bytes().into() };
-                (RUNGMQ_EVENT_CONNECTED, Details { connected })
+                RUNGMQ_EVENT_CONNECTED
             }
             Event::Disconnected { fault, reason, properties } => {
                 let properties = properties.as_bytes().into();
-                let disconnected = rungmq_disconnected { fault, reason_code: reason.0, properties };
-                (RUNGMQ_EVENT_DISCONNECTED, Details { disconnected })
+                details.disconnected =
+                    rungmq_disconnected { fault, reason_code: reason.0, properties };
+                RUNGMQ_EVENT_DISCONNECTED
             }
-            Event::Challenge(data) => (RUNGMQ_EVENT_CHALLENGE, Details { data: data.into() }),
+            Event::Challenge(data) => {
+                details.data = data.into();
+                RUNGMQ_EVENT_CHALLENGE
+            }
             Event::Reauthenticated(data) => {
-                (RUNGMQ_EVENT_REAUTHENTICATED, Details { data: data.into() })
+                details.data = data.into();
+                RUNGMQ_EVENT_REAUTHENTICATED
             }
             Event::PayloadWanted { ticket, offset, len } => {
-                let wanted = rungmq_wanted { ticket: ticket.0.get(), offset, len };
-                (RUNGMQ_EVENT_PAYLOAD_WANTED, Details { wanted })
+                details.wanted = rungmq_wanted { ticket: ticket.0.get(), offset, len };
+                RUNGMQ_EVENT_PAYLOAD_WANTED
             }
-            Event::Finished { unconfirmed } => (RUNGMQ_EVENT_FINISHED, Details { unconfirmed }),
+            Event::Finished { unconfirmed } => {
+                details.unconfirmed = unconfirmed;
+                RUNGMQ_EVENT_FINISHED
+            }
         };
-        Self { kind, r#as: details }
+    }
+}
+
+impl From<&Event<'_>> for rungmq_event {
+    #[inline(always)]
+    fn from(event: &Event<'_>) -> Self {
+        let mut converted = Self::from(Wait(0));
+        converted.set(event);
+        converted
     }
 }
 

@@ -11,7 +11,7 @@ use super::client::{handle, rungmq_client};
 use super::topic::{rungmq_topic_id, topic_id};
 use crate::engine::Slot;
 use crate::protocol::{Properties, QoS};
-use crate::tuning::FAVOURS_SPEED;
+use crate::tuning::{FAVOURS_SPEED, apart, folded};
 use crate::{Error, Handle, Payload, Publication, Supersede, Ticket, Topic, Unconfirmed};
 
 /// Names one accepted publish until its RUNGMQ_EVENT_CONCLUDED. It is never 0.
@@ -45,7 +45,7 @@ impl Flags {
     }
 }
 
-#[inline(never)]
+#[apply(folded)]
 unsafe fn submit(
     handle: &mut Handle<'_>,
     (topic, payload, properties): (Topic<'_>, Payload<'_>, Properties<'_>),
@@ -136,7 +136,7 @@ fn publish_untracked(
     call(|| unsafe { submit(handle, message, qos.into(), core::ptr::null_mut()) })
 }
 
-#[inline(never)]
+#[apply(apart)]
 unsafe fn publish(
     client: *mut rungmq_client,
     topic: *const c_char,

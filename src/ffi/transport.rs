@@ -110,7 +110,7 @@ fn link_error(result: isize) -> LinkError {
 
 impl Transport for Functions {
     fn open(&mut self, endpoint: Endpoint<'_>) -> Result<(), LinkError> {
-        let (host, port) = (endpoint.host.as_ptr(), endpoint.port_or(self.standard_port));
+        let (host, port) = (endpoint.host_ptr(), endpoint.port_or(self.standard_port));
         // SAFETY: the program gave this function for this context.
         count(self.open.map_or(0, |open| unsafe { open(self.context, host, port) as isize }))
             .map(drop)
@@ -167,7 +167,7 @@ pub fn expose<T: Transport>(transport: *mut T) -> rungmq_transport {
         // SAFETY: the contract of `rungmq_transport`.
         unsafe {
             run(context, |link: &mut T| {
-                link.open(Endpoint { host: CStr::from_ptr(host), port }).map(|()| 0)
+                link.open(Endpoint::new(CStr::from_ptr(host), port)).map(|()| 0)
             }) as i32
         }
     }

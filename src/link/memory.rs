@@ -13,7 +13,7 @@ use super::{Endpoint, LinkError, Stage, Transport};
 /// let (mut there, mut back) = ([0; 64], [0; 64]);
 /// let wire = Wire::new(&mut there, &mut back);
 /// let (mut client, mut server) = wire.ends();
-/// let anywhere = Endpoint { host: c"", port: 0 };
+/// let anywhere = Endpoint::new(c"", 0);
 /// client.open(anywhere)?;
 /// server.open(anywhere)?;
 ///

@@ -1,6 +1,6 @@
 //! What the layers above ask of a byte stream.
 
-use core::ffi::CStr;
+use core::ffi::{CStr, c_char};
 
 use crate::tuning::hot;
 
@@ -64,13 +64,32 @@ impl<T: Transport + ?Sized> Transport for &mut T {
 /// Where a link goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Endpoint<'a> {
-    /// A name, or an IPv4 or IPv6 address. It ends in NUL for the sake of C network stacks.
-    pub host: &'a CStr,
+    /// It ends in NUL. To prove that it has no other would cost firmware a search.
+    host: &'a [u8],
     /// The port, or 0 for the transport's standard one.
     pub port: u16,
 }
 
-impl Endpoint<'_> {
+impl<'a> Endpoint<'a> {
+    /// The endpoint at a name, or an IPv4 or IPv6 address.
+    pub const fn new(host: &'a CStr, port: u16) -> Self {
+        Self { host: host.to_bytes_with_nul(), port }
+    }
+
+    pub(crate) fn with_nul(host: &'a [u8], port: u16) -> Option<Self> {
+        (host.last() == Some(&0)).then_some(Self { host, port })
+    }
+
+    /// Its name or address.
+    pub fn host(&self) -> &'a CStr {
+        CStr::from_bytes_until_nul(self.host).unwrap_or_default()
+    }
+
+    /// The same, for a C network stack.
+    pub fn host_ptr(&self) -> *const c_char {
+        self.host.as_ptr().cast()
+    }
+
     /// The registered port for MQTT over TCP.
     pub const PLAIN_PORT: u16 = 1883;
     /// The registered port for MQTT over TLS.

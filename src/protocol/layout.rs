@@ -13,35 +13,60 @@ use crate::tuning::hot;
 const PROTOCOL_NAME: &[u8] = b"MQTT";
 
 /// The Connect Flags.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct ConnectFlags(u8);
 
+#[allow(missing_docs, reason = "these are the standard's own names")]
+/// cbindgen:ignore
 impl ConnectFlags {
     const RESERVED: u8 = 0x01;
-    const CLEAN_START: u8 = 0x02;
-    const WILL: u8 = 0x04;
+    pub const CLEAN_START: u8 = 0x02;
+    pub const WILL: u8 = 0x04;
     const WILL_QOS_SHIFT: u8 = 3;
     const WILL_RETAIN: u8 = 0x20;
-    const PASSWORD: u8 = 0x40;
-    const USER_NAME: u8 = 0x80;
+    pub const PASSWORD: u8 = 0x40;
+    pub const USER_NAME: u8 = 0x80;
 
     fn of(connect: &Connect<'_>) -> Self {
-        let flag = |holds: bool, flag: u8| if holds { flag } else { 0 };
-        let will = connect.will.as_ref().map_or(0, |will| {
-            Self::WILL
-                | (will.qos as u8) << Self::WILL_QOS_SHIFT
-                | flag(will.retain, Self::WILL_RETAIN)
-        });
-        Self(
-            flag(connect.clean_start, Self::CLEAN_START)
-                | will
-                | flag(connect.password.is_some(), Self::PASSWORD)
-                | flag(connect.user_name.is_some(), Self::USER_NAME),
-        )
+        Self(0)
+            .with(Self::CLEAN_START, connect.clean_start)
+            .with(Self::USER_NAME, connect.user_name.is_some())
+            .with(Self::PASSWORD, connect.password.is_some())
+            .with_will(connect.will.as_ref())
     }
 
-    fn has(self, flag: u8) -> bool {
+    /// The same, with a flag set or cleared.
+    #[inline]
+    #[must_use]
+    pub fn with(self, flag: u8, is_set: bool) -> Self {
+        Self(self.0 & !flag | if is_set { flag } else { 0 })
+    }
+
+    /// The same, with the flags of this Will.
+    #[inline]
+    #[must_use]
+    pub fn with_will(self, will: Option<&Will<'_>>) -> Self {
+        let none = self.with(Self::WILL | 3 << Self::WILL_QOS_SHIFT | Self::WILL_RETAIN, false);
+        will.map_or(none, |will| {
+            none.with(Self::WILL | (will.qos as u8) << Self::WILL_QOS_SHIFT, true)
+                .with(Self::WILL_RETAIN, will.retain)
+        })
+    }
+
+    /// Whether any of these flags is set.
+    #[inline]
+    pub fn has(self, flag: u8) -> bool {
         self.0 & flag != 0
+    }
+
+    /// Starts a CONNECT, up to its Keep Alive.
+    #[inline]
+    pub fn start_packet(self, version: Version, keep_alive: u16, out: &mut [u8]) -> Writer<'_> {
+        let mut writer = Writer::packet(out, PacketType::Connect);
+        writer.binary(PROTOCOL_NAME);
+        writer.u16(u16::from_be_bytes([version as u8, self.0]));
+        writer.u16(keep_alive);
+        writer
     }
 
     fn will_qos(self) -> Option<QoS> {
@@ -81,10 +106,12 @@ pub fn read_connect_start<'a>(
     Ok((Connect { clean_start, keep_alive: reader.u16()?, ..Connect::default() }, flags))
 }
 
-pub fn write_connect_start(writer: &mut Writer<'_>, connect: &Connect<'_>, version: Version) {
-    writer.binary(PROTOCOL_NAME);
-    writer.bytes(&[version as u8, ConnectFlags::of(connect).0]);
-    writer.u16(connect.keep_alive);
+pub fn write_connect_start<'w>(
+    connect: &Connect<'_>,
+    version: Version,
+    out: &'w mut [u8],
+) -> Writer<'w> {
+    ConnectFlags::of(connect).start_packet(version, connect.keep_alive, out)
 }
 
 /// A CONNECT's payload. `will_properties` reads what stands before the Will Topic.
@@ -193,15 +220,13 @@ pub fn write_publish_start<'w>(
     }
 }
 
-/// Checks a PUBLISH and writes it up to its payload, but for `list_len` bytes of properties.
-/// Returns the room for those, and the length of it all.
+/// Checks a PUBLISH with `list_len` bytes of properties, and returns its length up to its payload.
 #[apply(hot)]
-pub fn write_publish_head<'w>(
+pub fn publish_head_len(
     publish: &Publish<'_>,
     list_len: u32,
     payload_len: u32,
-    out: &'w mut [u8],
-) -> Result<(&'w mut [u8], usize), EncodeError> {
+) -> Result<usize, EncodeError> {
     if publish.dup && publish.delivery == Delivery::AtMostOnce {
         return Err(DecodeError::Flags.into());
     }
@@ -210,10 +235,7 @@ pub fn write_publish_head<'w>(
     if remaining > MAX_REMAINING_LENGTH {
         return Err(EncodeError::TooLong);
     }
-    let needed = memory_len(1 + varint_len(remaining) + remaining - payload_len);
-    let list = write_publish_start(publish, rest, out)
-        .and_then(|room| room.get_mut(..memory_len(list_len)));
-    Ok((list.ok_or(EncodeError::NoRoom { needed })?, needed))
+    Ok(memory_len(1 + varint_len(remaining) + remaining - payload_len))
 }
 
 /// What a version demands of one entry of a SUBSCRIBE: its filter and its options byte.

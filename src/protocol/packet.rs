@@ -204,6 +204,16 @@ pub enum Delivery {
 }
 
 impl Delivery {
+    /// That of a message which has an identifier if its QoS needs one.
+    #[inline]
+    pub const fn new(qos: QoS, id: Option<PacketId>) -> Self {
+        match (qos, id) {
+            (QoS::AtLeastOnce, Some(id)) => Self::AtLeastOnce(id),
+            (QoS::ExactlyOnce, Some(id)) => Self::ExactlyOnce(id),
+            _ => Self::AtMostOnce,
+        }
+    }
+
     /// The QoS.
     #[inline]
     pub const fn qos(self) -> QoS {
@@ -305,7 +315,11 @@ pub struct SubscribeOptions {
     pub retain_handling: RetainHandling,
 }
 
+/// cbindgen:ignore
 impl SubscribeOptions {
+    /// The bits of the QoS on the wire. 3.1.1 has no others.
+    pub const QOS: u8 = 3;
+
     /// The options as on the wire.
     pub const fn to_byte(self) -> u8 {
         self.qos as u8
@@ -317,7 +331,7 @@ impl SubscribeOptions {
     /// The options in a byte from the wire.
     pub fn from_byte(byte: u8) -> Option<Self> {
         Some(Self {
-            qos: QoS::new(byte & 3)?,
+            qos: QoS::new(byte & Self::QOS)?,
             no_local: byte & 4 != 0,
             retain_as_published: byte & 8 != 0,
             retain_handling: RetainHandling::new(byte >> 4)?,

@@ -35,33 +35,78 @@ impl<'a> Text<'a> {
 
     /// Whether it is free of the characters for which a peer may close the connection (5.0, section
     /// 1.5.4): C0 and C1 controls, DEL, U+FDD0 to U+FDEF, and the last two of each plane.
-    #[inline(never)]
     pub fn is_portable(self) -> bool {
-        let may_start_one = |byte| (byte < 0x20) | (byte == 0x7F) | (byte == 0xC2) | (byte >= 0xEF);
-        let mut rest = if any_byte(self.0, may_start_one) { self.0 } else { &[] };
-        loop {
-            match rest {
-                [] => return true,
-                [..0x20 | 0x7F, ..]
-                | [0xC2, ..0xA0, ..]
-                | [0xEF, 0xB7, 0x90..0xB0, ..]
-                | [0xEF, 0xBF, 0xBE..=0xBF, ..]
-                | [0xF0..=0xF4, 0x8F | 0x9F | 0xAF | 0xBF, 0xBF, 0xBE..=0xBF, ..] => return false,
-                [_, after @ ..] => rest = after,
-            }
-        }
+        !Findings::of(self.0).has(Findings::CONTROL_CHARACTER)
+    }
+
+    /// Checks text that is to be sent, and so must be [portable](Self::is_portable).
+    pub fn portable(bytes: &'a [u8]) -> Option<Self> {
+        let is_bad = Findings::of(bytes).has(Findings::NOT_TEXT | Findings::CONTROL_CHARACTER);
+        (!is_bad).then_some(Self(bytes))
     }
 }
 
 #[apply(hot)]
 fn is_text(bytes: &[u8]) -> bool {
-    u16::try_from(bytes.len()).is_ok()
-        && (!any_byte(bytes, |byte| byte.cast_signed() <= 0) || is_utf8(bytes))
+    let is_ascii = || bytes.len() <= 0xFFFF && !any_byte(bytes, |byte| byte.cast_signed() <= 0);
+    FAVOURS_SPEED && is_ascii() || !Findings::of(bytes).has(Findings::NOT_TEXT)
 }
 
-#[inline(never)]
-fn is_utf8(bytes: &[u8]) -> bool {
-    !any_byte(bytes, |byte| byte == 0) && str::from_utf8(bytes).is_ok()
+/// What one pass over a string finds. Every rule for text and topics is about characters, and
+/// decoding them here takes a fifth of the flash of `str::from_utf8` and a second pass.
+#[derive(Clone, Copy)]
+pub(super) struct Findings(u8);
+
+impl Findings {
+    pub const NOT_TEXT: u8 = 1;
+    pub const CONTROL_CHARACTER: u8 = 2;
+    pub const WILDCARD: u8 = 4;
+    /// One that is not a whole level, or a `#` that is not the last.
+    pub const MISPLACED_WILDCARD: u8 = 8;
+
+    #[inline(never)]
+    pub fn of(bytes: &[u8]) -> Self {
+        let (mut found, mut before, mut rest) = (u8::from(bytes.len() > 0xFFFF), b'/', bytes);
+        while let Some(&lead) = rest.split_off_first() {
+            found |= match lead {
+                b','..0x7F => 0,
+                b'#' | b'+' => match (before, lead, rest) {
+                    (b'/', _, []) | (b'/', b'+', [b'/', ..]) => Self::WILDCARD,
+                    _ => Self::WILDCARD | Self::MISPLACED_WILDCARD,
+                },
+                _ => match decode(lead, &mut rest) {
+                    0 => Self::NOT_TEXT,
+                    ..0x20 | 0x7F..0xA0 | 0xFDD0..0xFDF0 => Self::CONTROL_CHARACTER,
+                    point if point & 0xFFFE == 0xFFFE => Self::CONTROL_CHARACTER,
+                    _ => 0,
+                },
+            };
+            before = lead;
+        }
+        Self(found)
+    }
+
+    #[inline]
+    pub fn has(self, any_of: u8) -> bool {
+        self.0 & any_of != 0
+    }
+}
+
+/// The code point that starts with `lead` and goes on in `rest`, or 0 if that is not UTF-8.
+#[inline]
+fn decode(lead: u8, rest: &mut &[u8]) -> u32 {
+    let (mut point, mut marker, mut least) = (u32::from(lead), 0x40, 0x80);
+    if lead < 0x80 {
+        return point;
+    }
+    // Each further high bit of the lead calls for another byte, and moves up with the rest.
+    point -= 0x80;
+    while point & marker != 0 && marker < 1 << 21 {
+        let Some(&byte @ 0x80..0xC0) = rest.split_off_first() else { return 0 };
+        point = (point - marker) << 6 | u32::from(byte - 0x80);
+        (least, marker) = (marker.max(0x80), marker << 5);
+    }
+    if point >= least && char::from_u32(point).is_some() { point } else { 0 }
 }
 
 /// Whether `test` holds for any byte. Under an operating system it looks at sixteen at a time, in a

@@ -3,7 +3,7 @@
 use core::fmt;
 
 use super::Text;
-use super::text::any_byte;
+use super::text::{Findings, any_byte};
 use crate::tuning::{FAVOURS_SPEED, hot};
 
 /// Why a string is not a topic name or filter.
@@ -41,8 +41,7 @@ impl<'a> TopicName<'a> {
         let bytes = name.as_ref();
         if !is_plain_name(bytes) {
             core::hint::cold_path();
-            check_name(bytes)?;
-            check_portable(bytes)?;
+            check(bytes, Findings::WILDCARD | Findings::CONTROL_CHARACTER)?;
         }
         Ok(Self::trusted(bytes))
     }
@@ -52,7 +51,7 @@ impl<'a> TopicName<'a> {
     pub fn received(bytes: &'a [u8]) -> Result<Self, TopicError> {
         if !is_plain_name(bytes) {
             core::hint::cold_path();
-            check_name(bytes)?;
+            check(bytes, Findings::WILDCARD)?;
         }
         Ok(Self::trusted(bytes))
     }
@@ -76,11 +75,11 @@ fn is_plain_name(bytes: &[u8]) -> bool {
     // Adding one takes DEL and everything above it below zero.
     let is_up_to =
         |byte: u8, last: u8| byte.wrapping_add(1).cast_signed() <= (last + 1).cast_signed();
-    if !(1..=usize::from(u16::MAX)).contains(&bytes.len()) {
+    if !FAVOURS_SPEED || !(1..=usize::from(u16::MAX)).contains(&bytes.len()) {
         return false;
     }
     // Letters, digits and the usual separators all come after the wildcards.
-    if FAVOURS_SPEED && !any_byte(bytes, |byte| is_up_to(byte, b'+')) {
+    if !any_byte(bytes, |byte| is_up_to(byte, b'+')) {
         return true;
     }
     core::hint::cold_path();
@@ -93,22 +92,23 @@ fn is_wildcard(byte: u8) -> bool {
     byte | 8 == b'+'
 }
 
-#[inline(never)]
-fn check_name(bytes: &[u8]) -> Result<(), TopicError> {
-    check_text(bytes)?;
-    if has_wildcard(bytes) { Err(TopicError::WildcardInName) } else { Ok(()) }
-}
-
-fn check_text(bytes: &[u8]) -> Result<(), TopicError> {
-    match Text::new(bytes) {
-        None => Err(TopicError::NotText),
-        Some(_) if bytes.is_empty() => Err(TopicError::Empty),
-        Some(_) => Ok(()),
+/// Fails unless `bytes` are text without any of the `refused` findings.
+#[inline]
+fn check(bytes: &[u8], refused: u8) -> Result<(), TopicError> {
+    let found = Findings::of(bytes);
+    if !bytes.is_empty() && !found.has(Findings::NOT_TEXT | refused) {
+        Ok(())
+    } else if bytes.is_empty() {
+        Err(TopicError::Empty)
+    } else if found.has(Findings::NOT_TEXT) {
+        Err(TopicError::NotText)
+    } else if found.has(Findings::WILDCARD & refused) {
+        Err(TopicError::WildcardInName)
+    } else if found.has(Findings::MISPLACED_WILDCARD & refused) {
+        Err(TopicError::MisplacedWildcard)
+    } else {
+        Err(TopicError::ControlCharacter)
     }
-}
-
-fn check_portable(bytes: &[u8]) -> Result<(), TopicError> {
-    if Text::trusted(bytes).is_portable() { Ok(()) } else { Err(TopicError::ControlCharacter) }
 }
 
 fn has_wildcard(bytes: &[u8]) -> bool {
@@ -122,25 +122,14 @@ pub struct TopicFilter<'a>(Text<'a>);
 impl<'a> TopicFilter<'a> {
     /// Checks a filter that is to be sent; see [`TopicName::new`].
     pub fn new<B: AsRef<[u8]> + ?Sized>(filter: &'a B) -> Result<Self, TopicError> {
-        let filter = Self::received(filter.as_ref())?;
-        check_portable(filter.as_bytes())?;
-        filter.check_share()?;
-        Ok(filter)
+        let filter = Self::trusted(filter.as_ref());
+        check(filter.as_bytes(), Findings::MISPLACED_WILDCARD | Findings::CONTROL_CHARACTER)?;
+        filter.check_share().map(|()| filter)
     }
 
     /// Checks a filter that was received, against what both standards require and no more.
     pub fn received(bytes: &'a [u8]) -> Result<Self, TopicError> {
-        check_text(bytes)?;
-        let (mut before, mut rest) = (b'/', bytes);
-        while let [byte, after @ ..] = rest {
-            match (before, *byte, after) {
-                (b'/', b'#' | b'+', []) | (b'/', b'+', [b'/', ..]) => {}
-                (_, b'#' | b'+', _) => return Err(TopicError::MisplacedWildcard),
-                _ => {}
-            }
-            (before, rest) = (*byte, after);
-        }
-        Ok(Self::trusted(bytes))
+        check(bytes, Findings::MISPLACED_WILDCARD).map(|()| Self::trusted(bytes))
     }
 
     /// Wraps bytes that were checked before they were stored.
@@ -165,10 +154,14 @@ impl<'a> TopicFilter<'a> {
 
     /// The share name and the filter within, if this is a shared subscription.
     pub fn share(self) -> Option<(Text<'a>, Self)> {
-        let (name, filter) = next_level(self.as_bytes().strip_prefix(SHARE)?);
-        let filter = filter.filter(|filter| !filter.is_empty())?;
-        (!name.is_empty() && !has_wildcard(name))
-            .then_some((Text::trusted(name), Self::trusted(filter)))
+        let mut filter = self.as_bytes().strip_prefix(SHARE)?;
+        let len = filter.iter().position(|&byte| byte == b'/' || is_wildcard(byte))?;
+        match (filter.split_off(..len)?, filter) {
+            (name @ [_, ..], [b'/', filter @ ..]) if !filter.is_empty() => {
+                Some((Text::trusted(name), Self::trusted(filter)))
+            }
+            _ => None,
+        }
     }
 
     /// Whether a subscription to this filter receives messages on `name`.

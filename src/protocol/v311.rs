@@ -71,8 +71,7 @@ impl Codec for V311 {
         require(connect.will.is_none_or(|will| will.properties.is_empty()))?;
         // A session that lasts needs a Client Identifier [MQTT-3.1.3-7].
         require(connect.clean_start || !connect.client_id.as_bytes().is_empty())?;
-        let mut writer = Writer::packet(out, PacketType::Connect);
-        layout::write_connect_start(&mut writer, connect, Self::VERSION);
+        let mut writer = layout::write_connect_start(connect, Self::VERSION, out);
         writer.binary(connect.client_id.as_bytes());
         layout::write_connect_end(&mut writer, connect);
         writer.finish_packet()
@@ -111,7 +110,10 @@ impl Codec for V311 {
         out: &mut [u8],
     ) -> Result<usize, EncodeError> {
         require(publish.properties.is_empty() && publish.topic.is_some() && alias.is_none())?;
-        layout::write_publish_head(publish, 0, payload_len, out).map(|(_, len)| len)
+        let needed = layout::publish_head_len(publish, 0, payload_len)?;
+        layout::write_publish_start(publish, payload_len, out)
+            .ok_or(EncodeError::NoRoom { needed })?;
+        Ok(needed)
     }
 
     #[inline]

@@ -3,7 +3,7 @@
 use core::num::NonZeroU16;
 
 use super::properties::Place;
-use super::wire::{Reader, Writer, copy_to, put_varint, varint_len, wire_len};
+use super::wire::{Reader, Writer, copy_run, copy_to, put_varint, varint_len, wire_len};
 use super::{
     Ack, Codec, ConnAck, Connect, DecodeError, EncodeError, Next, Notice, PacketId, PacketType,
     Properties, PropertyId, Publish, ReasonCode, Request, SubAck, Subscribe, SubscribeOptions,
@@ -93,33 +93,38 @@ fn check_codes(kind: PacketType, codes: &[u8]) -> Result<(), DecodeError> {
 }
 
 impl V5 {
-    /// Like [`Codec::encode_publish`], for a PUBLISH whose properties and naming are known to be
-    /// good.
+    /// Writes a PUBLISH that is known to be good up to its payload, if that fits, and returns the
+    /// room after it.
     #[apply(hot)]
-    pub(crate) fn encode_checked_publish(
+    pub(crate) fn write_checked_publish<'w>(
         publish: &Publish<'_>,
         alias: Option<NonZeroU16>,
         payload_len: u32,
-        out: &mut [u8],
-    ) -> Result<usize, EncodeError> {
-        let properties = publish.properties;
-        let len = wire_len(properties.as_bytes().len()).saturating_add(if alias.is_some() {
-            3
-        } else {
-            0
-        });
-        let list_len = len.saturating_add(varint_len(len));
-        let (list, head_len) = layout::write_publish_head(publish, list_len, payload_len, out)?;
-        let mut room = put_varint(list, len);
+        out: &'w mut [u8],
+    ) -> Option<&'w mut [u8]> {
+        let len = list_len(publish, alias);
+        let room = layout::write_publish_start(publish, varint_len(len) + len + payload_len, out)?;
+        let mut room = put_varint(room, len)?;
         if let Some(alias) = alias {
             let [high, low] = alias.get().to_be_bytes();
-            room = room.and_then(|room| copy_to(room, &[PropertyId::TopicAlias as u8, high, low]));
+            room = copy_to(room, &[PropertyId::TopicAlias as u8, high, low])?;
         }
-        if !properties.is_empty() {
-            room.and_then(|room| copy_to(room, properties.as_bytes()));
+        if publish.properties.is_empty() {
+            Some(room)
+        } else {
+            copy_run(room, publish.properties.as_bytes())
         }
-        Ok(head_len)
     }
+}
+
+/// The Property Length of a PUBLISH.
+#[apply(hot)]
+fn list_len(publish: &Publish<'_>, alias: Option<NonZeroU16>) -> u32 {
+    wire_len(publish.properties.as_bytes().len()).saturating_add(if alias.is_some() {
+        3
+    } else {
+        0
+    })
 }
 
 impl Codec for V5 {
@@ -139,8 +144,7 @@ impl Codec for V5 {
         added: Properties<'_>,
         out: &mut [u8],
     ) -> Result<usize, EncodeError> {
-        let mut writer = Writer::packet(out, PacketType::Connect);
-        layout::write_connect_start(&mut writer, connect, Self::VERSION);
+        let mut writer = layout::write_connect_start(connect, Self::VERSION, out);
         write_properties(&mut writer, [connect.properties, added], PacketType::Connect.into())?;
         writer.binary(connect.client_id.as_bytes());
         if let Some(will) = &connect.will {
@@ -201,7 +205,12 @@ impl Codec for V5 {
             (None, None, false) => return Err(DecodeError::TopicName.into()),
             _ => {}
         }
-        Self::encode_checked_publish(publish, alias, payload_len, out)
+        let len = list_len(publish, alias);
+        let needed =
+            layout::publish_head_len(publish, len.saturating_add(varint_len(len)), payload_len)?;
+        Self::write_checked_publish(publish, alias, payload_len, out)
+            .ok_or(EncodeError::NoRoom { needed })?;
+        Ok(needed)
     }
 
     fn decode_ack(kind: PacketType, body: &[u8]) -> Result<Ack<'_>, DecodeError> {

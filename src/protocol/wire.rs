@@ -3,7 +3,7 @@
 use core::hint::cold_path;
 
 use super::{DecodeError, EncodeError, PacketId, PacketType, Text};
-use crate::tuning::{FAVOURS_SPEED, hot, shared};
+use crate::tuning::{FAVOURS_SPEED, hot, hot_shared, shared};
 
 /// The largest Variable Byte Integer, and so the largest Remaining Length.
 pub const MAX_REMAINING_LENGTH: u32 = 268_435_455;
@@ -13,12 +13,7 @@ pub const MAX_HEADER_LEN: usize = 5;
 /// The bytes that `value` takes as a Variable Byte Integer.
 #[apply(shared)]
 pub const fn varint_len(value: u32) -> u32 {
-    match value {
-        0..0x80 => 1,
-        0x80..0x4000 => 2,
-        0x4000..0x20_0000 => 3,
-        _ => 4,
-    }
+    1 + (value >= 0x80) as u32 + (value >= 0x4000) as u32 + (value >= 0x20_0000) as u32
 }
 
 /// A length in memory as a length on the wire. One past every limit stays past it.
@@ -145,21 +140,18 @@ impl<'a> Reader<'a> {
     /// A Variable Byte Integer, in as few bytes as its value needs [MQTT-1.5.5-1].
     #[apply(hot)]
     pub fn varint(&mut self) -> Result<u32, DecodeError> {
-        let first = self.u8()?;
-        if first < 0x80 {
-            return Ok(first.into());
-        }
-        let mut value = u32::from(first & 0x7F);
-        for shift in [7, 14, 21] {
+        let (mut value, mut shift) = (0, 0);
+        loop {
             let byte = self.u8()?;
             value |= u32::from(byte & 0x7F) << shift;
-            match byte {
-                0 => break,
-                1..0x80 => return Ok(value),
-                _ => {}
+            if byte < 0x80 && (byte > 0 || shift == 0) {
+                return Ok(value);
             }
+            if byte == 0 || shift == 21 {
+                return Err(DecodeError::VariableByteInteger);
+            }
+            shift += 7;
         }
-        Err(DecodeError::VariableByteInteger)
     }
 
     /// Binary Data.
@@ -204,10 +196,17 @@ impl<'a> Writer<'a> {
     }
 
     /// Starts a packet whose length [`finish_packet`](Self::finish_packet) fills in.
+    #[inline]
     pub fn packet(buffer: &'a mut [u8], kind: PacketType) -> Self {
         let mut writer = Self::new(buffer);
-        writer.bytes(&[kind.first_byte(), 0]);
+        writer.u16(u16::from(kind.first_byte()) << 8);
         writer
+    }
+
+    /// The number of bytes so far, whether or not they fitted.
+    #[inline]
+    pub fn count(&self) -> usize {
+        self.len
     }
 
     /// Bytes without a length.
@@ -237,10 +236,20 @@ impl<'a> Writer<'a> {
     }
 
     /// A Variable Byte Integer.
-    pub fn varint(&mut self, value: u32) {
+    #[apply(shared)]
+    pub fn varint(&mut self, mut value: u32) {
         self.too_long |= value > MAX_REMAINING_LENGTH;
-        put_varint(or_empty(self.buffer.get_mut(self.len..)), value);
-        self.len = self.len.saturating_add(varint_len(value) as usize);
+        while value >= 0x80 {
+            self.u8(value as u8 | 0x80);
+            value >>= 7;
+        }
+        self.u8(value as u8);
+    }
+
+    /// A Property Length and its list.
+    pub fn list(&mut self, bytes: &[u8]) {
+        self.varint(wire_len(bytes.len()));
+        self.bytes(bytes);
     }
 
     /// Binary Data or a string, after its length.
@@ -263,17 +272,23 @@ impl<'a> Writer<'a> {
         }
     }
 
-    /// Fills in the Remaining Length, moving the body up if that takes more than one byte.
-    pub fn finish_packet(mut self) -> Result<usize, EncodeError> {
-        let remaining = wire_len(self.len.saturating_sub(2));
-        let extra = varint_len(remaining) as usize - 1;
+    /// Fills in the length of all from `start` on, for which one byte was left before it. It moves
+    /// up if that takes more.
+    #[apply(shared)]
+    pub fn fill_in_length(&mut self, start: usize) {
+        let length = wire_len(self.len.wrapping_sub(start));
+        let extra = varint_len(length) as usize - 1;
         let len = self.len.saturating_add(extra);
-        if let Some(body) = self.buffer.get_mut(2..len) {
-            move_up(body, extra);
-        }
-        self.len = 1;
-        self.varint(remaining);
+        move_up(or_empty(self.buffer.get_mut(start..len)), extra);
+        self.len = start.wrapping_sub(1);
+        self.varint(length);
         self.len = len;
+    }
+
+    /// Fills in the Remaining Length, and returns the length of the packet.
+    #[inline]
+    pub fn finish_packet(mut self) -> Result<usize, EncodeError> {
+        self.fill_in_length(2);
         self.finish()
     }
 }
@@ -298,7 +313,7 @@ pub(crate) fn copy_to<'a>(room: &'a mut [u8], bytes: &[u8]) -> Option<&'a mut [u
 
 /// Like [`copy_to`], for topics and payloads. Most are so short that under an operating system
 /// two overlapping moves cost less than a call.
-#[apply(hot)]
+#[apply(hot_shared)]
 pub(crate) fn copy_run<'a>(room: &'a mut [u8], bytes: &[u8]) -> Option<&'a mut [u8]> {
     let (front, rest) = room.split_at_mut_checked(bytes.len())?;
     if FAVOURS_SPEED && (16..=32).contains(&bytes.len()) {

@@ -1,66 +1,58 @@
 //! The arena, against a map of which bytes are in use.
 
 use fastrand::Rng;
-use rungmq::engine::{Arena, Span};
+use rungmq::engine::Arena;
 
 use crate::block;
+
+fn arena(bytes: usize, items: u16) -> Arena<'static> {
+    let mut arena = Arena::default();
+    arena.carve(&mut block(Arena::size(items) + bytes), bytes, items).unwrap();
+    arena
+}
 
 struct Model {
     arena: Arena<'static>,
     base: usize,
     is_used: Vec<bool>,
-    /// Each run, with the byte that fills it.
-    runs: Vec<(Span, u8)>,
+    /// What each item holds, from number 1.
+    contents: Vec<Vec<u8>>,
 }
 
 impl Model {
-    fn new(bytes: usize, runs: usize) -> Self {
-        let mut arena = Arena::carve(&mut block(Arena::size(bytes, runs)), bytes, runs).unwrap();
-        let whole = arena.take(bytes).unwrap();
-        let base = arena.get(whole).as_ptr().addr();
-        arena.release(whole);
-        Self { arena, base, is_used: vec![false; bytes], runs: vec![] }
+    fn new(bytes: usize, items: u16) -> Self {
+        let mut arena = arena(bytes, items);
+        let base = arena.take(1, bytes).unwrap().as_ptr().addr();
+        arena.release(1);
+        Self { arena, base, is_used: vec![false; bytes], contents: vec![vec![]; items.into()] }
     }
 
-    fn mark(&mut self, span: Span, is_used: bool) {
-        let start = self.arena.get(span).as_ptr().addr() - self.base;
-        for byte in &mut self.is_used[start..start + span.len()] {
-            assert_ne!(std::mem::replace(byte, is_used), is_used, "two runs overlap");
+    fn mark(&mut self, item: u16, is_used: bool) {
+        for byte in self.arena.get(item) {
+            let place = std::ptr::from_ref(byte).addr() - self.base;
+            assert_ne!(std::mem::replace(&mut self.is_used[place], is_used), is_used, "an overlap");
         }
     }
 
-    fn has_gap(&self, len: usize) -> bool {
-        self.is_used.split(|&is_used| is_used).any(|gap| gap.len() >= len)
-    }
-
-    fn keep(&mut self, span: Span, filler: u8) {
-        self.mark(span, true);
-        self.arena.get_mut(span).fill(filler);
-        self.runs.push((span, filler));
-    }
-
-    fn step(&mut self, rng: &mut Rng, most_runs: usize) {
-        let (len, filler) = (rng.usize(1..=self.is_used.len() / 3 + 1), rng.u8(..));
-        if self.runs.is_empty() || self.runs.len() < most_runs && rng.bool() {
-            let taken = self.arena.take(len);
-            assert_eq!(taken.map(Span::len), self.has_gap(len).then_some(len));
-            taken.inspect(|&span| self.keep(span, filler));
-            return;
-        }
-        let (old, old_filler) = self.runs.swap_remove(rng.usize(..self.runs.len()));
-        self.mark(old, false);
-        if rng.bool() {
-            return self.arena.release(old);
-        }
-        let new = self.arena.exchange(old, len);
-        assert_eq!(new.is_some_and(|span| span.len() >= len), self.has_gap(len));
-        match new {
-            Some(span) => self.keep(span, filler),
-            None => {
-                self.mark(old, true);
-                self.runs.push((old, old_filler));
+    fn step(&mut self, rng: &mut Rng) {
+        let item = rng.u16(1..=self.contents.len() as u16);
+        let new = vec![rng.u8(..); rng.usize(1..=self.is_used.len() / 3 + 1)];
+        self.mark(item, false);
+        let has_gap = self.is_used.split(|&is_used| is_used).any(|gap| gap.len() >= new.len());
+        let old = &mut self.contents[usize::from(item - 1)];
+        let room = match (old.is_empty(), rng.bool()) {
+            (false, true) => {
+                return assert_eq!(self.arena.release(item), Some(old.drain(..).len()));
             }
+            (true, true) => self.arena.take(item, new.len()),
+            (_, false) => self.arena.exchange(item, new.len()),
+        };
+        assert_eq!(room.is_some(), has_gap);
+        if let Some(room) = room {
+            room.copy_from_slice(&new);
+            *old = new;
         }
+        self.mark(item, true);
     }
 }
 
@@ -68,13 +60,11 @@ impl Model {
 fn runs_never_overlap_or_move_and_a_request_fails_only_without_a_gap() {
     for seed in 0..300 {
         let mut rng = Rng::with_seed(seed);
-        let most_runs = rng.usize(1..12);
-        let mut model = Model::new(rng.usize(1..100), most_runs);
+        let mut model = Model::new(rng.usize(1..100), rng.u16(1..12));
         for _ in 0..1000 {
-            model.step(&mut rng, most_runs);
-            assert_eq!(model.arena.free(), model.is_used.iter().filter(|&&it| !it).count());
-            for &(span, filler) in &model.runs {
-                assert!(model.arena.get(span).iter().all(|&byte| byte == filler), "seed {seed}");
+            model.step(&mut rng);
+            for (contents, item) in model.contents.iter().zip(1..) {
+                assert_eq!(model.arena.get(item), contents, "seed {seed}");
             }
         }
     }
@@ -82,12 +72,12 @@ fn runs_never_overlap_or_move_and_a_request_fails_only_without_a_gap() {
 
 #[test]
 fn one_run_that_stays_does_not_stop_the_others_going_round() {
-    let mut arena = Model::new(100, 3).arena;
-    let (first, _stuck) = (arena.take(40).unwrap(), arena.take(10).unwrap());
-    let mut last = first;
-    for _ in 0..100 {
-        let next = arena.take(20).unwrap();
-        arena.release(std::mem::replace(&mut last, next));
+    let mut arena = arena(100, 3);
+    arena.take(1, 40).unwrap();
+    arena.take(3, 10).unwrap().fill(7);
+    for (next, last) in [(2, 1), (1, 2)].repeat(50) {
+        arena.take(next, 20).unwrap().fill(0);
+        arena.release(last);
     }
-    assert_eq!(arena.free(), 70);
+    assert_eq!(arena.get(3), [7; 10]);
 }

@@ -12,12 +12,13 @@ use crate::block;
 fn a_window_gives_an_unused_identifier_whenever_it_has_room() {
     for size in [1, 2, 3, 8, 20] {
         let mut rng = Rng::with_seed(size.into());
-        let mut window = Window::carve(&mut block(Window::size(size)), size).unwrap();
+        let mut window = Window::default();
+        window.carve(&mut block(Window::size(size)), size).unwrap();
         let mut live = BTreeSet::new();
         for _ in 0..100_000 {
             if rng.u8(..3) > 0 {
                 let id =
-                    window.next_id().inspect(|&id| window.begin(id, Slot(0), Awaiting::PubAck));
+                    window.next_id().inspect(|&id| window.begin(id, Slot(1), Awaiting::PubAck));
                 assert_eq!(id.is_some(), live.len() < window.capacity().into());
                 assert!(id.is_none_or(|id| id.get() <= Window::LAST_ID && live.insert(id)));
             } else if let Some(&id) = rng.choice(&live) {
@@ -28,10 +29,16 @@ fn a_window_gives_an_unused_identifier_whenever_it_has_room() {
     }
 }
 
+fn received_ids(count: u16) -> ReceivedIds<'static> {
+    let mut table = ReceivedIds::default();
+    table.carve(&mut block(ReceivedIds::size(count)), count).unwrap();
+    table
+}
+
 #[test]
 fn received_identifiers_can_be_released_in_any_order() {
     let mut rng = Rng::with_seed(1);
-    let mut table = ReceivedIds::carve(&mut block(ReceivedIds::size(9)), 9).unwrap();
+    let mut table = received_ids(9);
     let mut live = BTreeSet::new();
     for _ in 0..10_000 {
         let id = PacketId::new(rng.u16(1..10)).unwrap();
@@ -48,7 +55,7 @@ fn received_identifiers_can_be_released_in_any_order() {
 #[test]
 fn consecutive_received_identifiers_share_an_entry() {
     let id = |number| PacketId::new(number).unwrap();
-    let mut table = ReceivedIds::carve(&mut block(ReceivedIds::size(2)), 2).unwrap();
+    let mut table = received_ids(2);
     assert!((60_000..=u16::MAX).chain(1..=500).all(|number| table.insert(id(number))));
     assert!(!table.insert(id(502)));
     assert!(!table.contains(id(501)) && !table.contains(id(59_999)));

@@ -85,7 +85,7 @@ fn opening_a_fixed_stream_discards_stale_input() {
 #[test]
 fn each_fresh_link_has_its_own_stream_and_opens_when_that_is_writable() {
     let mut link = Fresh::new(|endpoint| {
-        Ok(Uart { input: endpoint.host.to_bytes().to_vec().into(), ..Uart::default() })
+        Ok(Uart { input: endpoint.host().to_bytes().to_vec().into(), ..Uart::default() })
     });
     for _ in 0..2 {
         link.open(ANYWHERE).unwrap();

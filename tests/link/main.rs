@@ -11,7 +11,7 @@ mod support;
 use rungmq::link::{Endpoint, LinkError, Transport};
 
 /// For transports that have no use for an endpoint.
-const ANYWHERE: Endpoint<'static> = Endpoint { host: c"broker", port: 0 };
+const ANYWHERE: Endpoint<'static> = Endpoint::new(c"broker", 0);
 
 /// One read.
 fn read(link: &mut impl Transport) -> Result<Vec<u8>, LinkError> {

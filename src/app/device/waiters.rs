@@ -28,7 +28,7 @@ pub struct Waiters<'m, H> {
 
 impl<'m, H: Copy> Waiters<'m, H> {
     pub const fn size(count: u16) -> usize {
-        room_for::<Option<Waiter<H>>>(count as usize)
+        room_for::<Option<Waiter<H>>>(count)
     }
 
     pub fn carve(carver: &mut Carver<'m>, count: u16, seed: u32) -> Option<Self> {
@@ -122,20 +122,12 @@ pub fn respond(
 
 pub fn respond_to(
     client: &mut Handle<'_>,
-    mut properties: Properties<'_>,
+    properties: Properties<'_>,
     qos: QoS,
     payload: &[u8],
 ) -> Result<Ticket, Error> {
     let topic = properties.find(PropertyId::ResponseTopic).ok_or(Error::InvalidArgument)?.bytes;
-    let mut response = Publication::new(topic, payload, qos);
-    // One property is a list in itself, so the request's own bytes serve, however long they are.
-    while let Some((entry, rest)) = properties.split_first() {
-        if entry.id == PropertyId::CorrelationData {
-            let bytes = properties.as_bytes();
-            let own = bytes.get(..bytes.len() - rest.as_bytes().len()).unwrap_or_default();
-            response.properties = Properties::new(own).map_err(|_| Error::InvalidProperty)?;
-        }
-        properties = rest;
-    }
-    client.publish_series(response)
+    // The request's own bytes serve, however long they are.
+    let correlation = properties.alone(PropertyId::CorrelationData);
+    client.publish_series(Publication::new(topic, payload, qos).with_properties(correlation))
 }

@@ -276,7 +276,7 @@ unsafe fn poll(device: *mut rungmq_device, now_ms: u32) -> Result<Wait, Error> {
         with_core(client, |core| {
             board()?.begin_poll(now_ms);
             let mut wait = core.poll(now_ms, |event, handle| {
-                tell(client, event, handle);
+                tell(client, &event, handle);
                 let mut cursor = 0;
                 while let Ok(Some(call)) =
                     board().map(|it| it.next_call(handle, &event, &mut cursor).map(Call::new))

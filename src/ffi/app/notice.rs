@@ -81,7 +81,7 @@ impl Call {
         let (ticket, message, conclusion) = (ticket.map_or(0, |it| it.0.get()), null(), null());
         let notice =
             rungmq_notice { kind, topic, payload, payload_len, ticket, message, conclusion };
-        Self { callee, notice, event: event.map(Into::into) }
+        Self { callee, notice, event: event.as_ref().map(Into::into) }
     }
 
     pub unsafe fn make(mut self, device: *mut rungmq_device) {

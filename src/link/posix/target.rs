@@ -18,7 +18,7 @@ pub struct Target {
 impl Target {
     pub fn new(endpoint: Endpoint<'_>, standard_port: u16) -> Result<Self, Failure> {
         let refuse = |cause| Err(Failure::Stated(LinkError::NameNotFound, cause));
-        let text = match endpoint.host.to_bytes() {
+        let text = match endpoint.host().to_bytes() {
             [b'[', inner @ .., b']'] => inner,
             text => text,
         };

@@ -1,13 +1,14 @@
 //! A list of properties: checking, reading and building one.
 
 use core::fmt;
+use core::ops::Range;
 
 use super::table::Rule;
 use super::{Entry, IdSet, Place, Property, PropertyId};
 use crate::protocol::text::any_byte;
 use crate::protocol::wire::{MAX_REMAINING_LENGTH, Reader, Writer, memory_len, wire_len};
 use crate::protocol::{DecodeError, EncodeError};
-use crate::tuning::hot;
+use crate::tuning::{hot, shared};
 
 /// Known properties with valid values, as they stand on the wire after the Property Length.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -106,18 +107,27 @@ impl<'a> Properties<'a> {
         self.find(id).is_some()
     }
 
+    /// The first property with this identifier, as a list of its own; or the empty list.
+    pub fn alone(self, id: PropertyId) -> Self {
+        Self(self.0.get(self.range_of(id)).unwrap_or_default())
+    }
+
+    #[apply(shared)]
+    fn range_of(mut self, id: PropertyId) -> Range<usize> {
+        let len = self.0.len();
+        while let Some((entry, rest)) = self.split_first() {
+            if entry.id == id {
+                return len - self.0.len()..len - rest.0.len();
+            }
+            self = rest;
+        }
+        0..0
+    }
+
     /// The four bytes of the Message Expiry Interval in a stored list, for counting it down.
     pub(crate) fn expiry_in(list: &mut [u8]) -> Option<&mut [u8; 4]> {
-        let mut rest = Properties(list);
-        let after = loop {
-            let (entry, after) = rest.split_first()?;
-            if entry.id == PropertyId::MessageExpiryInterval {
-                break after.0.len();
-            }
-            rest = after;
-        };
-        let end = list.len().checked_sub(after)?;
-        list.get_mut(..end)?.last_chunk_mut()
+        let range = Properties(list).range_of(PropertyId::MessageExpiryInterval);
+        list.get_mut(range)?.last_chunk_mut()
     }
 }
 

@@ -4,119 +4,107 @@ use core::mem::MaybeUninit;
 
 use super::connection::Connection;
 use super::dialer::Dialer;
-use super::exchanges::Exchanges;
-use super::ledger::{Ledger, Tally};
+use super::handle::Allowance;
+use super::input::Input;
 use super::limits::bytes;
 use super::line::Line;
-use super::login::{Field, Login, check_text};
+use super::login::Login;
 use super::publisher::Publisher;
-use super::receiver::Receiver;
 use super::subscriptions::Subscriptions;
 use super::watchdog::Watchdog;
 use super::{Config, Error, Handle, Limits, SetupError};
-use crate::engine::{
-    Carver, InboundAliases, Inbox, OutboundAliases, Outbox, Pacer, Queue, ReceivedIds, Registry,
-    Window, total,
-};
+use crate::engine::{Carver, Inbox, Instant, Outbox, Progress, ReceivedIds, Registry};
+use crate::tuning::shared;
 
-#[inline(always)]
-pub fn assemble<'m>(
+/// Checks the numbers of a configuration, and that the block holds `extra` bytes and a client.
+#[inline]
+pub fn check<'m>(
     memory: &'m mut [MaybeUninit<u8>],
+    extra: usize,
     limits: &Limits,
     config: &Config<'_>,
-) -> Result<(Handle<'m>, Receiver<'m>), SetupError> {
-    limits.check()?;
-    check(config)?;
-    let too_small = SetupError { error: Error::MemoryTooSmall, needed_bytes: limits.memory_size() };
-    // Whether a smaller block does depends on where it starts, and must not be relied on.
-    let block = memory.get_mut(..too_small.needed_bytes).ok_or(too_small)?;
-    carve(&mut Carver::new(block), limits, config).ok_or(too_small)
-}
-
-fn check(config: &Config<'_>) -> Result<(), Error> {
+) -> Result<Carver<'m>, SetupError> {
     let Config { timing, budget, broker_limits: declared, .. } = config;
-    let is_valid = (1..=Dialer::MAX_BROKERS).contains(&config.brokers.len())
-        && budget.bytes.min(budget.packets).min(timing.connect_timeout_ms) > 0
+    let is_valid = limits.are_valid()
+        && (1..=Dialer::MAX_BROKERS).contains(&config.brokers.len())
+        && budget.bytes > 0
+        && budget.packets > 0
+        && timing.connect_timeout_ms > 0
         && (1..=timing.backoff_max_ms).contains(&timing.backoff_min_ms)
-        && config.receive_maximum.min(declared.filters_per_packet) > 0
-        && declared.in_flight.min(declared.qos2_in_flight) > 0;
-    if is_valid { Ok(()) } else { Err(Error::InvalidArgument) }
+        && config.receive_maximum > 0
+        && declared.filters_per_packet > 0
+        && declared.in_flight > 0
+        && declared.qos2_in_flight > 0;
+    if !is_valid {
+        return Err(Error::InvalidArgument.into());
+    }
+    // Whether a smaller block does depends on where it starts, and must not be relied on.
+    let needed_bytes = limits.memory_size().saturating_add(extra);
+    let block = memory.get_mut(..needed_bytes);
+    block.map(Carver::new).ok_or(SetupError { error: Error::MemoryTooSmall, needed_bytes })
 }
 
+/// A handle that has its settings, and no memory yet.
 #[inline(always)]
-fn carve<'m>(
+pub fn blank<'m>(config: &Config<'_>) -> Handle<'m> {
+    Handle {
+        connection: Connection::new(config),
+        line: Line::new(config),
+        publisher: Publisher::default(),
+        watchdog: Watchdog::default(),
+        subscriptions: Subscriptions::default(),
+        received_ids: ReceivedIds::default(),
+        login: Login::default(),
+        dialer: Dialer::new(config),
+        budget: Allowance {
+            packets: config.budget.packets.min(u16::MAX.into()) as u16,
+            bytes: bytes(config.budget.bytes),
+        },
+        topics: None,
+    }
+}
+
+/// Gives the parts their memory, stores who the client is, and makes sure that a CONNECT can say it.
+#[apply(shared)]
+pub fn set_up<'m>(
+    (handle, input): (&mut Handle<'m>, &mut Input<'m>),
     carver: &mut Carver<'m>,
     limits: &Limits,
     config: &Config<'_>,
-) -> Option<(Handle<'m>, Receiver<'m>)> {
-    let (dialect, declared) = (config.protocol.first, config.broker_limits);
-    let queue = Queue::carve(carver, limits.queue_slots, bytes(limits.queue_bytes))?;
-    let outbox = Outbox::new(carver.bytes(bytes(limits.send_buffer))?);
-    let aliases = OutboundAliases::carve(carver, limits.outbound_aliases)?;
-    let receive_maximum = config.receive_maximum.min(limits.inbound_qos2);
-    let handle = Handle {
-        is_restless: true,
-        login: Login::new(carver.bytes(bytes(limits.login_bytes))?, outbox.capacity()),
-        line: Line::new(outbox, aliases, dialect, declared, queue.capacity()),
-        publisher: Publisher {
-            ledger: Ledger { queue, tally: Tally::default() },
-            exchanges: Exchanges::new(Window::carve(carver, limits.queue_slots)?),
-            pacer: Pacer::new(declared.publishes_per_second),
-            is_open: false,
-            offset: 0,
-        },
-        connection: Connection::new(
-            config,
-            receive_maximum,
-            carver.bytes(bytes(limits.reason_bytes))?,
-        ),
-        watchdog: Watchdog::default(),
-        subscriptions: Subscriptions::carve(
-            carver,
-            limits.subscriptions,
-            bytes(limits.subscription_bytes),
-        )?,
-        topics: Registry::carve(carver, limits.topics, bytes(limits.topic_bytes))?,
-        received_ids: ReceivedIds::carve(carver, limits.inbound_qos2)?,
-        dialer: Dialer::new(config),
-        budget_packets: config.budget.packets,
-        budget_bytes: bytes(config.budget.bytes),
-        version: dialect.version,
-    };
-    let inbox = Inbox::new(carver.bytes(bytes(limits.receive_buffer))?, handle.budget_bytes);
-    let aliases = InboundAliases::carve(carver, limits.inbound_aliases, limits.alias_width())?;
-    Some((handle, Receiver::new(inbox, aliases, config.stream_limit)))
-}
-
-/// Stores who the client is, and makes sure that a CONNECT can say it.
-pub fn sign_in(
-    handle: &mut Handle<'_>,
-    receiver: &Receiver<'_>,
-    config: &Config<'_>,
 ) -> Result<(), SetupError> {
-    let dialect = config.protocol.first;
-    handle.login.check_room(login_len(config))?;
-    handle.login.set_brokers(config.brokers)?;
-    handle.login.set(Field::ClientId, &[check_text(config.client_id.as_bytes())?])?;
-    handle.set_credentials(config.user_name, config.password)?;
-    handle.set_will(config.will.as_ref())?;
-    (dialect.set_properties)(handle, config.properties, config.authentication_method)?;
-    (dialect.write_connect)(handle, receiver).map_err(|_| Error::NotInThisVersion)?;
+    let (dialect, receiver) = (config.protocol.0.first, &mut input.receiver);
+    let login = carve(handle, &mut input.inbox, carver, limits).ok_or(Error::MemoryTooSmall)?;
+    let Handle { connection, line, .. } = handle;
+    line.expect(dialect);
+    connection.receive_maximum = connection.receive_maximum.min(limits.inbound_qos2);
+    receiver.largest = config.stream_limit.max(limits.receive_buffer);
+    handle.login.fill(login, config, line.outbox.capacity())?;
+    for byte in config.client_id.bytes() {
+        handle.dialer.draw(Instant(byte.into()));
+    }
+    config.will.as_ref().map_or(Ok(()), |will| handle.check_will(will))?;
+    (dialect.set_up)(handle, &mut receiver.aliases, carver, (limits, config))?;
+    (dialect.write_connect)(handle, receiver).ok_or(Error::NotInThisVersion)?;
     Ok(())
 }
 
-/// The sum of it all, so that a refusal names a size that is enough.
-fn login_len(config: &Config<'_>) -> usize {
-    let will = config.will.as_ref().map_or(0, |will| {
-        total(&[will.topic.as_bytes().len(), will.payload.len(), will.properties.as_bytes().len()])
-    });
-    total(&[
-        Login::brokers_len(config.brokers),
-        config.client_id.len(),
-        config.user_name.map_or(0, str::len),
-        config.password.map_or(0, <[u8]>::len),
-        will,
-        config.properties.as_bytes().len(),
-        config.authentication_method.map_or(0, |method| method.len() + 3),
-    ])
+/// Carves what either version needs, and returns the bytes for the login.
+#[inline]
+fn carve<'m>(
+    handle: &mut Handle<'m>,
+    inbox: &mut Inbox<'m>,
+    carver: &mut Carver<'m>,
+    limits: &Limits,
+) -> Option<&'m mut [u8]> {
+    let Handle { line, publisher: Publisher { ledger, exchanges, .. }, .. } = handle;
+    ledger.queue.carve(carver, limits.queue_slots, bytes(limits.queue_bytes))?;
+    line.easy.iter_mut().for_each(|easy| easy.queue_capacity = ledger.queue.capacity());
+    exchanges.window.carve(carver, limits.queue_slots)?;
+    handle.subscriptions.carve(carver, limits.subscriptions, bytes(limits.subscription_bytes))?;
+    handle.received_ids.carve(carver, limits.inbound_qos2)?;
+    ledger.topics = Progress::carve(carver, limits.topics)?;
+    handle.topics = Registry::carve(carver, limits.topics, bytes(limits.topic_bytes));
+    line.outbox = Outbox::new(carver.bytes(bytes(limits.send_buffer))?);
+    *inbox = Inbox::new(carver.bytes(bytes(limits.receive_buffer))?);
+    carver.bytes(bytes(limits.login_bytes) + Login::LENGTHS)
 }

@@ -127,8 +127,8 @@ impl Timing {
 pub struct Budget {
     /// Bytes read, and bytes written; at least 1. The default is 8,192.
     pub bytes: u32,
-    /// Packets handled, packets taken from the queue, and other events; at least 1. The default
-    /// is 64.
+    /// Packets handled, packets taken from the queue, and other events; at least 1, and more than
+    /// 65,535 counts as that. The default is 64.
     pub packets: u32,
 }
 
@@ -143,10 +143,6 @@ impl Budget {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C)]
 pub struct BrokerLimits {
-    /// The highest QoS, for publishing, subscribing and the Will.
-    pub maximum_qos: QoS,
-    /// Whether messages may be retained.
-    pub retain: bool,
     /// The size of the largest packet.
     pub maximum_packet_size: u32,
     /// How many QoS 1 and 2 messages may be unanswered; at least 1.
@@ -163,6 +159,10 @@ pub struct BrokerLimits {
     /// A message or filter is given up once the broker has closed this many links in answer to
     /// it; 0 never gives up. The default is 5.
     pub replays: u8,
+    /// The highest QoS, for publishing, subscribing and the Will.
+    pub maximum_qos: QoS,
+    /// Whether messages may be retained.
+    pub retain: bool,
 }
 
 /// cbindgen:ignore

@@ -1,14 +1,18 @@
 //! The state of the connection, and of the session that outlives it.
 
+use super::event::Step;
+use super::leaving::{Stop, Wish};
 use super::status::Failure;
-use super::{Config, Fault, State, Timing};
-use crate::engine::Instant;
-use crate::protocol::ReasonCode;
+use super::{Config, Fault, Handle, State};
+use crate::engine::{Instant, Timer};
+use crate::link::Transport;
 use crate::protocol::wire::copy_to;
+use crate::protocol::{ConnectFlags, ReasonCode};
 
 /// The client's [`State`], in finer steps. Phases from `Opening` on hold a link.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Phase {
+    #[default]
     Idle,
     /// Until the delay has passed.
     Waiting,
@@ -25,26 +29,19 @@ pub enum Phase {
     ShuttingDown,
 }
 
-/// The program's wish to stop.
-#[derive(Clone, Copy)]
-pub struct Stop {
-    /// Set by the next poll, which knows the time.
-    pub since: Option<Instant>,
-    pub timeout_ms: u32,
-    /// Whether what is pending goes first.
-    pub drains: bool,
-    /// Whether the program has asked to connect again meanwhile.
-    pub returns: bool,
-}
-
 /// Whose turn it is in enhanced authentication.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Authentication {
+    #[default]
     AtRest,
+    /// The stored data is for the next CONNECT.
+    Prepared,
     /// The program's.
     Challenged,
-    /// An AUTH with this reason is to be written.
-    Replying(ReasonCode),
+    /// An AUTH is to be written.
+    Replying,
+    /// The same, to start a re-authentication.
+    Restarting,
     /// The broker's.
     Awaiting,
 }
@@ -52,100 +49,88 @@ pub enum Authentication {
 #[derive(Default)]
 pub struct Counters {
     pub connects: u32,
-    pub disconnects: u32,
     pub protocol_errors: u32,
     pub received: u32,
     pub dropped: u32,
     pub max_poll_us: u32,
 }
 
+/// A part of the timers' work that only the call which asks for it links into a program.
+pub type Chore = fn(&mut Handle<'_>, &mut dyn Transport) -> Step<'static>;
+
+/// Its bytes come first, since a Thumb instruction of two bytes reaches only 32.
+#[derive(Default)]
+#[repr(C)]
 pub struct Connection<'m> {
     pub phase: Phase,
-    /// When the phase began, and how long `Waiting` lasts.
-    pub since: Instant,
-    pub delay_ms: u32,
-    pub stop: Option<Stop>,
-    /// Why the link is about to be ended.
-    pub doom: Option<Failure>,
     /// Whether received packets are handled.
     pub is_listening: bool,
+    /// Why the link is about to be ended.
+    pub doom: Option<Failure>,
+    pub last_failure: Failure,
     /// Whether packets go one at a time, to find the one that closes the link.
     pub is_careful: bool,
     /// Whether the first of those still waits for the link to prove itself.
     pub is_proving: bool,
-    pub authentication: Authentication,
-    pub authentication_since: Option<Instant>,
-    pub farewell: ReasonCode,
-
-    pub timing: Timing,
-    pub keep_alive_s: u16,
-    pub receive_maximum: u16,
-    pub session_expiry_s: u32,
     /// The Clean Start flag of the next CONNECT.
     pub clean_start: bool,
     /// Whether the session outlives this connection, as the broker has agreed.
     pub is_persistent: bool,
-    /// The broker with which there last was a session.
-    pub session_broker: Option<u8>,
     pub session_present: bool,
+    /// The number, from 1, of the broker with which there last was a session.
+    pub session_broker: u8,
     /// A QoS 2 message of a clean session was delivered without room to remember it.
     pub has_forgotten_id: bool,
     /// The received identifiers may be another broker's, and so mean nothing to this one.
     pub has_foreign_ids: bool,
-    /// Since when QoS 2 messages of a persistent session go unanswered for lack of that room.
-    pub overrun_at: Option<Instant>,
+    /// QoS 2 messages of a persistent session go unanswered for lack of that room.
+    pub is_overrun: bool,
+    pub authentication: Authentication,
+    pub wish: Wish,
+    pub farewell: ReasonCode,
+    /// Those of the next CONNECT, but for Clean Start.
+    pub flags: ConnectFlags,
+    /// The protocol level of the present or last attempt.
+    pub version: u8,
+    pub keep_alive_s: u16,
+    pub receive_maximum: u16,
 
-    pub last_failure: Failure,
-    /// The last Reason String, and a NUL.
-    reason_text: &'m mut [u8],
+    pub overrun_timer: Timer,
+    pub authentication_timer: Timer,
+    /// When the phase began, and how long `Waiting` lasts.
+    pub since: Instant,
+    pub delay_ms: u32,
+    pub session_expiry_s: u32,
     pub counters: Counters,
+    pub stop: Stop,
+    pub authenticator: Option<Chore>,
+    /// The last Reason String, and a NUL.
+    pub reason_text: &'m mut [u8],
 }
 
-impl<'m> Connection<'m> {
-    pub fn new(config: &Config<'_>, receive_maximum: u16, reason_text: &'m mut [u8]) -> Self {
+impl Connection<'_> {
+    #[inline]
+    pub fn new(config: &Config<'_>) -> Self {
+        let &Config { clean_start, keep_alive_s, receive_maximum, session_expiry_s, .. } = config;
+        let session_expiry_s = session_expiry_s.unwrap_or(if clean_start { 0 } else { u32::MAX });
+        let flags = ConnectFlags::default()
+            .with(ConnectFlags::USER_NAME, config.user_name.is_some())
+            .with(ConnectFlags::PASSWORD, config.password.is_some())
+            .with_will(config.will.as_ref());
+        let version = config.protocol.0.first.version as u8;
         Self {
-            phase: Phase::Idle,
-            since: Instant::default(),
-            delay_ms: 0,
-            stop: None,
-            doom: None,
-            is_listening: false,
-            is_careful: false,
-            is_proving: false,
-            has_foreign_ids: false,
-            authentication: Authentication::AtRest,
-            authentication_since: None,
-            farewell: ReasonCode::SUCCESS,
-            timing: config.timing,
-            keep_alive_s: config.keep_alive_s,
+            clean_start,
+            keep_alive_s,
             receive_maximum,
-            session_expiry_s: config.session_expiry_s.unwrap_or(if config.clean_start {
-                0
-            } else {
-                u32::MAX
-            }),
-            clean_start: config.clean_start,
-            is_persistent: false,
-            session_broker: None,
-            session_present: false,
-            has_forgotten_id: false,
-            overrun_at: None,
-            last_failure: Fault::None.into(),
-            reason_text,
-            counters: Counters::default(),
+            session_expiry_s,
+            version,
+            flags,
+            ..Self::default()
         }
     }
 
     pub fn enter(&mut self, phase: Phase, now: Instant) {
         (self.phase, self.since) = (phase, now);
-    }
-
-    /// Calls off a stop. If the client has begun to take leave, it does so and connects again.
-    pub fn resume(&mut self) {
-        match &mut self.stop {
-            Some(stop) if !stop.drains && self.phase >= Phase::Opening => stop.returns = true,
-            stop => *stop = None,
-        }
     }
 
     #[inline]
@@ -175,7 +160,7 @@ impl<'m> Connection<'m> {
         }
         if failure.fault == Fault::ProtocolError {
             self.counters.protocol_errors = self.counters.protocol_errors.wrapping_add(1);
-            self.keep_reason_text(&[]);
+            copy_to(self.reason_text, &[0]);
         }
     }
 

@@ -2,6 +2,7 @@
 
 use core::ops::ControlFlow;
 
+use super::status::Failure;
 use super::{Fault, Handle, SubscriptionId, SubscriptionStatus};
 use crate::engine::{Outcome, Ticket, TopicId};
 use crate::protocol::{Properties, QoS, ReasonCode, TopicName};
@@ -125,20 +126,17 @@ pub struct Conclusion<'a> {
     pub properties: Properties<'a>,
 }
 
+/// What one step of a poll brings: an event, nothing to tell, or the end of the link.
+pub(super) type Step<'a> = Result<Option<Event<'a>>, Failure>;
+
 /// Takes an event, and says whether the poll goes on.
 pub(crate) trait Handler<'m> {
-    fn handle(&mut self, event: Event<'_>, handle: &mut Handle<'m>) -> ControlFlow<()>;
-
-    /// Keeps one copy of the handler for all rare events.
-    #[inline(never)]
-    fn handle_rare(&mut self, event: Event<'_>, handle: &mut Handle<'m>) -> ControlFlow<()> {
-        self.handle(event, handle)
-    }
+    fn handle(&mut self, event: &Event<'_>, handle: &mut Handle<'m>) -> ControlFlow<()>;
 }
 
 impl<'m, F: FnMut(Event<'_>, &mut Handle<'m>) -> ControlFlow<()>> Handler<'m> for F {
     #[apply(hot)]
-    fn handle(&mut self, event: Event<'_>, handle: &mut Handle<'m>) -> ControlFlow<()> {
-        self(event, handle)
+    fn handle(&mut self, event: &Event<'_>, handle: &mut Handle<'m>) -> ControlFlow<()> {
+        self(*event, handle)
     }
 }

@@ -1,47 +1,47 @@
 //! Every call that a program makes on a client, other than the poll.
 
-use super::connection::{Authentication, Connection, Phase, Stop};
+use super::connection::{Connection, Phase};
 use super::dialer::Dialer;
-use super::ledger::Accepted;
+use super::leaving::Wish;
 use super::line::Line;
-use super::login::{Field, Login};
-use super::publisher::Publisher;
+use super::login::{Field, Login, check_text, will_fields};
+use super::publisher::{Order, Publisher};
 use super::status::Failure;
-use super::subscriptions::{Intent, Subscriptions};
+use super::subscriptions::Subscriptions;
 use super::watchdog::Watchdog;
 use super::{
     Error, Fault, Payload, Publication, SetupError, Status, Subscription, SubscriptionId,
-    Supersede, Unconfirmed, shortcut,
+    Supersede, Unconfirmed, dialect, output, shortcut,
 };
-use crate::engine::{
-    Outcome, ReceivedIds, Record, Refusal, Registry, Slot, Ticket, TopicId, TopicState,
-};
+use crate::engine::{Outcome, ReceivedIds, Record, Registry, Slot, Ticket, TopicId, TopicState};
 use crate::protocol::properties::Place;
 use crate::protocol::wire::wire_len;
 use crate::protocol::{
-    PacketType, Properties, PropertyId, ReasonCode, Request, SubscribeOptions, TopicFilter,
+    ConnectFlags, PacketType, Properties, PropertyId, ReasonCode, SubscribeOptions, TopicFilter,
     TopicName, Version, Will,
 };
-use crate::tuning::hot;
+use crate::tuning::folded;
 
 /// A client without its link and its input: what an event's handler is given, and what a
 /// [`Client`](super::Client) dereferences to. No call waits, and each copies what it keeps.
+#[repr(C)]
 pub struct Handle<'m> {
-    /// The next poll must take a full turn.
-    pub(super) is_restless: bool,
+    pub(super) connection: Connection<'m>,
     pub(super) line: Line<'m>,
     pub(super) publisher: Publisher<'m>,
-    pub(super) connection: Connection<'m>,
     pub(super) watchdog: Watchdog,
     pub(super) subscriptions: Subscriptions<'m>,
-    pub(super) topics: Registry<'m>,
     pub(super) received_ids: ReceivedIds<'m>,
     pub(super) login: Login<'m>,
     pub(super) dialer: Dialer,
-    pub(super) budget_packets: u32,
-    pub(super) budget_bytes: usize,
-    /// The version of the present or last attempt.
-    pub(super) version: Version,
+    pub(super) budget: Allowance,
+    pub(super) topics: Option<&'m mut Registry<'m>>,
+}
+
+/// A [`Budget`](super::Budget), in the machine's terms.
+pub(super) struct Allowance {
+    pub packets: u16,
+    pub bytes: usize,
 }
 
 /// Connecting and leaving.
@@ -54,19 +54,20 @@ impl Handle<'_> {
             (connection.phase, connection.delay_ms) = (Phase::Waiting, 0);
             self.dialer.restart();
         }
-        connection.resume();
-        self.wake();
+        connection.stay();
+        self.line.wake();
     }
 
     /// Sends what is pending, reconnecting if the link drops, then takes leave of the broker and
     /// closes the link. [`Event::Finished`](super::Event::Finished) follows within `timeout_ms`.
     /// Whatever is unconfirmed by then stays in the queue. An idle client does not connect.
     pub fn finish(&mut self, timeout_ms: u32) {
-        if self.connection.stop.is_none_or(|stop| stop.returns) {
+        let connection = &mut self.connection;
+        if matches!(connection.wish, Wish::Stay | Wish::Return) {
             // A client that has begun to take leave can send no more.
-            let drains = self.connection.stop.is_none() || !self.connection.has_link();
-            self.connection.stop = Some(Stop { since: None, timeout_ms, drains, returns: false });
-            self.wake();
+            let has_begun = connection.wish == Wish::Return && connection.has_link();
+            connection.stop(if has_begun { Wish::Leave } else { Wish::Drain }, timeout_ms);
+            self.line.wake();
         }
     }
 
@@ -74,15 +75,14 @@ impl Handle<'_> {
     /// [`Event::Finished`](super::Event::Finished) follows. Unsent messages stay in the queue.
     pub fn disconnect(&mut self) {
         let connection = &mut self.connection;
-        if connection.stop.is_none_or(|stop| stop.drains || stop.returns) {
-            let timeout_ms = connection.timing.connect_timeout_ms;
-            connection.stop = Some(Stop { since: None, timeout_ms, drains: false, returns: false });
+        if connection.wish != Wish::Leave {
+            connection.stop(Wish::Leave, self.dialer.timing.connect_timeout_ms);
         }
         if connection.phase == Phase::Connected {
             connection.phase = Phase::Leaving;
         }
-        (connection.is_listening, self.publisher.is_open) = (false, false);
-        self.wake();
+        connection.is_listening = false;
+        self.line.wake();
     }
 
     /// Drops the link without a DISCONNECT, and connects again as after any fault.
@@ -109,23 +109,37 @@ impl Handle<'_> {
         user_name: Option<&str>,
         password: Option<&[u8]>,
     ) -> Result<(), SetupError> {
-        let offered = self.line.expected(self.dialer.first_dialect());
-        if password.is_some() && user_name.is_none() && !offered.properties {
+        if password.is_some()
+            && user_name.is_none()
+            && self.dialer.versions.first.version != Version::V5
+        {
             return Err(Error::NotInThisVersion.into());
         }
-        self.login.set_credentials(user_name.map(str::as_bytes), password)
+        let name = check_text(user_name.unwrap_or_default())?;
+        self.set_login(Field::UserName, &[name, password.unwrap_or_default()])?;
+        let flags = self.connection.flags.with(ConnectFlags::USER_NAME, user_name.is_some());
+        self.connection.flags = flags.with(ConnectFlags::PASSWORD, password.is_some());
+        Ok(())
     }
 
     /// Sets the Will of every later attempt.
     pub fn set_will(&mut self, will: Option<&Will<'_>>) -> Result<(), SetupError> {
-        if let Some(will) = will {
-            let dialect = self.dialer.first_dialect();
-            (dialect.check_properties)(will.properties, Place::WILL)?;
-            if !self.line.expected(dialect).offers(will.qos, will.retain) {
-                return Err(Error::NotOfferedByPeer.into());
-            }
-        }
-        self.login.set_will(will)
+        will.map_or(Ok(()), |will| self.check_will(will))?;
+        self.set_login(Field::WillProperties, &will_fields(will))?;
+        self.connection.flags = self.connection.flags.with_will(will);
+        Ok(())
+    }
+
+    #[inline]
+    pub(super) fn check_will(&self, will: &Will<'_>) -> Result<(), Error> {
+        (self.dialer.versions.first.check_properties)(will.properties, Place::WILL)?;
+        let declared = &self.line.declared;
+        let is_offered = will.qos <= declared.maximum_qos && (declared.retain || !will.retain);
+        if is_offered { Ok(()) } else { Err(Error::NotOfferedByPeer) }
+    }
+
+    pub(super) fn set_login(&mut self, first: Field, values: &[&[u8]]) -> Result<(), SetupError> {
+        self.login.set(first, values, self.line.outbox.capacity())
     }
 
     /// Sets the reason code and properties of the DISCONNECT with which the client takes leave.
@@ -148,7 +162,7 @@ impl Handle<'_> {
         {
             return Err(Error::InvalidArgument.into());
         }
-        self.login.set(Field::Farewell, &[properties.as_bytes()])?;
+        self.set_login(Field::Farewell, &[properties.as_bytes()])?;
         self.connection.farewell = reason;
         Ok(())
     }
@@ -157,29 +171,7 @@ impl Handle<'_> {
     /// CONNECT; after [`Event::Challenge`](super::Event::Challenge) it is the answer; on a live
     /// connection it starts a re-authentication.
     pub fn authenticate(&mut self, data: &[u8]) -> Result<(), SetupError> {
-        let connection = &mut self.connection;
-        let next = match (connection.authentication, connection.phase) {
-            _ if self.login.get(Field::AuthenticationMethod).is_empty() => {
-                Err(Error::InvalidArgument)
-            }
-            (_, Phase::Idle | Phase::Waiting | Phase::Announced) => Ok(Authentication::AtRest),
-            (Authentication::Challenged, _) => {
-                Ok(Authentication::Replying(ReasonCode::CONTINUE_AUTHENTICATION))
-            }
-            (Authentication::AtRest, Phase::Connected) => {
-                Ok(Authentication::Replying(ReasonCode::RE_AUTHENTICATE))
-            }
-            _ => Err(Error::NotNow),
-        }?;
-        let len = self.login.get(Field::AuthenticationMethod).len().saturating_add(data.len());
-        // The reason code, the data's identifier and length, and a longer Property Length.
-        let size =
-            self.line.capabilities.check_size(wire_len(len).saturating_add(6), Properties::NONE);
-        size.map_err(Error::from)?;
-        self.login.set_property(Field::AuthenticationData, PropertyId::AuthenticationData, data)?;
-        connection.authentication = next;
-        self.wake();
-        Ok(())
+        dialect::authenticate(self, data)
     }
 
     /// Ends the link at the next chance, and handles no more of its input.
@@ -192,12 +184,8 @@ impl Handle<'_> {
     /// Ends the link after one more look at its input.
     #[cold]
     pub(super) fn doom(&mut self, failure: Failure) {
-        (self.connection.doom, self.publisher.is_open) = (Some(failure), false);
-        self.wake();
-    }
-
-    fn wake(&mut self) {
-        (self.is_restless, self.line.has_chores) = (true, true);
+        self.connection.doom = Some(failure);
+        self.line.wake();
     }
 }
 
@@ -240,12 +228,12 @@ impl Handle<'_> {
 
     /// Publishes without a ticket if the shortest way is open, and says whether it was.
     #[cfg(feature = "ffi")]
-    #[apply(hot)]
+    #[inline(always)]
     pub(crate) fn try_shortcut(&mut self, publication: &Publication<'_>) -> bool {
         shortcut::publish(self, publication, (Supersede::WhereSafe, false), false).is_some()
     }
 
-    #[apply(hot)]
+    #[inline(always)]
     pub(crate) fn submit_any(
         &mut self,
         publication: &Publication<'_>,
@@ -258,87 +246,76 @@ impl Handle<'_> {
         }
     }
 
-    #[inline(never)]
+    #[apply(folded)]
     fn submit(
         &mut self,
         publication: &Publication<'_>,
         supersede: Supersede,
         wants_ticket: bool,
     ) -> Result<Option<Ticket>, Error> {
+        let is_open = output::is_open(self);
         let Self { publisher, line, topics, .. } = self;
         let &Publication { qos, retain, properties, .. } = publication;
-        let (topic, id) = publication.topic.resolve(topics)?;
+        let (topic, id) = publication.topic.resolve(topics.as_deref())?;
         let (payload, payload_len) = match publication.payload {
             Payload::Bytes(bytes) => (bytes, wire_len(bytes.len())),
             Payload::Streamed(len) if wants_ticket => (&[][..], len),
             Payload::Streamed(_) => return Err(Error::InvalidArgument),
         };
         let record = Record { topic, properties, payload, payload_len, qos, retain };
-        let label = publisher.ledger.label(wants_ticket, id, qos);
-        let accepted = publisher.accept(record, label, supersede, line)?;
-        if let Some(id) = label.topic {
-            topics.accepted(id);
-        }
-        if let Accepted::Waiting { superseded } = accepted {
-            self.is_restless = true;
-            if let Some(old) = superseded {
-                publisher.ledger.count_out(old, Outcome::Superseded, ReasonCode::SUCCESS, topics);
-            }
-        }
-        Ok(label.ticket)
+        publisher.accept(&record, Order { topic: id, supersede, wants_ticket, is_open }, line)
     }
 
     /// Gives the next bytes of a streamed payload, as
     /// [`Event::PayloadWanted`](super::Event::PayloadWanted) asked.
     pub fn supply(&mut self, bytes: &[u8]) -> Result<(), Error> {
-        self.is_restless = true;
+        self.line.is_restless = true;
         self.publisher.supply(bytes, &mut self.line)
     }
 
     /// Gives up a pending publish, which concludes as [`Outcome::Cancelled`]. If it was sent, it
     /// may still arrive. If it is partly sent, the link is dropped, as the only way to end it.
     pub fn cancel(&mut self, ticket: Ticket) -> Result<(), Error> {
-        let queue = &self.publisher.ledger.queue;
-        let has_ticket = |slot: &Slot| {
-            queue.get(*slot).is_some_and(|operation| operation.label.ticket == Some(ticket))
-        };
-        let slot = queue.pending().find(has_ticket);
-        self.cancel_slot(slot.ok_or(Error::NotFound)?);
+        let has_ticket = |(_, message): &(_, Unconfirmed<'_>)| message.ticket == Some(ticket);
+        let (slot, _) = self.pending().find(has_ticket).ok_or(Error::NotFound)?;
+        self.cancel_slot(slot);
         Ok(())
     }
 
     /// Cancels every [`unconfirmed`](Self::unconfirmed) message, for instance once they are saved.
     pub fn cancel_all(&mut self) {
-        while let Some(slot) = self.publisher.ledger.queue.first() {
+        while let Some(slot) = self.publisher.ledger.queue.first().some() {
             self.cancel_slot(slot);
         }
     }
 
     fn cancel_slot(&mut self, slot: Slot) {
-        let Self { publisher, line, topics, .. } = self;
-        if line.outbox.is_long() && publisher.ledger.queue.first_waiting() == Some(slot) {
-            publisher.cancel_transfer(line, topics);
+        if slot == self.publisher.in_transit(&self.line) {
+            // Nothing may follow the part that has gone out.
+            self.line.outbox.clear();
+            self.publisher.empty_outbox(&self.line, false);
             self.reconnect();
-        } else {
-            publisher.exchanges.give_up(slot, Outcome::Cancelled, &mut publisher.ledger, topics);
         }
-        self.wake();
+        self.publisher.give_up(slot, Outcome::Cancelled);
+        self.line.wake();
     }
 
     /// The messages that are queued or await their acknowledgement, oldest first. Publishing them
     /// again as a series restores them, in this client or another.
     pub fn unconfirmed(&self) -> impl Iterator<Item = Unconfirmed<'_>> {
-        let slots = core::iter::successors(self.unconfirmed_after(None), |&(slot, _)| {
-            self.unconfirmed_after(Some(slot))
-        });
-        slots.map(|(_, message)| message)
+        self.pending().map(|(_, message)| message)
+    }
+
+    fn pending(&self) -> impl Iterator<Item = (Slot, Unconfirmed<'_>)> {
+        let first = self.unconfirmed_after(None);
+        core::iter::successors(first, |&(slot, _)| self.unconfirmed_after(Some(slot)))
     }
 
     pub(crate) fn unconfirmed_after(&self, last: Option<Slot>) -> Option<(Slot, Unconfirmed<'_>)> {
         let queue = &self.publisher.ledger.queue;
-        let slot = last.map_or(queue.first(), |last| queue.after(last))?;
+        let slot = last.map_or(queue.first(), |last| queue.after(last));
         let (operation, publication) = (queue.get(slot)?, queue.record(slot)?.into());
-        let (ticket, was_sent) = (operation.label.ticket, operation.packet_id.is_some());
+        let (ticket, was_sent) = (operation.label().ticket, operation.packet_id.is_some());
         Some((slot, Unconfirmed { publication, ticket, was_sent }))
     }
 }
@@ -390,28 +367,12 @@ impl Handle<'_> {
     ) -> Result<SubscriptionId, Error> {
         let filter = TopicFilter::new(filter).map_err(|_| Error::InvalidFilter)?;
         let kind = if options.is_some() { PacketType::Subscribe } else { PacketType::Unsubscribe };
-        let has_identifier = (self.line.dialect.check_properties)(properties, kind.into())?;
-        let request = Request { filter, options: options.unwrap_or_default() };
-        self.line.capabilities.check_filter(
-            filter,
-            options.zip(Some(has_identifier)),
-            properties,
-        )?;
+        (self.line.dialect.check_properties)(properties, kind.into())?;
         // [MQTT-3.8.3-4]
-        if request.options.no_local && filter.is_shared() {
+        if options.is_some_and(|options| options.no_local) && filter.is_shared() {
             return Err(Error::InvalidArgument);
         }
-        // A broker that states a Maximum QoS grants less, but one that does not may never answer.
-        if request.options.qos > self.line.declared.maximum_qos {
-            return Err(Refusal::NotOfferedByPeer.into());
-        }
-        let intent = Intent { request, properties, has_identifier, is_wanted: options.is_some() };
-        let id = self.subscriptions.record(&intent, &self.line)?;
-        if self.subscriptions.has_unsent() {
-            self.publisher.is_open = false;
-            self.wake();
-        }
-        Ok(id)
+        self.subscriptions.record(filter, options, properties, &mut self.line)
     }
 
     /// A subscription and its status, until it has been removed.
@@ -430,17 +391,25 @@ impl Handle<'_> {
         value_capacity: usize,
     ) -> Result<TopicId, Error> {
         let topic = TopicName::new(topic).map_err(|_| Error::InvalidTopic)?;
-        self.topics.register(topic, value_capacity).ok_or(Error::TableFull)
+        let topics = self.topics.as_mut().ok_or(Error::TableFull)?;
+        self.line.has_topics = true;
+        topics
+            .register(topic, value_capacity, &mut self.publisher.ledger.topics)
+            .ok_or(Error::TableFull)
     }
 
     /// Frees a topic's number. Publishes to it that are pending go on.
     pub fn unregister(&mut self, id: TopicId) -> Result<(), Error> {
-        if self.topics.unregister(id) { Ok(()) } else { Err(Error::NotFound) }
+        if self.topics.as_mut().is_some_and(|topics| topics.unregister(id)) {
+            Ok(())
+        } else {
+            Err(Error::NotFound)
+        }
     }
 
     /// The state of a registered topic, as of the last poll.
     pub fn topic(&self, id: TopicId) -> Option<TopicState<'_>> {
-        self.topics.state(id, &self.line.clock)
+        self.topics.as_ref()?.state(id, &self.publisher.ledger.topics, &self.line.clock)
     }
 
     /// Whether the broker has accepted the present connection.

@@ -1,208 +1,90 @@
-//! The input of one poll: from the link into the inbox, and from there to the handler.
+//! The input of one poll: from the link into the inbox, and from there to each packet's place.
 
-use core::ops::ControlFlow;
-
-use super::event::Handler;
-use super::receiver::{self, Receiver};
+use super::connection::Phase;
+use super::event::Step;
+use super::receiver::Receiver;
 use super::status::Failure;
-use super::{Event, Handle, dispatch, shortcut};
-use crate::engine::{Frame, InboundAliases};
+use super::{Conclusion, Event, Handle, lifecycle};
+use crate::engine::{Cursor, Frame, Inbox};
 use crate::link::Transport;
-use crate::protocol::PacketType;
-use crate::protocol::wire::FixedHeader;
-use crate::tuning::{apart, hot};
+use crate::protocol::wire::Reader;
+use crate::protocol::{Ack, PacketType, ReasonCode};
+use crate::tuning::{hot, shared};
 
-/// What one poll may still receive.
+/// All that an event may borrow, and so all that its handler cannot reach.
 #[derive(Default)]
-pub struct Allowance {
-    packets: u32,
-    bytes: usize,
-    /// The link may hold more than has been read.
-    may_read: bool,
-    /// Input was left, perhaps because the outbox had no room for an answer.
-    pub is_held_up: bool,
+pub struct Input<'m> {
+    pub inbox: Inbox<'m>,
+    pub receiver: Receiver<'m>,
 }
 
-impl Allowance {
-    pub fn new(packets: u32, bytes: usize) -> Self {
-        Self { packets, bytes, may_read: true, is_held_up: false }
-    }
-
-    /// Goes on after a first read of `read` bytes, with `packets` left.
-    pub fn resume(&mut self, packets: u32, read: usize, may_read: bool) {
-        *self =
-            Self { packets, bytes: self.bytes.saturating_sub(read), may_read, is_held_up: false };
-    }
-}
-
-/// Reads and handles what the allowance permits. It stops early after a packet that may have left
-/// something to report, says so, and must then be called again.
+/// Takes a packet, or the bytes at hand of a long one. The outbox has room for an answer.
 #[inline]
-pub fn receive<'m>(
-    handle: &mut Handle<'m>,
-    receiver: &mut Receiver<'m>,
-    link: &mut dyn Transport,
-    allowance: &mut Allowance,
-    has_more: &mut bool,
-    handler: &mut impl Handler<'m>,
-) -> ControlFlow<(), bool> {
-    while handle.connection.is_listening {
-        if !receiver.inbox.is_empty() {
-            let allowed = allowance.packets;
-            if allowed > 0 && handle.is_connected() && !receiver.inbox.is_long() {
-                let flow = take_messages(handle, receiver, &mut allowance.packets, handler);
-                if allowance.packets < allowed {
-                    // With much to handle, a while may pass before the link is read again.
-                    handle.watchdog.heard(handle.line.clock.now());
-                    flow?;
-                    continue;
-                }
-            }
-            // The next packet may need an answer, and the output is flushed later in this poll.
-            if allowed == 0 || !handle.line.outbox.has_room_for_ack() {
-                *has_more |= allowed == 0;
-                allowance.is_held_up = true;
-                break;
-            }
-            match take_rare(handle, receiver, link) {
-                Ok(None) => {}
-                Ok(Some(event)) => {
-                    allowance.packets -= 1;
-                    if let Some(event) = event {
-                        handler.handle_rare(event, handle)?;
-                    }
-                    return ControlFlow::Continue(true);
-                }
-                Err(failure) => handle.fail(failure),
-            }
-        }
-        if !handle.connection.is_listening || !read(handle, receiver, link, allowance, has_more) {
-            break;
-        }
-    }
-    ControlFlow::Continue(false)
-}
-
-/// Reads once if that is allowed and may bring something, and says whether it did.
-fn read(
+pub fn take<'a>(
     handle: &mut Handle<'_>,
-    receiver: &mut Receiver<'_>,
+    receiver: &'a mut Receiver<'_>,
     link: &mut dyn Transport,
-    allowance: &mut Allowance,
-    has_more: &mut bool,
-) -> bool {
-    let inbox = &mut receiver.inbox;
-    if allowance.bytes == 0 {
-        *has_more = true;
-        return false;
+    (frame, cursor): (&Frame<'a>, &mut Cursor),
+) -> Step<'a> {
+    if frame.kind == PacketType::Publish && handle.is_connected() {
+        if frame.passed == 0 {
+            handle.watchdog.is_behind_long &= handle.line.outbox.is_long();
+        }
+        return receiver.take(handle, frame, cursor);
     }
-    // A read that leaves room has emptied the link, unless it stopped within a packet. Not every
-    // transport keeps to that, so before timers are judged only an empty read will do.
-    let will_judge = handle.line.has_chores || handle.line.clock.until_alarm().is_none();
-    if !allowance.may_read && inbox.is_empty() && !inbox.is_long() && !will_judge {
-        return false;
+    if frame.kind != PacketType::Publish && frame.left > 0 {
+        return Err(Failure::protocol(ReasonCode::PACKET_TOO_LARGE));
     }
-    let len = inbox.fill(link, allowance.bytes).unwrap_or_else(|error| {
-        handle.fail(error.into());
-        0
-    });
-    allowance.bytes -= len;
-    allowance.may_read = len > 0 && inbox.is_full();
-    if len > 0 {
-        handle.watchdog.heard(handle.line.clock.now());
+    let step = take_control(handle, frame.kind, frame.body);
+    if let Ok(Some(Event::Disconnected { fault, reason, .. })) = step {
+        lifecycle::end(handle, link, Failure { fault, reason });
     }
-    len > 0
+    step
 }
 
-/// Handles the whole PUBLISH packets and acknowledgements at the front of the inbox of a live
-/// connection, up to `packets` of them, which is at least one.
-#[apply(hot)]
-pub fn take_messages<'m>(
-    handle: &mut Handle<'m>,
-    receiver: &mut Receiver<'m>,
-    packets: &mut u32,
-    handler: &mut impl Handler<'m>,
-) -> ControlFlow<()> {
-    let Receiver { inbox, aliases, .. } = receiver;
-    let (mut held, mut flow) = (inbox.held(), ControlFlow::Continue(()));
-    while handle.line.outbox.has_room_for_ack()
-        && let Some(&first) = held.first()
-    {
-        if first >> 4 == PacketType::Publish as u8 {
-            let Some((_, body, rest)) = FixedHeader::split(held) else { break };
-            held = rest;
-            flow = match shortcut::receive(handle, first, body) {
-                Some(message) => handler.handle(Event::Message(message), handle),
-                None => take_publish(handle, first, body, aliases, handler),
-            };
-        } else if let Some((taken, rest)) = shortcut::acknowledge(handle, held) {
-            held = rest;
-            flow = conclude(handle, taken, handler);
-        } else if let Some(kind) = dispatch::ack_type(first)
-            && let Some((_, body, rest)) = FixedHeader::split(held)
-        {
-            held = rest;
-            let taken = dispatch::take_ack(handle, kind, body);
-            flow = conclude(handle, taken, handler);
-        } else {
-            break;
-        }
-        *packets -= 1;
-        if held.is_empty() || *packets == 0 || flow.is_break() || !handle.connection.is_listening {
-            break;
-        }
+/// Takes any packet but a PUBLISH that comes in turn.
+#[inline]
+fn take_control<'a>(handle: &mut Handle<'_>, kind: PacketType, body: &'a [u8]) -> Step<'a> {
+    use PacketType::*;
+    let Handle { connection, line, .. } = handle;
+    if matches!(kind, PubAck | PubRec | PubRel | PubComp) && connection.phase == Phase::Connected {
+        return take_ack(handle, kind, body);
     }
-    inbox.keep(held.len());
-    flow
+    line.has_chores = true;
+    match (kind, connection.phase) {
+        (ConnAck, Phase::AwaitingConnAck | Phase::Authenticating) => {
+            return lifecycle::take_connack(handle, body);
+        }
+        (Disconnect | Auth, _) => return (line.dialect.read_notice)(handle, kind, body),
+        (SubAck | UnsubAck, Phase::Connected) => {
+            let ack = (line.dialect.decode_suback)(kind, body)?;
+            handle.subscriptions.answer(kind, &ack, line.clock.now())?;
+        }
+        (PingResp, Phase::Connected) => {
+            Reader::new(body).finish()?;
+            line.rtt_ms = line.clock.now().since(handle.watchdog.pinged_at);
+        }
+        _ => return Err(Failure::PROTOCOL_ERROR),
+    }
+    Ok(None)
 }
 
-#[apply(apart)]
-fn take_publish<'m>(
-    handle: &mut Handle<'m>,
-    first: u8,
-    body: &[u8],
-    aliases: &mut InboundAliases<'_>,
-    handler: &mut impl Handler<'m>,
-) -> ControlFlow<()> {
-    match receiver::take_whole(handle, first, body, aliases) {
-        Ok(Some(message)) => handler.handle(Event::Message(message), handle)?,
-        Ok(None) => {}
-        Err(failure) => handle.fail(failure),
-    }
-    ControlFlow::Continue(())
+/// Takes a PUBACK, PUBREC, PUBREL or PUBCOMP.
+#[apply(shared)]
+pub fn take_ack<'a>(handle: &mut Handle<'_>, kind: PacketType, body: &'a [u8]) -> Step<'a> {
+    let ack = (handle.line.dialect.decode_ack)(kind, body)?;
+    Ok(apply_ack(handle, kind, ack)?.map(Event::Concluded))
 }
+
+/// The conclusion that an acknowledgement brings, if any.
+pub type Taken<'a> = Result<Option<Conclusion<'a>>, Failure>;
 
 #[apply(hot)]
-fn conclude<'m>(
-    handle: &mut Handle<'m>,
-    taken: dispatch::Taken<'_>,
-    handler: &mut impl Handler<'m>,
-) -> ControlFlow<()> {
-    match taken {
-        Ok(Some(conclusion)) => handler.handle(Event::Concluded(conclusion), handle)?,
-        Ok(None) => {}
-        Err(failure) => handle.fail(failure),
+pub fn apply_ack<'a>(handle: &mut Handle<'_>, kind: PacketType, ack: Ack<'a>) -> Taken<'a> {
+    if kind == PacketType::PubRel {
+        handle.received_ids.remove(ack.id);
+        handle.line.outbox.push_ack(PacketType::PubComp, ack.id);
+        return Ok(None);
     }
-    ControlFlow::Continue(())
-}
-
-/// Handles any other packet, or a piece of a long one, with the event that it may bring. `None`
-/// means that more must be read first.
-#[cold]
-fn take_rare<'r>(
-    handle: &mut Handle<'_>,
-    receiver: &'r mut Receiver<'_>,
-    link: &mut dyn Transport,
-) -> Result<Option<Option<Event<'r>>>, Failure> {
-    if !receiver.inbox.is_long() {
-        match receiver.inbox.peek()? {
-            Frame::Partial => return Ok(None),
-            Frame::Long => receiver.open_long(handle)?,
-            Frame::Whole => {
-                let (header, body) = receiver.inbox.take_packet()?;
-                return dispatch::take_other(handle, link, header, body).map(Some);
-            }
-        }
-    }
-    receiver.take_piece(handle).map(Some)
+    handle.publisher.acknowledge(kind, ack, &mut handle.line)
 }

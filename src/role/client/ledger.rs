@@ -3,9 +3,9 @@
 use core::num::NonZeroU32;
 
 use super::{Conclusion, Error};
-use crate::engine::{Label, Outcome, Queue, Record, Registry, Slot, Ticket, TopicId};
-use crate::protocol::{PacketId, Properties, QoS, ReasonCode};
-use crate::tuning::hot;
+use crate::engine::{Form, Label, Outcome, Progress, Queue, Record, Slot, Ticket, TopicId};
+use crate::protocol::{Properties, QoS, ReasonCode};
+use crate::tuning::{apart, hot, hot_shared, shared};
 
 #[derive(Default)]
 pub struct Tally {
@@ -13,28 +13,29 @@ pub struct Tally {
     pub failures: u32,
     pub superseded: u32,
     pub ack_timeouts: u32,
-    pub last_failure: Option<Outcome>,
-    pub last_failure_reason: ReasonCode,
-    /// Unconcluded publishes that hold a slot.
-    queued: u32,
+    /// Those that are pending are the ones that none of the counts above holds.
+    accepted: u32,
     /// QoS 0 publishes without a ticket that lie in the outbox.
     unflushed: u32,
     last_ticket: u32,
+    pub last_failure: Option<Outcome>,
+    pub last_failure_reason: ReasonCode,
 }
 
 impl Tally {
     pub fn pending(&self) -> u32 {
-        self.queued + self.unflushed
+        let concluded = self.published.wrapping_add(self.failures).wrapping_add(self.superseded);
+        self.accepted.wrapping_sub(concluded)
     }
 
-    #[apply(hot)]
-    fn add(&mut self, count: u32, outcome: Outcome, reason: ReasonCode) {
+    #[apply(hot_shared)]
+    fn count_out(&mut self, count: u32, outcome: Outcome) {
         let counter = if outcome.is_success() {
             &mut self.published
         } else if outcome == Outcome::Superseded {
             &mut self.superseded
         } else {
-            (self.last_failure, self.last_failure_reason) = (Some(outcome), reason);
+            (self.last_failure, self.last_failure_reason) = (Some(outcome), ReasonCode::SUCCESS);
             self.ack_timeouts =
                 self.ack_timeouts.wrapping_add((outcome == Outcome::AckTimeout).into());
             &mut self.failures
@@ -43,17 +44,12 @@ impl Tally {
     }
 }
 
-/// Where an accepted message went.
-pub enum Accepted {
-    /// Straight to the outbox.
-    Written,
-    /// Into the queue, perhaps in the place of the message that had this label.
-    Waiting { superseded: Option<Label> },
-}
-
+#[derive(Default)]
+#[repr(C)]
 pub struct Ledger<'m> {
     pub queue: Queue<'m>,
     pub tally: Tally,
+    pub topics: Progress<'m>,
 }
 
 impl Ledger<'_> {
@@ -69,139 +65,108 @@ impl Ledger<'_> {
         Label { ticket, topic: topic.filter(|_| wants_ticket || qos != QoS::AtMostOnce) }
     }
 
-    /// Books a message that waits its turn.
-    #[inline(never)]
-    pub fn enqueue(
-        &mut self,
-        record: Record<'_>,
-        label: Label,
-        may_supersede: bool,
-    ) -> Result<Accepted, Error> {
-        let superseded =
-            self.queue.enqueue(&record, label, may_supersede).ok_or(Error::QueueFull)?;
-        self.tally.queued += 1;
-        Ok(Accepted::Waiting { superseded })
+    /// Counts a publish that has been accepted.
+    #[apply(hot)]
+    pub fn count_in(&mut self, label: Label) {
+        self.tally.accepted = self.tally.accepted.wrapping_add(1);
+        self.topics.accepted(label.topic);
     }
 
-    /// Books a QoS 1 or 2 message that goes straight to the outbox, with none waiting.
-    #[apply(hot)]
-    pub fn enqueue_sent(
+    /// Makes room for a message that waits its turn.
+    #[inline]
+    pub fn enqueue(
         &mut self,
         record: &Record<'_>,
         label: Label,
-        id: PacketId,
-    ) -> Option<Slot> {
-        let slot = self.queue.append(record, label, Some(id))?;
-        self.tally.queued += 1;
-        Some(slot)
+        may_supersede: bool,
+    ) -> Result<(), Error> {
+        let (mut stored, length) = (*record, record.payload_len.to_ne_bytes());
+        let mut form = if may_supersede { Form::Replaceable } else { Form::Fixed };
+        if record.is_streamed() {
+            (stored.payload, form) = (&length, Form::Streamed);
+        }
+        let old = self.queue.enqueue(&stored, label, form).ok_or(Error::QueueFull)?;
+        old.inspect(|&old| self.count_out(old, Outcome::Superseded));
+        Ok(())
     }
 
-    /// Books a QoS 0 message that goes straight to the outbox. Only a ticket needs a slot.
+    /// Makes room for a QoS 0 message that goes straight to the outbox. Only a ticket needs a slot.
     #[apply(hot)]
     pub fn enqueue_written(&mut self, label: Label) -> Option<()> {
         if label.ticket.is_none() {
             self.tally.unflushed += 1;
-        } else {
-            self.queue.append_written(label)?;
-            self.tally.queued += 1;
+            return Some(());
         }
-        Some(())
+        self.queue.take_blank(label).map(|slot| self.queue.push_written(slot))
     }
 
     /// Frees the record of a queued QoS 0 message that now lies in the outbox.
-    pub fn mark_written(&mut self, slot: Slot) {
-        self.queue.detach(slot);
-        if self.label_of(slot).ticket.is_some() {
-            self.queue.push_written(slot);
-        } else {
-            self.queue.release(slot);
-            self.tally.queued -= 1;
-            self.tally.unflushed += 1;
-        }
+    pub fn mark_written(&mut self, slot: Slot) -> Option<()> {
+        let label = self.queue.detach(slot)?;
+        self.queue.release(slot);
+        self.enqueue_written(label)
     }
 
     /// Concludes every QoS 0 message in the outbox: the link has taken them, or has ended.
-    #[apply(hot)]
-    pub fn conclude_written(&mut self, outcome: Outcome, topics: &mut Registry<'_>) {
+    #[apply(hot_shared)]
+    pub fn conclude_written(&mut self, outcome: Outcome) {
         let count = core::mem::take(&mut self.tally.unflushed);
         if count > 0 || outcome.is_success() {
-            self.tally.add(count, outcome, ReasonCode::SUCCESS);
+            self.tally.count_out(count, outcome);
         }
-        if self.queue.first_written().is_some() {
-            self.conclude_written_tickets(outcome, topics);
+        if self.queue.has_written() {
+            self.conclude_written_tickets(outcome);
         }
     }
 
-    #[inline(never)]
-    fn conclude_written_tickets(&mut self, outcome: Outcome, topics: &mut Registry<'_>) {
-        while let Some(slot) = self.queue.pop_written() {
-            self.count_out(self.label_of(slot), outcome, ReasonCode::SUCCESS, topics);
-            self.queue.conclude(slot, outcome, ReasonCode::SUCCESS);
+    #[apply(apart)]
+    fn conclude_written_tickets(&mut self, outcome: Outcome) {
+        while let Some(slot) = self.queue.pop_written()
+            && let Some(operation) = self.queue.get_mut(slot)
+        {
+            let label = operation.label();
+            self.count_out(label, outcome);
+            self.queue.conclude(slot, outcome);
         }
     }
 
     /// Concludes a pending operation. Its ticket's holder is told by a later event.
-    pub fn conclude(&mut self, slot: Slot, outcome: Outcome, topics: &mut Registry<'_>) {
-        self.close(slot, outcome, ReasonCode::SUCCESS, topics);
-        self.queue.conclude(slot, outcome, ReasonCode::SUCCESS);
+    #[apply(shared)]
+    pub fn conclude(&mut self, slot: Slot, outcome: Outcome) {
+        self.close(slot, outcome);
+        self.queue.conclude(slot, outcome);
     }
 
     /// Concludes a pending operation whose ticket's holder is told at once.
     #[apply(hot)]
-    pub fn conclude_now(
-        &mut self,
-        slot: Slot,
-        outcome: Outcome,
-        reason: ReasonCode,
-        topics: &mut Registry<'_>,
-    ) -> Option<Ticket> {
-        let label = self.close(slot, outcome, reason, topics);
+    pub fn conclude_now(&mut self, slot: Slot, outcome: Outcome) -> Option<Ticket> {
+        let ticket = self.close(slot, outcome);
         self.queue.release(slot);
+        ticket
+    }
+
+    #[apply(hot_shared)]
+    fn close(&mut self, slot: Slot, outcome: Outcome) -> Option<Ticket> {
+        let label = self.queue.detach(slot)?;
+        self.count_out(label, outcome);
         label.ticket
     }
 
-    #[apply(hot)]
-    fn close(
-        &mut self,
-        slot: Slot,
-        outcome: Outcome,
-        reason: ReasonCode,
-        topics: &mut Registry<'_>,
-    ) -> Label {
-        let label = self.label_of(slot);
-        self.queue.detach(slot);
-        self.count_out(label, outcome, reason, topics);
-        label
-    }
-
-    #[apply(hot)]
-    pub fn count_out(
-        &mut self,
-        label: Label,
-        outcome: Outcome,
-        reason: ReasonCode,
-        topics: &mut Registry<'_>,
-    ) {
-        self.tally.queued -= 1;
-        self.tally.add(1, outcome, reason);
-        if let Some(id) = label.topic {
-            topics.concluded(id, outcome);
-        }
-    }
-
-    pub fn collect(&mut self) -> Option<Conclusion<'static>> {
-        let operation = self.queue.collect()?;
-        let (outcome, reason) = (operation.outcome, operation.reason);
-        Some(Conclusion {
-            ticket: operation.label.ticket?,
-            outcome,
-            reason,
-            properties: Properties::NONE,
-        })
+    #[apply(hot_shared)]
+    fn count_out(&mut self, label: Label, outcome: Outcome) {
+        self.tally.count_out(1, outcome);
+        self.topics.concluded(label.topic, outcome);
     }
 
     #[inline]
-    fn label_of(&self, slot: Slot) -> Label {
-        self.queue.get(slot).map(|operation| operation.label).unwrap_or_default()
+    pub fn collect(&mut self) -> Option<Conclusion<'static>> {
+        let operation = self.queue.collect()?;
+        let (ticket, outcome) = (operation.label().ticket?, operation.outcome?);
+        Some(Conclusion {
+            ticket,
+            outcome,
+            reason: ReasonCode::SUCCESS,
+            properties: Properties::NONE,
+        })
     }
 }

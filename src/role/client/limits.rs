@@ -1,6 +1,6 @@
 //! How much a client can hold, and the memory that takes.
 
-use super::Error;
+use super::login::Login;
 use super::subscriptions::Subscriptions;
 use crate::engine::{InboundAliases, OutboundAliases, Queue, ReceivedIds, Registry, Window, total};
 
@@ -46,7 +46,7 @@ pub struct Limits {
 
 /// cbindgen:ignore
 impl Limits {
-    /// Limits that suit a controller. They take about 34 kB.
+    /// Limits that suit a controller. They take about 30 kB.
     pub const DEFAULT: Self = Self {
         size: size_of::<Self>() as u32,
         receive_buffer: 2048,
@@ -68,18 +68,23 @@ impl Limits {
 
     /// The size of the block that a client with these limits needs, wherever the block starts.
     pub const fn memory_size(&self) -> usize {
+        let tables = Queue::size(self.queue_slots)
+            .saturating_add(Window::size(self.queue_slots))
+            .saturating_add(Subscriptions::size(self.subscriptions))
+            .saturating_add(ReceivedIds::size(self.inbound_qos2))
+            .saturating_add(Registry::size(self.topics))
+            .saturating_add(OutboundAliases::size(self.outbound_aliases))
+            .saturating_add(Login::LENGTHS);
         total(&[
             bytes(self.receive_buffer),
             bytes(self.send_buffer),
+            bytes(self.queue_bytes),
+            bytes(self.subscription_bytes),
+            bytes(self.topic_bytes),
             bytes(self.login_bytes),
             bytes(self.reason_bytes),
-            Queue::size(self.queue_slots, bytes(self.queue_bytes)),
-            Window::size(self.queue_slots),
-            Subscriptions::size(self.subscriptions, bytes(self.subscription_bytes)),
-            Registry::size(self.topics, bytes(self.topic_bytes)),
-            ReceivedIds::size(self.inbound_qos2),
             InboundAliases::size(self.inbound_aliases, self.alias_width()),
-            OutboundAliases::size(self.outbound_aliases),
+            tables,
         ])
     }
 
@@ -87,12 +92,13 @@ impl Limits {
         bytes(if self.receive_buffer < 0xFFFF { self.receive_buffer } else { 0xFFFF })
     }
 
-    pub(super) fn check(&self) -> Result<(), Error> {
-        let is_valid = self.receive_buffer.min(self.send_buffer) >= Self::SMALLEST_BUFFER
-            && self.queue_slots.min(self.inbound_qos2) > 0
-            && self.queue_slots.max(self.topics).max(self.outbound_aliases) < u16::MAX
-            && self.subscriptions <= Window::LAST_ID;
-        if is_valid { Ok(()) } else { Err(Error::InvalidArgument) }
+    #[inline]
+    pub(super) fn are_valid(&self) -> bool {
+        self.receive_buffer.min(self.send_buffer) >= Self::SMALLEST_BUFFER
+            && (1..u16::MAX).contains(&self.queue_slots)
+            && self.inbound_qos2 > 0
+            && self.topics.max(self.outbound_aliases) < u16::MAX
+            && self.subscriptions <= Window::LAST_ID
     }
 }
 

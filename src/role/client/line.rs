@@ -1,96 +1,99 @@
 //! What every part of the client shares: the time, the way out, and what the broker takes.
 
-use super::BrokerLimits;
 use super::dialect::Dialect;
-use crate::engine::{Capabilities, Clock, Instant, OutboundAliases, Outbox, Record};
+use super::{BrokerLimits, Config};
+use crate::engine::{Capabilities, Clock, OutboundAliases, Outbox, Record};
 use crate::protocol::wire::memory_len;
-use crate::protocol::{EncodeError, Notice, PacketType};
-use crate::tuning::shared;
+use crate::tuning::{ForSpeed, shared};
 
 /// The present connection, or the terms expected of the next.
+#[repr(C)]
 pub struct Line<'m> {
     pub clock: Clock,
+    /// The next poll must look after the connection, whether or not the alarm rings.
+    pub has_chores: bool,
+    /// The next poll must take a full turn.
+    pub is_restless: bool,
+    /// Whether this connection has any aliases to give.
+    pub gives_aliases: bool,
+    /// Whether any topic has ever been registered.
+    pub has_topics: bool,
     pub outbox: Outbox<'m>,
-    pub aliases: OutboundAliases<'m>,
     pub dialect: &'static Dialect,
     pub capabilities: Capabilities,
     pub declared: BrokerLimits,
-    /// A message up to this [`Record::stored_len`] fits the queue, the outbox and the broker.
-    easy_len: usize,
-    /// How far the short cut may fill the outbox with messages, their overhead aside.
-    pub shortcut_len: usize,
-    queue_capacity: usize,
-    /// When a long packet last began, in either direction.
-    pub long_since: Instant,
+    pub aliases: Option<&'m mut OutboundAliases<'m>>,
     pub rtt_ms: u32,
-    /// The next poll must look after the connection, whether or not the alarm rings.
-    pub has_chores: bool,
+    pub easy: ForSpeed<Easy>,
+}
+
+/// Lengths up to which a message without properties needs no closer check.
+#[derive(Clone, Copy, Default)]
+pub struct Easy {
+    pub queue_capacity: usize,
+    /// A [`Record::stored_len`] that fits the queue, the outbox and the broker.
+    stored: usize,
+    /// How far the short cut may fill the outbox with messages, their overhead aside.
+    pub shortcut: usize,
 }
 
 impl<'m> Line<'m> {
-    pub fn new(
-        outbox: Outbox<'m>,
-        aliases: OutboundAliases<'m>,
-        dialect: &'static Dialect,
-        declared: BrokerLimits,
-        queue_capacity: usize,
-    ) -> Self {
-        let mut line = Self {
+    /// One without an outbox, that has yet to [`expect`](Self::expect) anything.
+    #[inline]
+    pub fn new(config: &Config<'_>) -> Self {
+        Self {
             clock: Clock::default(),
-            outbox,
-            aliases,
-            dialect,
-            capabilities: Capabilities::of(dialect.version),
-            declared,
-            easy_len: 0,
-            shortcut_len: 0,
-            queue_capacity,
-            long_since: Instant::default(),
+            has_chores: false,
+            is_restless: true,
+            gives_aliases: false,
+            has_topics: false,
+            outbox: Outbox::default(),
+            dialect: config.protocol.0.first,
+            capabilities: Capabilities::default(),
+            declared: config.broker_limits,
+            aliases: None,
             rtt_ms: 0,
-            has_chores: true,
-        };
-        line.agree(line.expected(dialect));
-        line
-    }
-
-    /// All that `dialect` allows and the user has not ruled out.
-    #[apply(shared)]
-    pub fn expected(&self, dialect: &Dialect) -> Capabilities {
-        let all = Capabilities::of(dialect.version);
-        Capabilities {
-            maximum_packet_size: all.maximum_packet_size.min(self.declared.maximum_packet_size),
-            receive_maximum: self.declared.in_flight,
-            maximum_qos: self.declared.maximum_qos,
-            retain: self.declared.retain,
-            ..all
+            easy: ForSpeed::default(),
         }
     }
 
+    /// Counts on all that `dialect` allows and the user has not ruled out.
     #[apply(shared)]
-    pub fn agree(&mut self, capabilities: Capabilities) {
-        self.capabilities = capabilities;
-        let packet = self.outbox.limit().min(memory_len(capabilities.maximum_packet_size));
-        self.easy_len = packet.saturating_sub(Record::OVERHEAD).min(self.queue_capacity);
-        self.shortcut_len = if self.declared.publishes_per_second > 0 { 0 } else { self.easy_len };
+    pub fn expect(&mut self, dialect: &'static Dialect) {
+        let (all, declared) = (Capabilities::of(dialect.version), &self.declared);
+        self.capabilities = Capabilities {
+            maximum_packet_size: all.maximum_packet_size.min(declared.maximum_packet_size),
+            receive_maximum: declared.in_flight,
+            maximum_qos: declared.maximum_qos,
+            retain: declared.retain,
+            ..all
+        };
+        (self.dialect, self.gives_aliases) = (dialect, false);
+        self.measure();
     }
 
-    /// Appends a DISCONNECT or AUTH.
-    pub fn write_notice(
-        &mut self,
-        kind: PacketType,
-        notice: &Notice<'_>,
-    ) -> Result<(), EncodeError> {
-        let len = (self.dialect.encode_notice)(kind, notice, self.outbox.control_room())?;
-        self.outbox.commit(len);
-        Ok(())
+    /// Follows a change of the capabilities.
+    #[inline]
+    pub fn measure(&mut self) {
+        for easy in &mut self.easy {
+            let packet = self.outbox.limit().min(memory_len(self.capabilities.maximum_packet_size));
+            easy.stored = packet.saturating_sub(Record::OVERHEAD).min(easy.queue_capacity);
+            easy.shortcut = if self.declared.publishes_per_second > 0 { 0 } else { easy.stored };
+        }
     }
 
     /// Whether a message is so ordinary that it needs no closer check.
     #[inline]
     pub fn is_easy(&self, record: &Record<'_>) -> bool {
-        record.properties.is_empty()
+        self.easy.iter().any(|easy| record.stored_len() <= easy.stored)
+            && record.properties.is_empty()
             && !record.is_streamed()
-            && record.stored_len() <= self.easy_len
             && self.capabilities.offers(record.qos, record.retain)
+    }
+
+    /// Has the next poll look after the connection.
+    #[inline]
+    pub fn wake(&mut self) {
+        (self.has_chores, self.is_restless) = (true, true);
     }
 }

@@ -7,11 +7,11 @@
 //! |---|---|
 //! | `assembly`, `handle`, `line` | Making a client, its calls, and what all its parts share |
 //! | `poll`, `turn` | One poll: `input`, then timers, then `output` |
-//! | `connection`, `lifecycle` | The states of a connection, and the steps between them |
+//! | `connection`, `lifecycle`, `leaving` | The states of a connection, and the steps between them |
 //! | `dialer`, `login` | Which broker to call and when, and what to say to it |
 //! | `upkeep`, `watchdog` | The timers of a live connection: keep-alive and the deadlines |
 //! | `publisher`, `exchanges`, `ledger` | A message's way out, its handshake, and its conclusion |
-//! | `receiver`, `dispatch` | A message's way in, and every other packet's |
+//! | `receiver` | A message's way in |
 //! | `subscriptions` | Standing intent, and the packets that establish it |
 //! | `shortcut` | The ways in and out for plain messages, in fewer instructions |
 //! | `dialect` | All that differs between the versions |
@@ -21,12 +21,12 @@ mod config;
 mod connection;
 mod dialect;
 mod dialer;
-mod dispatch;
 mod error;
 mod event;
 mod exchanges;
 mod handle;
 mod input;
+mod leaving;
 mod ledger;
 mod lifecycle;
 mod limits;

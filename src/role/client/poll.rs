@@ -9,12 +9,12 @@ use core::ops::{ControlFlow, Deref, DerefMut};
 use core::time::Duration;
 
 use super::event::Handler;
-use super::receiver::Receiver;
-use super::turn::Turn;
-use super::{Config, Event, Handle, Limits, SetupError, assembly, input, output};
-use crate::engine::Instant;
-use crate::link::{LinkError, Transport};
-use crate::tuning::{FAVOURS_SPEED, hot};
+use super::input::Input;
+use super::turn::{Stage, Turn};
+use super::{Config, Event, Handle, Limits, SetupError, assembly, output, shortcut};
+use crate::engine::{Carver, Instant};
+use crate::link::{LinkError, Transport, within};
+use crate::tuning::{FAVOURS_SPEED, ForSpeed, apart, hot, hot_shared};
 
 /// For how many milliseconds a client can be left alone, unless its link has something to do or
 /// the program calls it. 0 means that more work is waiting.
@@ -35,10 +35,13 @@ impl From<Wait> for Duration {
 }
 
 /// An MQTT client in borrowed memory, on a transport. It dereferences to its [`Handle`].
+#[repr(C)]
 pub struct Client<'m, T: Transport> {
-    handle: Handle<'m>,
-    receiver: Receiver<'m>,
     turn: Turn,
+    input: Input<'m>,
+    /// The most that a calm poll reads.
+    first_len: ForSpeed<usize>,
+    handle: Handle<'m>,
     transport: T,
 }
 
@@ -53,27 +56,43 @@ impl<'m, T: Transport> Client<'m, T> {
         config: &Config<'_>,
         transport: T,
     ) -> Result<Self, SetupError> {
-        let mut client = Self::assemble(memory, limits, config, transport)?;
-        client.sign_in(config)?;
+        let mut carver = assembly::check(memory, 0, limits, config)?;
+        let mut client = Self::blank(config, transport);
+        client.set_up(&mut carver, limits, config)?;
         Ok(client)
     }
 
-    /// The first half of [`new`](Self::new). It is inlined down to the parts, so that a caller with
-    /// a place for the client builds it there, and not in copies on a small stack.
-    #[inline(always)]
-    pub(crate) fn assemble(
+    /// The checks of [`new`](Self::new), for a block that must hold `extra` bytes too.
+    #[cfg(feature = "ffi")]
+    #[inline]
+    pub(crate) fn check(
         memory: &'m mut [MaybeUninit<u8>],
+        extra: usize,
         limits: &Limits,
         config: &Config<'_>,
-        transport: T,
-    ) -> Result<Self, SetupError> {
-        let (handle, receiver) = assembly::assemble(memory, limits, config)?;
-        Ok(Self { handle, receiver, turn: Turn::default(), transport })
+    ) -> Result<Carver<'m>, SetupError> {
+        assembly::check(memory, extra, limits, config)
     }
 
-    /// The second half of [`new`](Self::new).
-    pub(crate) fn sign_in(&mut self, config: &Config<'_>) -> Result<(), SetupError> {
-        assembly::sign_in(&mut self.handle, &self.receiver, config)
+    /// The first half of the rest. It is inlined down to the parts, so that a caller with a place
+    /// for the client builds it there, and not in copies on a small stack.
+    #[inline(always)]
+    pub(crate) fn blank(config: &Config<'_>, transport: T) -> Self {
+        let (turn, input, first_len) = Default::default();
+        Self { turn, input, first_len, handle: assembly::blank(config), transport }
+    }
+
+    /// The second half.
+    #[inline]
+    pub(crate) fn set_up(
+        &mut self,
+        carver: &mut Carver<'m>,
+        limits: &Limits,
+        config: &Config<'_>,
+    ) -> Result<(), SetupError> {
+        assembly::set_up((&mut self.handle, &mut self.input), carver, limits, config)?;
+        self.first_len = [self.handle.budget.bytes.min(self.input.inbox.capacity()); _];
+        Ok(())
     }
 
     /// The transport.
@@ -131,45 +150,58 @@ impl<'m, T: Transport> Client<'m, T> {
     #[apply(hot)]
     pub(crate) fn poll_with(&mut self, now_ms: u32, handler: impl Handler<'m>) -> Wait {
         self.handle.line.clock.set(Instant(now_ms));
-        if self.handle.is_restless {
+        if self.handle.line.is_restless {
             return self.take_turn(handler);
         }
-        match self.transport.read(self.receiver.inbox.first_room()) {
+        let Some(&first_len) = self.first_len.first() else {
+            return self.idle_wait().unwrap_or_else(|| self.take_turn(handler));
+        };
+        match self.transport.read(self.input.inbox.first_room(first_len)) {
             Ok(0) => self.after_input(handler),
             Ok(read) => self.take_input(read, handler),
             Err(error) => self.lose_link(error, handler),
         }
     }
 
+    /// Firmware's only short way is that of a calm poll with nothing to do.
+    fn idle_wait(&mut self) -> Option<Wait> {
+        let Self { handle, input, turn, transport, .. } = self;
+        let read = input.inbox.fill(transport, handle.budget.bytes);
+        let wait = handle.line.clock.until_alarm();
+        if read == Ok(0) && handle.line.outbox.is_empty() && wait.is_some() {
+            return wait.map(Wait);
+        }
+        turn.begin(handle);
+        turn.take_read(handle, read);
+        None
+    }
+
     #[inline(never)]
     fn take_input(&mut self, read: usize, mut handler: impl Handler<'m>) -> Wait {
-        let Self { handle, receiver, .. } = self;
+        let Self { handle, input, first_len, .. } = self;
+        let first_len = first_len.first().map_or(0, |&len| len);
         handle.watchdog.heard(handle.line.clock.now());
-        if let Err(error) = receiver.inbox.accept_first(read) {
+        if let Err(error) = within(read, first_len) {
             return self.lose_link(error, handler);
         }
-        let mut packets = handle.budget_packets;
-        let flow = input::take_messages(handle, receiver, &mut packets, &mut handler);
-        let inbox = &receiver.inbox;
-        if flow.is_continue()
-            && !handle.is_restless
-            && inbox.is_empty()
-            && !inbox.filled_first_room()
-        {
+        input.inbox.accept_first(read);
+        let mut packets = handle.budget.packets;
+        let flow = shortcut::take_messages(handle, input, &mut packets, &mut handler);
+        let (inbox, is_dry) = (&input.inbox, input.inbox.filled_len() < first_len);
+        if flow.is_continue() && !handle.line.is_restless && inbox.is_empty() && is_dry {
             return self.after_input(handler);
         }
         cold_path();
-        self.turn.begin(handle);
-        self.turn.input.resume(packets, inbox.filled_len(), inbox.filled_first_room());
+        let turn = &mut self.turn;
+        turn.begin(handle);
+        (turn.packets, turn.bytes, turn.is_dry) =
+            (packets, turn.bytes - inbox.filled_len(), is_dry);
         if flow.is_break() { Wait(0) } else { self.take_turn(handler) }
     }
 
     #[apply(hot)]
     fn after_input(&mut self, handler: impl Handler<'m>) -> Wait {
         if !self.handle.line.outbox.is_empty() {
-            if !FAVOURS_SPEED {
-                return self.end_turn(0, handler);
-            }
             return match self.handle.publisher.ledger.queue.has_unstamped() {
                 true => self.stamp_and_send(handler),
                 false => self.send_output(handler),
@@ -192,33 +224,37 @@ impl<'m, T: Transport> Client<'m, T> {
     #[inline(never)]
     fn send_output(&mut self, handler: impl Handler<'m>) -> Wait {
         let handle = &mut self.handle;
-        let written = output::flush(handle, &mut self.transport, handle.budget_bytes);
-        if handle.line.outbox.is_empty()
-            && !handle.publisher.ledger.queue.has_concluded()
+        let len = handle.line.outbox.len();
+        if let Some(written) =
+            handle.line.outbox.flush_all(&mut self.transport, handle.budget.bytes)
+        {
+            // What is left is for the next poll. After a failed write, its input comes first too.
+            output::note_written(handle, written);
+            handle.line.wake();
+            return Wait(0);
+        }
+        output::note_progress(handle, len.max(1));
+        if !handle.publisher.ledger.queue.has_concluded()
             && let Some(wait) = handle.line.clock.until_alarm()
         {
             return Wait(wait);
         }
-        self.after_output(written, handler)
+        self.after_output(len, handler)
     }
 
     #[inline(never)]
     fn after_output(&mut self, written: usize, mut handler: impl Handler<'m>) -> Wait {
         let handle = &mut self.handle;
-        // After a failed write, the next poll's input comes before the link's end.
-        if handle.connection.doom.is_some() {
-            return Wait(0);
-        }
         // The usual reason to be here: one QoS 0 message with a ticket has gone out.
         let ledger = &mut handle.publisher.ledger;
         if ledger.queue.has_one_concluded()
             && let Some(conclusion) = ledger.collect()
         {
-            if handler.handle(Event::Concluded(conclusion), handle).is_break() {
+            if handler.handle(&Event::Concluded(conclusion), handle).is_break() {
                 self.open_turn(written);
                 return Wait(0);
             }
-            let is_calm = !handle.is_restless && handle.line.outbox.is_empty();
+            let is_calm = !handle.line.is_restless && handle.line.outbox.is_empty();
             if let Some(wait) = handle.line.clock.until_alarm().filter(|_| is_calm) {
                 return Wait(wait);
             }
@@ -242,15 +278,58 @@ impl<'m, T: Transport> Client<'m, T> {
     fn open_turn(&mut self, written: usize) {
         self.turn.begin(&mut self.handle);
         // The first read left a byte of the budget, which is enough to see whether more waits.
-        self.turn.input.resume(0, self.handle.budget_bytes.saturating_sub(1), false);
-        self.turn.output.bytes -= written;
+        (self.turn.packets, self.turn.bytes, self.turn.is_dry) = (0, 1, true);
+        self.turn.written = [written; _];
     }
 
-    #[inline(never)]
+    #[apply(apart)]
     fn take_turn(&mut self, mut handler: impl Handler<'m>) -> Wait {
-        let Self { handle, receiver, turn, transport } = self;
-        Wait(turn.take(handle, receiver, transport, &mut handler).continue_value().unwrap_or(0))
+        let Self { handle, input, turn, transport, .. } = self;
+        if turn.stage == Stage::Over {
+            turn.begin(handle);
+        }
+        while turn.stage != Stage::Over {
+            if FAVOURS_SPEED && take_run(turn, handle, input, &mut handler).is_break() {
+                return Wait(0);
+            }
+            let step = step(turn, handle, input, transport);
+            if shortcut::tell(handle, &step, &mut handler).is_break() {
+                return Wait(0);
+            }
+        }
+        Wait(if turn.has_more { 0 } else { handle.line.clock.until_alarm().unwrap_or(0) })
     }
+}
+
+/// One copy serves every handler and transport.
+#[inline(never)]
+fn step<'a>(
+    turn: &mut Turn,
+    handle: &mut Handle<'_>,
+    input: &'a mut Input<'_>,
+    link: &mut dyn Transport,
+) -> super::event::Step<'a> {
+    turn.step(handle, input, link)
+}
+
+/// Takes the short way for a run of messages within a turn.
+#[apply(hot_shared)]
+fn take_run<'m>(
+    turn: &mut Turn,
+    handle: &mut Handle<'m>,
+    input: &mut Input<'m>,
+    handler: &mut impl Handler<'m>,
+) -> ControlFlow<()> {
+    let (inbox, packets) = (&input.inbox, turn.packets);
+    let is_open = handle.is_connected() && handle.connection.is_listening && !inbox.is_long();
+    if turn.stage != Stage::Handling || !is_open || packets == 0 || inbox.is_empty() {
+        return ControlFlow::Continue(());
+    }
+    let flow = shortcut::take_messages(handle, input, &mut turn.packets, handler);
+    if turn.packets < packets {
+        handle.watchdog.heard(handle.line.clock.now());
+    }
+    flow
 }
 
 impl<'m, T: Transport> Deref for Client<'m, T> {

@@ -19,11 +19,13 @@ impl<'a> Topic<'a> {
     #[apply(hot)]
     pub(super) fn resolve(
         self,
-        topics: &'a Registry<'_>,
+        topics: Option<&'a Registry<'_>>,
     ) -> Result<(TopicName<'a>, Option<TopicId>), Error> {
         match self {
             Self::Name(name) => Ok((TopicName::new(name).map_err(|_| Error::InvalidTopic)?, None)),
-            Self::Registered(id) => Ok((topics.name(id).ok_or(Error::NotFound)?, Some(id))),
+            Self::Registered(id) => {
+                Ok((topics.and_then(|it| it.name(id)).ok_or(Error::NotFound)?, Some(id)))
+            }
         }
     }
 }

@@ -5,6 +5,7 @@ use super::connection::Phase;
 use crate::link::{LinkError, Stage};
 use crate::protocol::wire::wire_len;
 use crate::protocol::{DecodeError, ReasonCode};
+use crate::tuning::shared;
 
 /// Where a client stands with its broker.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -99,6 +100,12 @@ pub(super) struct Failure {
     pub reason: ReasonCode,
 }
 
+impl Default for Failure {
+    fn default() -> Self {
+        Fault::None.into()
+    }
+}
+
 impl Failure {
     pub const PROTOCOL_ERROR: Self = Self::protocol(ReasonCode::PROTOCOL_ERROR);
 
@@ -114,6 +121,7 @@ impl From<Fault> for Failure {
 }
 
 impl From<DecodeError> for Failure {
+    #[apply(shared)]
     fn from(error: DecodeError) -> Self {
         Self::protocol(error.reason())
     }
@@ -196,7 +204,7 @@ impl Status {
         let Handle { connection, line, .. } = handle;
         let (queue, tally) = (&handle.publisher.ledger.queue, &handle.publisher.ledger.tally);
         let (counters, (free_slots, free_bytes)) = (&connection.counters, queue.free());
-        let oldest = queue.first().and_then(|slot| queue.get(slot));
+        let oldest = queue.get(queue.first()).filter(|oldest| !oldest.is_new());
         Self {
             connected: handle.is_connected(),
             session_present: connection.session_present,
@@ -204,12 +212,14 @@ impl Status {
             state: connection.state(),
             fault: connection.last_failure.fault,
             reason_code: connection.last_failure.reason.0,
-            version: handle.version as u8,
+            version: connection.version,
             broker: handle.dialer.broker(),
             last_failure: tally.last_failure.map_or(0, |outcome| outcome as u8),
             last_failure_reason: tally.last_failure_reason.0,
             connects: counters.connects,
-            disconnects: counters.disconnects,
+            disconnects: counters
+                .connects
+                .wrapping_sub((connection.phase >= Phase::Connected).into()),
             reconnects: counters.connects.saturating_sub(1),
             published: tally.published,
             received: counters.received,
@@ -223,7 +233,8 @@ impl Status {
             queue_free_bytes: wire_len(free_bytes),
             rtt_ms: line.rtt_ms,
             max_poll_us: counters.max_poll_us,
-            oldest_pending_ms: oldest.map_or(0, |oldest| line.clock.age(oldest.queued_at)),
+            oldest_pending_ms: oldest
+                .map_or(0, |it| line.clock.age_in(it.queued_era, it.queued_at)),
         }
     }
 }

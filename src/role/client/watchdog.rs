@@ -2,30 +2,33 @@
 
 use super::Fault;
 use super::line::Line;
-use crate::engine::Instant;
+use crate::engine::{Instant, Timer};
 use crate::protocol::PacketType;
+use crate::tuning::shared;
 
 #[derive(Default)]
+#[repr(C)]
 pub struct Watchdog {
-    /// The Keep Alive of this connection, in milliseconds.
-    interval: u32,
-    sent_at: Instant,
-    heard_at: Instant,
-    pinged_at: Instant,
     /// Nothing at all has been heard since the last ping.
     awaits_life: bool,
     /// When it was last judged, nothing could be added to the output.
-    is_stuck: bool,
-    /// Since when an overdue answer has been excused.
-    excused_since: Option<Instant>,
-    /// When that was last for a long packet.
-    behind_long_at: Option<Instant>,
+    pub was_stuck: bool,
+    /// When an answer fell overdue, a long packet was open; and it still is.
+    was_behind_long: bool,
+    pub is_behind_long: bool,
+    /// The Keep Alive of this connection.
+    keep_alive_s: u16,
+    sent_at: Instant,
+    heard_at: Instant,
+    pub pinged_at: Instant,
+    /// Since an answer fell overdue, or the long packet ended.
+    excused: Timer,
 }
 
 impl Watchdog {
-    pub fn start(&mut self, keep_alive_s: u16, now: Instant) {
-        let interval = u32::from(keep_alive_s) * 1000;
-        *self = Self { interval, sent_at: self.sent_at, heard_at: now, ..Self::default() };
+    /// Starts on a connection whose CONNACK has just been heard.
+    pub fn start(&mut self, keep_alive_s: u16) {
+        (self.keep_alive_s, self.was_stuck, self.excused) = (keep_alive_s, false, Timer::STOPPED);
     }
 
     #[inline]
@@ -39,52 +42,44 @@ impl Watchdog {
         (self.heard_at, self.awaits_life) = (now, false);
     }
 
-    pub fn pinged_at(&self) -> Instant {
-        self.pinged_at
-    }
-
     /// Pings after three quarters of the interval without traffic in either direction, and allows
     /// a whole one for the answer. Without a Keep Alive, `ack_timeout` bounds any wait.
+    #[apply(shared)]
     pub fn judge(&mut self, line: &mut Line<'_>, ack_timeout: u32) -> Result<(), Fault> {
-        let quiet = self.interval - self.interval / 4;
-        let patience = if self.interval > 0 { self.interval } else { ack_timeout };
-        let is_stuck = line.outbox.is_blocked() || line.outbox.is_long();
-        let was_stuck = core::mem::replace(&mut self.is_stuck, is_stuck);
-        line.has_chores |= is_stuck;
+        let interval = u32::from(self.keep_alive_s) * 1000;
+        let (quiet, patience) =
+            (interval / 4 * 3, if interval > 0 { interval } else { ack_timeout });
+        let was_stuck = core::mem::replace(&mut self.was_stuck, line.outbox.is_stuck());
+        line.has_chores |= self.was_stuck;
         if patience == 0 {
             return Ok(());
         }
-        if is_stuck {
-            if self.interval == 0 && !was_stuck {
+        if self.was_stuck {
+            if interval == 0 && !was_stuck {
                 self.sent_at = line.clock.now();
             }
             // No ping can get out, so only the link's taking bytes shows that it lives.
             self.pinged_at = self.sent_at;
-            let is_stalled = line.clock.has_passed(self.sent_at, quiet.saturating_add(patience));
+            let is_stalled = line.clock.has_passed(self.sent_at, quiet + patience);
             return if is_stalled { Err(Fault::SendStalled) } else { Ok(()) };
         }
-        if self.interval > 0
+        if interval > 0
             && (line.clock.has_passed(self.sent_at, quiet)
-                | line.clock.has_passed(self.heard_at, quiet))
+                || line.clock.has_passed(self.heard_at, quiet))
         {
             self.ping(line);
-            line.clock.wake_in(quiet);
         }
         let is_dead = self.awaits_life && line.clock.has_passed(self.pinged_at, patience);
         if is_dead { Err(Fault::KeepAliveTimeout) } else { Ok(()) }
     }
 
-    /// Whether the output has stuck or cleared since it was judged, so that other deadlines apply.
-    pub fn is_out_of_date(&self, line: &Line<'_>) -> bool {
-        self.is_stuck != (line.outbox.is_blocked() || line.outbox.is_long())
-    }
-
+    /// Until its answer, every poll judges the timers.
+    #[apply(shared)]
     fn ping(&mut self, line: &mut Line<'_>) {
-        if self.awaits_life {
-            return;
+        if !self.awaits_life {
+            self.awaits_life = line.outbox.push(&const { PacketType::PingReq.bare() });
+            self.pinged_at = line.clock.now();
         }
-        self.awaits_life = line.outbox.push_control(&PacketType::PingReq.bare());
-        self.pinged_at = line.clock.now();
         line.has_chores = true;
     }
 
@@ -100,18 +95,20 @@ impl Watchdog {
     /// Whether an overdue answer may only be held up on this side: behind a long packet that had
     /// begun by then, or behind input that has not been read. Either earns one more `timeout`.
     pub fn excuses(&mut self, line: &mut Line<'_>, backlog: Backlog, timeout: u32) -> bool {
-        let now = line.clock.now();
-        let since = *self.excused_since.get_or_insert(now);
         let is_long = backlog.is_long || line.outbox.is_long();
-        if is_long && now.since(line.long_since) >= now.since(since) {
-            self.behind_long_at = Some(now);
+        if self.excused == Timer::STOPPED {
+            (self.was_behind_long, self.is_behind_long) = (is_long, true);
         }
-        let start = self.behind_long_at.or(backlog.is_waiting.then_some(since));
-        start.is_some_and(|start| !line.clock.has_passed(start, timeout))
+        self.is_behind_long &= is_long;
+        if self.is_behind_long {
+            self.excused = Timer::STOPPED;
+        }
+        !line.clock.has_lasted(&mut self.excused, timeout)
+            && (self.was_behind_long || backlog.is_waiting)
     }
 
     pub fn nothing_is_overdue(&mut self) {
-        (self.excused_since, self.behind_long_at) = (None, None);
+        self.excused = Timer::STOPPED;
     }
 }
 

@@ -274,7 +274,7 @@ impl MockBroker {
 impl Transport for MockBroker {
     fn open(&mut self, endpoint: Endpoint<'_>) -> Result<(), LinkError> {
         assert!(!self.is_open, "the last link was not closed");
-        self.dials.push((self.now, endpoint.host.to_str().unwrap().into()));
+        self.dials.push((self.now, endpoint.host().to_str().unwrap().into()));
         (self.is_open, self.is_cut) = (true, false);
         self.unread.clear();
         self.partial.clear();

@@ -122,7 +122,7 @@ fn no_descriptor_or_thread_is_left_behind() {
                 let idle = descriptors_and_threads().0;
                 for host in [c"127.0.0.1", c"localhost"].repeat(5) {
                     server.link_as(&mut tcp, host).unwrap();
-                    tcp.open(Endpoint { host, port: hole.address().port() }).unwrap();
+                    tcp.open(Endpoint::new(host, hole.address().port())).unwrap();
                     reach(&mut tcp, Stage::Connecting).unwrap();
                     tcp.close();
                 }

@@ -13,7 +13,7 @@ use rungmq::link::{Endpoint, LinkError, Stage, Transport};
 use super::rig::*;
 use crate::support::port::ReservedPort;
 
-const SLOW: Endpoint<'static> = Endpoint { host: c"slow.test", port: 0 };
+const SLOW: Endpoint<'static> = Endpoint::new(c"slow.test", 0);
 
 fn resolving_to(addresses: Vec<SocketAddr>) -> Tcp {
     Tcp::new().unwrap().with_resolver(move |_, _| Ok(addresses.clone()))

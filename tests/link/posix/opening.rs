@@ -41,7 +41,7 @@ fn a_black_hole_stays_connecting_and_can_be_left((server, mut tcp): Pair) {
     // Far more links than the worker's queues have slots.
     for _ in 0..200 {
         tcp.close();
-        tcp.open(Endpoint { host: c"127.0.0.1", port: hole.address().port() }).unwrap();
+        tcp.open(Endpoint::new(c"127.0.0.1", hole.address().port())).unwrap();
     }
     for _ in 0..5 {
         tcp.wait(Duration::from_millis(10));
@@ -81,8 +81,8 @@ fn a_host_that_cannot_be_one_is_refused_with_the_reason() {
         ("[::1]:1883", "no scheme or port"),
         ("mqtt://broker", "no scheme or port"),
     ] {
-        let endpoint = Endpoint { host: &CString::new(host).unwrap(), port: 0 };
-        assert_eq!(tcp.open(endpoint), Err(LinkError::NameNotFound), "{host:?}");
+        let name = CString::new(host).unwrap();
+        assert_eq!(tcp.open(Endpoint::new(&name, 0)), Err(LinkError::NameNotFound), "{host:?}");
         assert!(tcp.last_error().unwrap().contains(reason), "{host:?}");
     }
 }

@@ -49,7 +49,7 @@ pub fn reach(tcp: &mut Tcp, stage: Stage) -> Result<(), LinkError> {
 }
 
 pub fn open(tcp: &mut Tcp, host: &CStr, port: u16) -> Result<(), LinkError> {
-    tcp.open(Endpoint { host, port })?;
+    tcp.open(Endpoint::new(host, port))?;
     reach(tcp, Stage::Open)
 }
 

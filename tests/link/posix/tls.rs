@@ -102,7 +102,7 @@ fn an_expired_certificate_is_rejected() {
 #[test]
 fn a_silent_server_stays_securing_and_can_be_left() {
     let (silent, (server, mut tcp)) = (Server::plain(), tls_pair());
-    tcp.open(Endpoint { host: c"127.0.0.1", port: silent.port() }).unwrap();
+    tcp.open(Endpoint::new(c"127.0.0.1", silent.port())).unwrap();
     reach(&mut tcp, Stage::Securing).unwrap();
     tcp.close();
     server.link(&mut tcp);

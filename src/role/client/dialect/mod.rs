@@ -6,118 +6,90 @@ mod authentication;
 mod v311;
 mod v5;
 
-use core::num::NonZeroU16;
-
+pub use self::authentication::authenticate;
+use super::dialer::{Dialer, Plan};
+use super::event::Step;
 use super::line::Line;
-use super::receiver::{Incoming, Receiver};
+use super::receiver::{Aliases, Receiver};
 use super::status::Failure;
-use super::{Error, Event, Handle, SetupError};
-use crate::engine::{Capabilities, Clock, InboundAliases, Outbox, Outcome, Queue, Record, Slot};
+use super::{Config, Error, Handle, Limits};
+use crate::engine::{Carver, Outcome, Queue};
 use crate::protocol::properties::Place;
-use crate::protocol::wire::copy_run;
 use crate::protocol::{
-    Ack, ConnAck, DecodeError, Delivery, EncodeError, Next, Notice, PacketId, PacketType,
-    Properties, Publish, Request, SubAck, TopicFilter, TopicName, Version,
+    Ack, ConnAck, DecodeError, EncodeError, Notice, PacketType, Properties, Publish, SubAck,
+    TopicFilter, Version,
 };
-use crate::tuning::hot;
 
 /// The version of MQTT that a client speaks.
 #[derive(Clone, Copy)]
-pub struct Protocol {
-    pub(super) first: &'static Dialect,
-    pub(super) fallback: Option<&'static Dialect>,
+pub struct Protocol(pub(super) &'static Versions);
+
+pub struct Versions {
+    /// The one against which the program's calls are checked while there is no connection.
+    pub first: &'static Dialect,
+    pub plan: Plan,
 }
 
 impl Protocol {
     /// MQTT 3.1.1.
-    pub const V311: Self = Self { first: &v311::DIALECT, fallback: None };
+    pub const V311: Self = Self(&Versions { first: &v311::DIALECT, plan: Dialer::back_off });
     /// MQTT 5.0.
-    pub const V5: Self = Self { first: &v5::DIALECT, fallback: None };
+    pub const V5: Self = Self(&Versions { first: &v5::DIALECT, plan: Dialer::back_off });
     /// MQTT 5.0, and 3.1.1 with a broker that refuses that or closes the link on it. What 3.1.1
     /// cannot carry is then refused by name.
-    pub const V5_OR_V311: Self = Self { first: &v5::DIALECT, fallback: Some(&v311::DIALECT) };
+    pub const V5_OR_V311: Self = Self(&Versions { first: &v5::DIALECT, plan: Dialer::fall_back });
 }
 
-type Encoded = Result<usize, EncodeError>;
+type Decoded<T> = Result<T, DecodeError>;
 
+#[allow(clippy::type_complexity, reason = "each is the signature of one function")]
 pub struct Dialect {
     pub version: Version,
 
-    /// Checks properties that the program wants sent, and says whether they hold a Subscription
-    /// Identifier.
-    pub check_properties: fn(Properties<'_>, Place) -> Result<bool, Error>,
-    /// Stores the program's properties for CONNECT, and its Authentication Method.
-    pub set_properties: fn(&mut Handle<'_>, Properties<'_>, Option<&str>) -> Result<(), SetupError>,
+    /// Carves and checks what only this version has.
+    pub set_up: for<'m> fn(
+        &mut Handle<'m>,
+        &mut Aliases<'m>,
+        &mut Carver<'m>,
+        (&Limits, &Config<'_>),
+    ) -> Result<(), Error>,
+    /// Checks properties that the program wants sent.
+    pub check_properties: fn(Properties<'_>, Place) -> Result<(), Error>,
+    /// Whether the broker takes this kind of subscription.
+    pub offers_filter: fn(&Line<'_>, &(TopicFilter<'_>, Properties<'_>)) -> bool,
 
-    /// Writes CONNECT into the empty outbox, without committing it.
-    pub write_connect: fn(&mut Handle<'_>, &Receiver<'_>) -> Encoded,
-    pub read_connack: for<'a> fn(&mut Handle<'_>, &'a [u8]) -> Result<Welcome<'a>, Failure>,
-    pub read_disconnect: for<'a> fn(&mut Handle<'_>, &'a [u8]) -> Result<Notice<'a>, Failure>,
-    /// Appends the DISCONNECT with which the client takes leave.
-    pub write_farewell: fn(&mut Line<'_>, &Notice<'_>) -> Result<(), EncodeError>,
-    pub read_auth: for<'a> fn(&mut Handle<'_>, &'a [u8]) -> Result<Event<'a>, Failure>,
-    /// Sends any AUTH that is due, and judges the time that authentication takes.
-    pub authenticate: fn(&mut Handle<'_>) -> Result<(), Failure>,
+    /// Writes CONNECT into the empty outbox, without committing it, if the version can say it.
+    pub write_connect: fn(&mut Handle<'_>, &mut Receiver<'_>) -> Option<usize>,
+    /// Reads a CONNACK, and narrows the terms and the capabilities by it.
+    pub read_connack:
+        for<'a> fn(&mut Handle<'_>, &'a [u8], &mut Terms) -> Result<ConnAck<'a>, Failure>,
+    /// Takes a DISCONNECT or an AUTH.
+    pub read_notice: for<'a> fn(&mut Handle<'_>, PacketType, &'a [u8]) -> Step<'a>,
+    /// Appends a DISCONNECT that says why.
+    pub write_disconnect: fn(&mut Line<'_>, &Notice<'_>) -> Result<(), EncodeError>,
 
-    /// Appends a PUBLISH that has been checked, and for which the outbox has room, with as much
-    /// payload as the record holds. The last argument is DUP.
-    pub write_publish: fn(&mut Line<'_>, &Record<'_>, Delivery, bool),
+    /// Holds the first waiting message to this connection's terms, and takes the time that it has
+    /// waited off its expiry.
+    pub review: fn(&mut Queue<'_>, &Line<'_>) -> Result<(), Outcome>,
+    /// Writes a checked PUBLISH up to its payload of this length, and returns the outbox's room
+    /// after that.
+    pub write_publish: for<'a> fn(&'a mut Line<'_>, &Publish<'_>, u32) -> Option<&'a mut [u8]>,
+    /// Reads a PUBLISH, with its topic in place of any alias.
     pub read_publish:
-        for<'a> fn(u8, &'a [u8], &'a mut InboundAliases<'_>) -> Result<Incoming<'a>, DecodeError>,
-    /// Takes the time that a message has waited off its expiry.
-    pub count_down: fn(&mut Queue<'_>, Slot, &Clock) -> Result<(), Outcome>,
-
-    pub decode_ack: fn(PacketType, &[u8]) -> Result<Ack<'_>, DecodeError>,
-    pub decode_suback: fn(PacketType, &[u8]) -> Result<SubAck<'_>, DecodeError>,
-    pub encode_subscribe: fn(PacketId, Properties<'_>, Next<'_, Request<'_>>, &mut [u8]) -> Encoded,
-    pub encode_unsubscribe:
-        fn(PacketId, Properties<'_>, Next<'_, TopicFilter<'_>>, &mut [u8]) -> Encoded,
-    pub encode_notice: fn(PacketType, &Notice<'_>, &mut [u8]) -> Encoded,
+        for<'a> fn(u8, &'a [u8], &'a mut Aliases<'_>) -> Decoded<(Publish<'a>, &'a [u8])>,
+    pub decode_ack: fn(PacketType, &[u8]) -> Decoded<Ack<'_>>,
+    pub decode_suback: fn(PacketType, &[u8]) -> Decoded<SubAck<'_>>,
 }
 
-/// A CONNACK, and the terms that follow from it.
-pub struct Welcome<'a> {
-    pub connack: ConnAck<'a>,
-    pub capabilities: Capabilities,
+/// What a connection's CONNACK settles, besides the capabilities.
+pub struct Terms {
     pub keep_alive_s: u16,
-    pub session_expiry_s: u32,
     pub qos2_in_flight: u16,
+    pub is_persistent: bool,
 }
 
-impl<'a> Welcome<'a> {
-    /// The terms that the client asked for or expected.
-    fn as_asked(handle: &mut Handle<'_>, connack: ConnAck<'a>) -> Self {
-        Self {
-            connack,
-            capabilities: handle.line.expected(handle.line.dialect),
-            keep_alive_s: handle.connection.keep_alive_s,
-            session_expiry_s: handle.connection.session_expiry_s,
-            qos2_in_flight: handle.line.declared.qos2_in_flight,
-        }
-    }
-}
-
-#[apply(hot)]
-fn append_publish(
-    encode: impl Fn(&Publish<'_>, Option<NonZeroU16>, u32, &mut [u8]) -> Encoded,
-    outbox: &mut Outbox<'_>,
-    record: &Record<'_>,
-    (topic, alias): (Option<TopicName<'_>>, Option<NonZeroU16>),
-    delivery: Delivery,
-    dup: bool,
-) {
-    let publish =
-        Publish { topic, delivery, dup, retain: record.retain, properties: record.properties };
-    let room = outbox.room();
-    if let Ok(head) = encode(&publish, alias, record.payload_len, room)
-        && room.get_mut(head..).and_then(|room| copy_run(room, record.payload)).is_some()
-    {
-        outbox.commit(head + record.payload.len());
-    }
-}
-
-#[inline]
-fn incoming<'a>(topic: TopicName<'a>, publish: Publish<'a>, payload: &'a [u8]) -> Incoming<'a> {
-    let Publish { delivery, dup, retain, properties, .. } = publish;
-    Incoming { topic, payload, properties, delivery, retain, dup }
+/// A message may have been accepted on the terms of another connection, or of none.
+fn check_first_waiting(queue: &mut Queue<'_>, line: &Line<'_>) -> Result<(), Outcome> {
+    let record = queue.record(queue.first_waiting()).filter(|record| !line.is_easy(record));
+    Ok(record.map_or(Ok(()), |record| line.capabilities.check_publish(&record))?)
 }

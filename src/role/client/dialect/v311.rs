@@ -1,66 +1,47 @@
 //! The client in MQTT 3.1.1.
 
-use super::{Dialect, Welcome, append_publish, incoming};
-use crate::engine::{InboundAliases, Record};
+use super::{Dialect, check_first_waiting};
 use crate::protocol::{
-    Codec, DecodeError, Delivery, EncodeError, PacketType, Properties, V311, Version,
+    Codec, ConnectFlags, DecodeError, EncodeError, PacketType, V311, Version, write_publish_start,
 };
-use crate::role::client::line::Line;
-use crate::role::client::receiver::{Incoming, Receiver};
+use crate::role::client::login::Field;
+use crate::role::client::receiver::Receiver;
 use crate::role::client::status::Failure;
 use crate::role::client::{Error, Handle};
 
 pub static DIALECT: Dialect = Dialect {
     version: Version::V311,
-    check_properties: |properties, _| require(properties.is_empty()).map(|()| false),
-    set_properties: |_, properties, method| Ok(require(properties.is_empty() && method.is_none())?),
+    set_up: |_, _, _, _| Ok(()),
+    check_properties: |list, _| if list.is_empty() { Ok(()) } else { Err(Error::NotInThisVersion) },
+    offers_filter: |_, _| true,
     write_connect,
-    read_connack: |handle, body| Ok(Welcome::as_asked(handle, V311::decode_connack(body)?)),
+    read_connack: |_, body, _| Ok(V311::decode_connack(body)?),
     // Only a client sends DISCONNECT in this version, and AUTH does not exist.
-    read_disconnect: |_, _| Err(Failure::PROTOCOL_ERROR),
-    write_farewell: |line, notice| line.write_notice(PacketType::Disconnect, notice),
-    read_auth: |_, _| Err(DecodeError::PacketType.into()),
-    authenticate: |_| Ok(()),
-    write_publish,
-    read_publish,
-    count_down: |_, _, _| Ok(()),
+    read_notice: |_, kind, _| match kind {
+        PacketType::Auth => Err(DecodeError::PacketType.into()),
+        _ => Err(Failure::PROTOCOL_ERROR),
+    },
+    write_disconnect: |_, _| Err(EncodeError::NotInThisVersion),
+    review: check_first_waiting,
+    write_publish: |line, publish, len| write_publish_start(publish, len, line.outbox.room()),
+    read_publish: |first, body, _| V311::decode_publish(first, body),
     decode_ack: V311::decode_ack,
     decode_suback: V311::decode_suback,
-    encode_subscribe: V311::encode_subscribe,
-    encode_unsubscribe: V311::encode_unsubscribe,
-    encode_notice: V311::encode_notice,
 };
 
-fn require(can_be_said: bool) -> Result<(), Error> {
-    if can_be_said { Ok(()) } else { Err(Error::NotInThisVersion) }
-}
-
-fn write_connect(handle: &mut Handle<'_>, _: &Receiver<'_>) -> Result<usize, EncodeError> {
+fn write_connect(handle: &mut Handle<'_>, _: &mut Receiver<'_>) -> Option<usize> {
     let Handle { connection, login, line, .. } = handle;
+    let (flags, is_clean) = (connection.flags, connection.clean_start);
+    let lacks = |field| login.get(field).is_empty();
     // One flag says both whether the session starts clean and whether it ends with the link.
-    if connection.session_expiry_s != if connection.clean_start { 0 } else { u32::MAX } {
-        return Err(EncodeError::NotInThisVersion);
-    }
-    let connect = login.connect(connection.clean_start, connection.keep_alive_s);
-    V311::encode_connect(&connect, Properties::NONE, line.outbox.control_room())
-}
-
-fn write_publish(line: &mut Line<'_>, record: &Record<'_>, delivery: Delivery, dup: bool) {
-    append_publish(
-        V311::encode_publish,
-        &mut line.outbox,
-        record,
-        (Some(record.topic), None),
-        delivery,
-        dup,
-    );
-}
-
-fn read_publish<'a>(
-    first: u8,
-    body: &'a [u8],
-    _: &'a mut InboundAliases<'_>,
-) -> Result<Incoming<'a>, DecodeError> {
-    let (publish, payload) = V311::decode_publish(first, body)?;
-    Ok(incoming(publish.topic.ok_or(DecodeError::TopicName)?, publish, payload))
+    let can_be_said = connection.session_expiry_s == if is_clean { 0 } else { u32::MAX }
+        && (is_clean || !lacks(Field::ClientId)) // [MQTT-3.1.3-7]
+        && (flags.has(ConnectFlags::USER_NAME) || !flags.has(ConnectFlags::PASSWORD)) // [MQTT-3.1.2-22]
+        && lacks(Field::WillProperties)
+        && lacks(Field::Properties)
+        && lacks(Field::AuthenticationMethod);
+    let flags = can_be_said.then_some(flags.with(ConnectFlags::CLEAN_START, is_clean))?;
+    let mut writer = flags.start_packet(Version::V311, connection.keep_alive_s, line.outbox.room());
+    login.write_payload(&mut writer, flags, |_, _| {});
+    writer.finish_packet().ok()
 }

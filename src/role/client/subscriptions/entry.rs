@@ -1,20 +1,22 @@
 //! One filter's intent and progress.
 
-use super::{Subscription, SubscriptionStatus as Status};
-use crate::engine::{Arena, Refusal, Span};
-use crate::protocol::{
-    PacketId, PacketType, Properties, ReasonCode, SubscribeOptions, TopicFilter,
-};
+use super::SubscriptionStatus as Status;
+use crate::engine::Refusal;
+use crate::protocol::{PacketId, Properties, ReasonCode, SubscribeOptions, TopicFilter};
 use crate::role::client::line::Line;
+use crate::tuning::shared;
 
-#[derive(Clone, Copy)]
+/// Its bytes are the filter, then the properties. A free entry has none.
+#[derive(Clone, Copy, Default)]
 pub struct Entry {
-    /// The filter, then the properties. It is empty in a free entry.
-    pub span: Span,
     pub filter_len: u16,
-    pub properties_len: u16,
-    pub options: SubscribeOptions,
-    pub has_identifier: bool,
+    /// The packet whose answer is awaited. It covers consecutive entries, and its identifier is
+    /// made from the first one's number.
+    pub awaiting: Option<PacketId>,
+    /// Whether that is a SUBSCRIBE.
+    pub was_wanted: bool,
+    /// The Subscription Options, as on the wire.
+    pub options: u8,
     pub is_wanted: bool,
     pub status: Status,
     pub reason: ReasonCode,
@@ -22,43 +24,14 @@ pub struct Entry {
     pub is_unsent: bool,
     /// The program has not been told the present status.
     pub is_unreported: bool,
-    /// The answer that is awaited. A packet covers consecutive entries, and its identifier is
-    /// made from the first one's number.
-    pub awaiting: Option<(PacketType, PacketId)>,
     pub strikes: u8,
 }
 
 impl Entry {
-    pub fn free() -> Self {
-        Self {
-            span: Span::EMPTY,
-            filter_len: 0,
-            properties_len: 0,
-            options: SubscribeOptions::default(),
-            has_identifier: false,
-            is_wanted: false,
-            status: Status::Removed,
-            reason: ReasonCode::SUCCESS,
-            is_unsent: false,
-            is_unreported: false,
-            awaiting: None,
-            strikes: 0,
-        }
-    }
-
-    pub fn view<'a>(&self, arena: &'a Arena<'_>) -> Option<Subscription<'a>> {
-        let mut rest = Some(arena.get(self.span)).filter(|bytes| !bytes.is_empty())?;
-        Some(Subscription {
-            filter: TopicFilter::trusted(rest.split_off(..self.filter_len.into())?),
-            options: self.options,
-            properties: Properties::trusted(rest.get(..self.properties_len.into())?),
-            status: self.status,
-            reason: self.reason,
-        })
-    }
-
-    pub fn is_due(&self) -> bool {
-        self.is_unsent && self.awaiting.is_none()
+    #[inline]
+    pub fn split<'a>(&self, bytes: &'a [u8]) -> Option<(TopicFilter<'a>, Properties<'a>)> {
+        let (filter, list) = bytes.split_at_checked(self.filter_len.into())?;
+        Some((TopicFilter::trusted(filter), Properties::trusted(list)))
     }
 
     pub fn ask_again(&mut self) {
@@ -71,11 +44,31 @@ impl Entry {
             (status, reason, false, true);
     }
 
-    pub fn check(&self, arena: &Arena<'_>, line: &Line<'_>) -> Result<(), Refusal> {
-        let Some(Subscription { filter, options, properties, .. }) = self.view(arena) else {
-            return Ok(());
+    /// Takes the broker's answer to the present intent.
+    pub fn take_code(&mut self, reason: ReasonCode) {
+        let status = if reason.is_failure() {
+            Status::Refused
+        } else if !self.is_wanted {
+            Status::Removed
+        } else if reason.0 < self.options & SubscribeOptions::QOS {
+            Status::Downgraded
+        } else {
+            Status::Granted
         };
-        let request = self.is_wanted.then_some((options, self.has_identifier));
-        line.capabilities.check_filter(filter, request, properties)
+        self.settle(status, reason);
+    }
+
+    /// Whether the connection can carry this intent for a filter.
+    #[apply(shared)]
+    pub fn check(
+        &self,
+        asked: &(TopicFilter<'_>, Properties<'_>),
+        line: &Line<'_>,
+    ) -> Result<(), Refusal> {
+        line.capabilities.check_filter(asked.0, self.is_wanted.then_some(self.options), asked.1)?;
+        // A broker that states a Maximum QoS grants less, but one that does not may never answer.
+        let is_offered = self.options & SubscribeOptions::QOS <= line.declared.maximum_qos as u8
+            && (!self.is_wanted || (line.dialect.offers_filter)(line, asked));
+        if is_offered { Ok(()) } else { Err(Refusal::NotOfferedByPeer) }
     }
 }

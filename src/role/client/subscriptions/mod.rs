@@ -11,118 +11,163 @@ use super::line::Line;
 use super::publisher::SUSPECT;
 use super::status::Failure;
 use super::{Error, Event};
-use crate::engine::{Arena, Carver, Index, Instant, Window, hash, room_for, total};
-use crate::protocol::wire::copy_to;
-use crate::protocol::{PacketType, Properties, ReasonCode, Request, SubAck};
+use crate::engine::{Arena, Carver, Index, Instant, hash, room_for};
+use crate::protocol::wire::copy_run;
+use crate::protocol::{PacketType, Properties, ReasonCode, SubAck, SubscribeOptions, TopicFilter};
+use crate::tuning::{ForSpeed, shared};
 
-/// What the program asks of a filter.
-pub struct Intent<'a> {
-    pub request: Request<'a>,
-    pub properties: Properties<'a>,
-    pub has_identifier: bool,
-    pub is_wanted: bool,
-}
-
+/// The entry with the number `n` is item `n + 1` of the arena and of the index.
+#[derive(Default)]
+#[repr(C)]
 pub struct Subscriptions<'m> {
     entries: &'m mut [Entry],
-    arena: Arena<'m>,
-    filters: Index<'m>,
-    /// No entry before these is free, unsent, or unreported.
-    first_free: usize,
-    first_unsent: usize,
-    first_unreported: usize,
+    /// How many entries at the end may be unsent, or unreported. No entry before them is.
+    unsent: u16,
+    unreported: u16,
     /// The packets that await an answer, and when the last of them began to.
     unanswered: u16,
+    /// The age of a link at which filters that were given up are tried again, in [`RETRY_MS`].
+    retry_after: u8,
     asked_at: Instant,
-    /// The age of a link at which filters that were given up are tried again, or 0.
-    retry_after: u32,
+    arena: Arena<'m>,
+    filters: ForSpeed<Filters<'m>>,
 }
 
-const NONE: usize = usize::MAX;
-/// It doubles with each further link that the filter closes, up to about a day.
-const FIRST_RETRY_MS: u32 = 600_000;
+#[derive(Default)]
+struct Filters<'m> {
+    index: Index<'m>,
+    /// No entry before this one is free.
+    first_free: u16,
+}
 
-impl<'m> Subscriptions<'m> {
-    pub const fn size(count: u16, bytes: usize) -> usize {
-        let count = count as usize;
-        total(&[room_for::<Entry>(count), Arena::size(bytes, count), Index::size(count)])
+/// It doubles with each further link that the filter closes, up to about a day.
+const RETRY_MS: u32 = 600_000;
+
+/// The statuses that call for asking again, as a set.
+#[derive(Clone, Copy)]
+pub struct Renewal(u16);
+
+impl Renewal {
+    /// The broker may not know what it has granted.
+    pub const DOUBT: Self = Self(Self::of(Status::Granted) | Self::of(Status::Downgraded));
+    /// It is certain to have no session, so withdrawn filters are gone already.
+    pub const NEW_SESSION: Self = Self(Self::DOUBT.0 | Self::of(Status::Removed));
+    const GIVEN_UP: Self = Self(Self::of(Status::ClosesLink));
+    /// All that is unanswered or was refused.
+    const NEW_LINK: Self = Self(!(Self::NEW_SESSION.0 | Self::GIVEN_UP.0));
+
+    const fn of(status: Status) -> u16 {
+        1 << status as u8
     }
 
-    pub fn carve(carver: &mut Carver<'m>, count: u16, bytes: usize) -> Option<Self> {
-        Some(Self {
-            entries: carver.table(count.into(), Entry::free())?,
-            arena: Arena::carve(carver, bytes, count.into())?,
-            filters: Index::carve(carver, count.into())?,
-            first_free: 0,
-            first_unsent: NONE,
-            first_unreported: NONE,
-            unanswered: 0,
-            asked_at: Instant::default(),
-            retry_after: 0,
+    fn has(self, status: Status) -> bool {
+        self.0 & Self::of(status) != 0
+    }
+}
+
+impl<'m> Subscriptions<'m> {
+    /// The memory that [`carve`](Self::carve) needs, besides its bytes.
+    pub const fn size(count: u16) -> usize {
+        let tables = room_for::<Entry>(count).saturating_add(Arena::size(count));
+        tables.saturating_add(Index::size_for_speed(count))
+    }
+
+    #[inline]
+    pub fn carve(&mut self, carver: &mut Carver<'m>, count: u16, bytes: usize) -> Option<()> {
+        self.entries = carver.table(count.into(), Entry::default())?;
+        self.filters.iter_mut().try_for_each(|filters| filters.index.carve(carver, count))?;
+        self.arena.carve(carver, bytes, count)
+    }
+
+    pub fn get(&self, SubscriptionId(number): SubscriptionId) -> Option<Subscription<'_>> {
+        let entry = self.entries.get(usize::from(number)).filter(|entry| entry.filter_len > 0)?;
+        let (filter, properties) = entry.split(self.arena.get(number + 1))?;
+        let options = SubscribeOptions::from_byte(entry.options)?;
+        Some(Subscription {
+            filter,
+            options,
+            properties,
+            status: entry.status,
+            reason: entry.reason,
         })
     }
 
-    pub fn get(&self, id: SubscriptionId) -> Option<Subscription<'_>> {
-        self.entries.get(usize::from(id.0))?.view(&self.arena)
+    /// How many entries there are from this one on.
+    #[inline]
+    fn rest_from(&self, number: u16) -> u16 {
+        (self.entries.len() as u16).wrapping_sub(number)
     }
 
-    /// Records an intent. To repeat one that stands changes nothing, so a scan may do so.
+    /// The entry of a filter, or else a free one.
+    #[inline]
+    fn place_for(&self, filter: &[u8]) -> Option<u16> {
+        let has = |filter: &[u8], item: u16| {
+            let entry = self.entries.get(usize::from(item - 1));
+            entry.is_some_and(|it| self.arena.get(item).get(..it.filter_len.into()) == Some(filter))
+        };
+        let search =
+            |filter, from| (from..self.entries.len() as u16).find(|it| has(filter, it + 1));
+        match self.filters.first() {
+            Some(Filters { index, first_free }) => {
+                let known = index.find(hash(filter), |item| has(filter, item));
+                known.map(|item| item - 1).or_else(|| search(&[], *first_free))
+            }
+            None => [filter, &[]].into_iter().find_map(|filter| search(filter, 0)),
+        }
+    }
+
+    /// Records that a filter is wanted with these options, or without any, is not. To repeat an
+    /// intent that stands changes nothing, so a scan may do so.
+    #[inline]
     pub fn record(
         &mut self,
-        intent: &Intent<'_>,
-        line: &Line<'_>,
+        filter: TopicFilter<'_>,
+        options: Option<SubscribeOptions>,
+        properties: Properties<'_>,
+        line: &mut Line<'_>,
     ) -> Result<SubscriptionId, Error> {
-        let Intent { request: Request { filter, options }, properties, is_wanted, .. } = *intent;
         let (name, list) = (filter.as_bytes(), properties.as_bytes());
-        let len = name.len().saturating_add(list.len());
-        let properties_len = u16::try_from(list.len()).map_err(|_| Error::TooLarge)?;
-        if len > self.arena.capacity() || len + 3 + packet::OVERHEAD > line.outbox.limit() {
+        let (is_wanted, options) =
+            (options.is_some(), options.map_or(0, SubscribeOptions::to_byte));
+        let mut new =
+            Entry { filter_len: name.len() as u16, is_wanted, options, ..Entry::default() };
+        new.check(&(filter, properties), line)?;
+        let len = name.len() + list.len();
+        let packet_len = len.saturating_add(packet::OVERHEAD + packet::FILTER_OVERHEAD);
+        if len > self.arena.capacity() || packet_len > line.outbox.limit() {
             return Err(Error::TooLarge);
         }
-        let (key, is_free) = (hash(name), |entry: &Entry| entry.span.is_empty());
-        let has_filter =
-            |item| self.get(SubscriptionId(item)).is_some_and(|old| old.filter == filter);
-        let known = self.filters.find(key, has_filter).map(usize::from);
-        let free = || {
-            Some(self.first_free + self.entries.get(self.first_free..)?.iter().position(is_free)?)
-        };
-        let index = known.or_else(free).ok_or(Error::TableFull)?;
-        let entry = self.entries.get_mut(index).ok_or(Error::TableFull)?;
-        let stands = entry.is_wanted == is_wanted
-            && entry
-                .view(&self.arena)
-                .is_some_and(|old| (old.options, old.properties) == (options, properties));
+        let number = self.place_for(name).ok_or(Error::TableFull)?;
+        let rest = self.rest_from(number);
+        let entry = self.entries.get_mut(usize::from(number)).ok_or(Error::TableFull)?;
+        let stands = (entry.is_wanted, entry.options) == (is_wanted, options)
+            && self.arena.get(number + 1).get(name.len()..) == Some(list);
         if !stands {
-            entry.span = self.arena.exchange(entry.span, len).ok_or(Error::TableFull)?;
-            copy_to(self.arena.get_mut(entry.span), name).and_then(|room| copy_to(room, list));
-            (entry.filter_len, entry.properties_len) = (name.len() as u16, properties_len);
-            (entry.options, entry.has_identifier) = (options, intent.has_identifier);
-            (entry.is_wanted, entry.strikes, entry.is_unreported) = (is_wanted, 0, false);
-            entry.ask_again();
-            self.first_unsent = self.first_unsent.min(index);
-            if known.is_none() {
-                self.filters.insert(key, index as u16);
-                self.first_free = index + 1;
+            let room = self.arena.exchange(number + 1, len).ok_or(Error::TableFull)?;
+            copy_run(room, name).and_then(|room| copy_run(room, list));
+            for filters in self.filters.iter_mut().filter(|_| entry.filter_len == 0) {
+                filters.index.insert(hash(name), number + 1);
+                filters.first_free = number + 1;
             }
+            (new.awaiting, new.was_wanted) = (entry.awaiting, entry.was_wanted);
+            new.ask_again();
+            *entry = new;
+            self.unsent = self.unsent.max(rest);
+            line.wake();
         }
-        Ok(SubscriptionId(index as u16))
+        Ok(SubscriptionId(number))
     }
 
     /// Whether something waits to be sent. Publishes wait behind it, so that a reply cannot come
     /// before the subscription that is meant for it.
     #[inline]
     pub fn has_unsent(&self) -> bool {
-        self.first_unsent != NONE
-    }
-
-    /// Whether that can go now, and need not wait for the answer to its own last packet.
-    pub fn can_transmit(&self) -> bool {
-        self.entries.get(self.first_unsent).is_some_and(|first| !first.is_unsent || first.is_due())
+        self.unsent > 0
     }
 
     /// Whether anything is unsent or unanswered.
     pub fn is_busy(&self) -> bool {
-        self.has_unsent() || self.unanswered > 0
+        self.unsent | self.unanswered > 0
     }
 
     /// Since when an answer has been awaited.
@@ -134,151 +179,131 @@ impl<'m> Subscriptions<'m> {
         self.entries.iter().any(|entry| entry.strikes >= SUSPECT && entry.is_unsent)
     }
 
-    /// Deals with the next unsent entries, up to `most` in one packet, and says whether it could.
-    pub fn transmit(&mut self, most: u16, line: &mut Line<'_>) -> bool {
-        let rest = self.entries.get(self.first_unsent..).unwrap_or_default();
-        let Some(skipped) = rest.iter().position(|entry| entry.is_unsent) else {
-            self.first_unsent = NONE;
-            return false;
-        };
-        self.first_unsent += skipped;
-        let start = self.first_unsent;
-        let rest = self.entries.get_mut(start..).unwrap_or_default();
-        let Some(first) = rest.first_mut().filter(|first| first.is_due()) else { return false };
-        if let Err(refusal) = first.check(&self.arena, line) {
-            first.settle(refusal.into(), ReasonCode::SUCCESS);
-            self.first_unreported = self.first_unreported.min(start);
-            return true;
+    /// Deals with the next unsent entries, up to `most` in one packet, if it can.
+    #[apply(shared)]
+    pub fn transmit(&mut self, most: u16, line: &mut Line<'_>) -> Option<()> {
+        while !self.entries.get(usize::from(self.rest_from(self.unsent)))?.is_unsent {
+            self.unsent -= 1;
         }
-        let count = packet::batch_len(rest, most, &self.arena, line);
-        let Some(awaiting) =
-            packet::write(rest.get(..count).unwrap_or_default(), start, &self.arena, line)
-        else {
-            return false;
-        };
-        for entry in rest.iter_mut().take(count) {
-            (entry.is_unsent, entry.awaiting) = (false, Some(awaiting));
+        let start = self.rest_from(self.unsent);
+        let rest = self.entries.get_mut(start.into()..)?;
+        let count = packet::batch_len(rest, start, most, &self.arena, line)?;
+        if count == 0 {
+            self.unreported = self.unreported.max(self.unsent);
+            return Some(());
         }
         if self.unanswered == 0 {
             self.asked_at = line.clock.now();
         }
         self.unanswered += 1;
-        true
+        packet::write(rest.get_mut(..count.into())?, start, &self.arena, line)
     }
 
     /// Takes a SUBACK or UNSUBACK.
+    #[apply(shared)]
     pub fn answer(
         &mut self,
         kind: PacketType,
         ack: &SubAck<'_>,
         now: Instant,
     ) -> Result<(), Failure> {
-        let start = usize::from(ack.id.get() ^ (Window::LAST_ID + 1));
-        let rest = self.entries.get_mut(start..).unwrap_or_default();
-        let count = rest.iter().take_while(|entry| entry.awaiting == Some((kind, ack.id))).count();
+        let rest = self.entries.get_mut(packet::start_of(ack.id)..).unwrap_or_default();
+        let awaited = (Some(ack.id), kind == PacketType::SubAck);
+        let count = rest.iter().take_while(|it| (it.awaiting, it.was_wanted) == awaited).count();
         // [MQTT-3.8.4-6] [MQTT-3.11.3-1]. A 3.1.1 UNSUBACK has no codes.
         if count == 0 || !ack.codes.is_empty() && ack.codes.len() != count {
             return Err(Failure::PROTOCOL_ERROR);
         }
-        let mut codes = ack.codes.iter();
-        for entry in rest.iter_mut().take(count) {
-            let reason = ReasonCode(codes.next().copied().unwrap_or_default());
+        self.unreported = self.unreported.max(rest.len() as u16);
+        for (entry, place) in rest.iter_mut().zip(0..count) {
             (entry.awaiting, entry.strikes) = (None, 0);
-            if entry.is_unsent {
-                // The intent has changed meanwhile, so this answer says nothing about it.
-            } else if reason.is_failure() {
-                entry.settle(Status::Refused, reason);
-            } else if !entry.is_wanted {
-                entry.settle(Status::Removed, reason);
-            } else if reason.0 < entry.options.qos as u8 {
-                entry.settle(Status::Downgraded, reason);
-            } else {
-                entry.settle(Status::Granted, reason);
+            // If the intent has changed meanwhile, this answer says nothing about it.
+            if !entry.is_unsent {
+                entry.take_code(ReasonCode(ack.codes.get(place).copied().unwrap_or_default()));
             }
         }
-        self.first_unreported = self.first_unreported.min(start);
         (self.unanswered, self.asked_at) = (self.unanswered - 1, now);
         Ok(())
     }
 
     #[inline]
     pub fn has_unreported(&self) -> bool {
-        self.first_unreported != NONE
+        self.unreported > 0
     }
 
     /// The next change of status. Reporting the end of a withdrawn entry frees it.
+    #[inline]
     pub fn report(&mut self) -> Option<Event<'static>> {
-        let rest = self.entries.get(self.first_unreported..)?;
-        let skipped = rest.iter().position(|entry| entry.is_unreported);
-        self.first_unreported = skipped.map_or(NONE, |skipped| self.first_unreported + skipped);
-        let entry = self.entries.get_mut(self.first_unreported)?;
-        entry.is_unreported = false;
-        if !entry.is_wanted && !entry.is_unsent {
-            self.filters.remove(
-                hash(entry.view(&self.arena)?.filter.as_bytes()),
-                self.first_unreported as u16,
-            );
-            self.arena.release(core::mem::take(&mut entry.span));
-            self.first_free = self.first_free.min(self.first_unreported);
+        loop {
+            let number = self.rest_from(self.unreported);
+            let entry = self.entries.get_mut(usize::from(number))?;
+            self.unreported -= 1;
+            if !core::mem::take(&mut entry.is_unreported) {
+                continue;
+            }
+            if !entry.is_wanted && !entry.is_unsent {
+                for filters in &mut self.filters {
+                    let (filter, _) = entry.split(self.arena.get(number + 1))?;
+                    filters.index.remove(hash(filter.as_bytes()), number + 1);
+                    filters.first_free = filters.first_free.min(number);
+                }
+                entry.filter_len = 0;
+                self.arena.release(number + 1);
+            }
+            let (id, status, reason) = (SubscriptionId(number), entry.status, entry.reason);
+            return Some(Event::Subscription { id, status, reason });
         }
-        let id = SubscriptionId(self.first_unreported as u16);
-        Some(Event::Subscription { id, status: entry.status, reason: entry.reason })
     }
 
     /// Blames the first filter that the link's end left unanswered, and says whether there was one.
+    #[apply(shared)]
     pub fn strike(&mut self, limit: u8) -> bool {
         let Some(entry) = self.entries.iter_mut().find(|entry| entry.awaiting.is_some()) else {
             return false;
         };
         entry.strikes = entry.strikes.saturating_add(1);
         if limit > 0 && entry.strikes >= limit {
-            entry.awaiting = None;
             entry.settle(Status::ClosesLink, ReasonCode::SUCCESS);
-            self.first_unreported = 0;
-            self.retry_after =
-                (FIRST_RETRY_MS << (entry.strikes - limit).min(7)).max(self.retry_after);
+            self.retry_after = self.retry_after.max(1 << (entry.strikes - limit).min(7));
         }
         true
     }
 
     /// Tries given-up filters again on a link that has lasted, since the broker or the network may
     /// have been at fault, and a client must not stay deaf for years.
+    #[inline]
     pub fn retry_given_up(&mut self, connected_at: Instant, line: &mut Line<'_>) {
-        if self.retry_after > 0 && line.clock.has_passed(connected_at, self.retry_after) {
-            (self.retry_after, self.first_unsent) = (0, 0);
-            let given_up =
-                self.entries.iter_mut().filter(|entry| entry.status == Status::ClosesLink);
-            given_up.filter(|entry| entry.is_wanted).for_each(Entry::ask_again);
+        let period = u32::from(self.retry_after) * RETRY_MS;
+        if period > 0 && line.clock.has_passed(connected_at, period) {
+            self.retry_after = 0;
+            self.renew(Renewal::GIVEN_UP);
         }
     }
 
-    /// Prepares for the next connection: asks again for what is unanswered or was refused. A filter
-    /// that closes the link gets another try only after a link that `was_stable` without it.
-    pub fn link_ended(&mut self, was_stable: bool) {
-        self.update(|entry| match entry.status {
-            Status::Granted | Status::Downgraded | Status::Removed => {}
-            Status::ClosesLink if !was_stable => {}
-            Status::Pending | Status::Removing => entry.ask_again(),
-            _ if entry.is_wanted => entry.ask_again(),
-            _ => {}
-        });
+    /// Prepares for the next connection. A filter that closes the link gets another try only after
+    /// a link that `was_stable` without it.
+    #[inline]
+    pub fn link_ended(&mut self, was_stable: bool, is_persistent: bool) {
+        let retried = if was_stable { Renewal::GIVEN_UP.0 } else { 0 };
+        let lost = if is_persistent { 0 } else { Renewal::NEW_SESSION.0 };
+        self.renew(Renewal(Renewal::NEW_LINK.0 | retried | lost));
+        self.unanswered = 0;
     }
 
-    /// Asks again for everything, because the broker may not know it. If it is certain to have
-    /// no session, withdrawn filters are gone already.
-    pub fn session_ended(&mut self, is_certain: bool) {
-        self.update(|entry| match entry.status {
-            Status::Granted | Status::Downgraded => entry.ask_again(),
-            Status::Removing if is_certain => entry.settle(Status::Removed, ReasonCode::SUCCESS),
-            _ => {}
-        });
-    }
-
-    fn update(&mut self, change: impl Fn(&mut Entry)) {
-        for entry in self.entries.iter_mut().filter(|entry| !entry.span.is_empty()) {
-            entry.awaiting = None;
-            change(entry);
+    /// Asks again for every intent that has one of these statuses.
+    #[apply(shared)]
+    pub fn renew(&mut self, renewal: Renewal) {
+        for entry in self.entries.iter_mut() {
+            if renewal.has(Status::Pending) {
+                entry.awaiting = None;
+            }
+            let is_removing = entry.status == Status::Removing;
+            if is_removing && renewal.has(Status::Removed) {
+                entry.settle(Status::Removed, ReasonCode::SUCCESS);
+            } else if renewal.has(entry.status) && (entry.is_wanted || is_removing) {
+                entry.ask_again();
+            }
         }
-        (self.first_unsent, self.first_unreported, self.unanswered) = (0, 0, 0);
+        (self.unsent, self.unreported) = (self.rest_from(0), self.rest_from(0));
     }
 }

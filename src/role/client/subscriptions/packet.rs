@@ -2,55 +2,83 @@
 
 use super::entry::Entry;
 use crate::engine::{Arena, Window};
-use crate::protocol::wire::{MAX_HEADER_LEN, memory_len};
-use crate::protocol::{PacketId, PacketType, Request};
+use crate::protocol::wire::{MAX_HEADER_LEN, Writer, memory_len};
+use crate::protocol::{PacketId, PacketType};
 use crate::role::client::line::Line;
 
 /// The most that a packet adds to its filters and properties.
 pub const OVERHEAD: usize = MAX_HEADER_LEN + 2 + 4;
+/// What a packet adds to each filter.
+pub const FILTER_OVERHEAD: usize = 3;
 
-/// How many of `entries`, from the first, can share a packet that fits the outbox now.
-pub fn batch_len(entries: &[Entry], most: u16, arena: &Arena<'_>, line: &mut Line<'_>) -> usize {
-    let kind = |entry: &Entry| entry.view(arena).map(|view| (entry.is_wanted, view.properties));
-    let Some(first) = entries.first() else { return 0 };
-    let (room, largest) =
-        (line.outbox.room().len(), memory_len(line.capabilities.maximum_packet_size));
-    let (mut len, mut count) = (OVERHEAD + usize::from(first.properties_len), 0);
-    for entry in entries.iter().take(most.into()) {
-        len += usize::from(entry.filter_len) + 3;
-        let joins = || {
-            len <= largest
-                && entry.is_due()
-                && kind(entry) == kind(first)
-                && entry.check(arena, line).is_ok()
-        };
-        if len > room || count > 0 && !joins() {
-            break;
-        }
-        count += 1;
-    }
-    count
+/// The number of the first entry of the packet with this identifier.
+pub fn start_of(id: PacketId) -> usize {
+    usize::from(id.get() ^ (Window::LAST_ID + 1))
 }
 
-/// Puts the packet for `batch` in the outbox, and returns the answer to await.
+/// How many of `entries`, from the first, whose number is `start`, can share a packet that fits the
+/// outbox now. A filter with properties goes alone, and one that the connection cannot carry ends
+/// the batch. If that is the first, its entry is settled.
+#[inline]
+pub fn batch_len(
+    entries: &mut [Entry],
+    start: u16,
+    most: u16,
+    arena: &Arena<'_>,
+    line: &Line<'_>,
+) -> Option<u16> {
+    let (is_wanted, largest) =
+        (entries.first()?.is_wanted, memory_len(line.capabilities.maximum_packet_size));
+    let (mut len, mut count) = (OVERHEAD, 0);
+    for entry in entries {
+        let bytes = arena.get(start + count + 1);
+        let asked = entry.split(bytes)?;
+        len += bytes.len() + FILTER_OVERHEAD;
+        let joins =
+            count == 0 || len <= largest && entry.is_wanted == is_wanted && asked.1.is_empty();
+        if !(joins && entry.is_unsent && entry.awaiting.is_none() && line.outbox.has_room(len)) {
+            break;
+        }
+        match entry.check(&asked, line) {
+            Ok(()) => count += 1,
+            Err(refusal) if count == 0 => {
+                entry.settle(refusal.into(), Default::default());
+                return Some(0);
+            }
+            Err(_) => break,
+        }
+        if count == most || !asked.1.is_empty() {
+            break;
+        }
+    }
+    (count > 0).then_some(count)
+}
+
+/// Puts the packet for `batch` in the outbox, and has its entries await the answer.
+#[inline]
 pub fn write(
-    batch: &[Entry],
-    start: usize,
+    batch: &mut [Entry],
+    start: u16,
     arena: &Arena<'_>,
     line: &mut Line<'_>,
-) -> Option<(PacketType, PacketId)> {
-    let (first, id) = (batch.first()?, PacketId::new(start as u16 | (Window::LAST_ID + 1))?);
-    let (properties, out) = (first.view(arena)?.properties, line.outbox.room());
-    let mut views = batch.iter();
-    let mut next = || views.next()?.view(arena);
-    let (answer, len) = if first.is_wanted {
-        let mut requests =
-            || next().map(|view| Request { filter: view.filter, options: view.options });
-        (PacketType::SubAck, (line.dialect.encode_subscribe)(id, properties, &mut requests, out))
-    } else {
-        let mut filters = || next().map(|view| view.filter);
-        (PacketType::UnsubAck, (line.dialect.encode_unsubscribe)(id, properties, &mut filters, out))
-    };
-    line.outbox.commit(len.ok()?);
-    Some((answer, id))
+) -> Option<()> {
+    let (is_wanted, id) = (batch.first()?.is_wanted, start | (Window::LAST_ID + 1));
+    let kind = if is_wanted { PacketType::Subscribe } else { PacketType::Unsubscribe };
+    let mut writer = Writer::packet(line.outbox.room(), kind);
+    writer.u16(id);
+    let mut needs_list = line.capabilities.properties;
+    for (entry, number) in batch.iter_mut().zip(start + 1..u16::MAX) {
+        let (filter, properties) = entry.split(arena.get(number))?;
+        if core::mem::take(&mut needs_list) {
+            writer.list(properties.as_bytes());
+        }
+        writer.binary(filter.as_bytes());
+        if is_wanted {
+            writer.u8(entry.options);
+        }
+        (entry.is_unsent, entry.awaiting, entry.was_wanted) = (false, PacketId::new(id), is_wanted);
+    }
+    let len = writer.finish_packet().ok()?;
+    line.outbox.commit(len);
+    Some(())
 }

@@ -34,6 +34,13 @@ pub enum SubscriptionStatus {
     Removed = 9,
 }
 
+#[allow(clippy::derivable_impls, reason = "`described` takes no attributes on variants")]
+impl Default for SubscriptionStatus {
+    fn default() -> Self {
+        Self::Pending
+    }
+}
+
 impl From<Refusal> for SubscriptionStatus {
     fn from(refusal: Refusal) -> Self {
         match refusal {
