@@ -1518,6 +1518,9 @@ rungmq_result rungmq_client_subscribe_with(struct rungmq_client *client,
                                            const struct rungmq_bytes *properties,
                                            uint16_t *id);
 
+// Sends a subscription again as it stands, so that the broker repeats its retained messages.
+rungmq_result rungmq_client_resubscribe(struct rungmq_client *client, uint16_t id);
+
 // Withdraws a filter, even one that only the broker's stored session knows. `properties`, which
 // are User Properties, and `id` may be null.
 rungmq_result rungmq_client_unsubscribe(struct rungmq_client *client,
@@ -1799,8 +1802,8 @@ rungmq_result rungmq_bindings_init(struct rungmq_bindings **bindings,
                                    size_t bytes,
                                    size_t *needed_bytes);
 
-// Adds a binding, subscribes to its topic, and sets `*id`, which is never 0. A broker sends a
-// retained message only to a new subscription, so add the bindings of one topic together.
+// Adds a binding, subscribes to its topic, and sets `*id`, which is never 0. If it accepts
+// retained messages, the broker is asked for the topic's own even if it has sent it.
 rungmq_result rungmq_bindings_bind(struct rungmq_bindings *bindings,
                                    struct rungmq_client *client,
                                    const struct rungmq_binding *binding,

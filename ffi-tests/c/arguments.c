@@ -178,6 +178,7 @@ static void filters_and_topics_are_checked(struct rig *rig) {
     REFUSED(rungmq_client_unsubscribe(client, NULL, NULL, NULL), BAD_POINTER);
     REFUSED(rungmq_client_unsubscribe(client, "a", odd, NULL), BAD_POINTER);
     REFUSED(rungmq_client_unsubscribe(client, "a", NULL, odd), BAD_POINTER);
+    REFUSED(rungmq_client_resubscribe(client, 0), NOT_FOUND);
     REFUSED(rungmq_client_subscription(client, 0, &found, sizeof found), NOT_FOUND);
     REFUSED(rungmq_client_subscription(client, UINT16_MAX, &found, sizeof found), NOT_FOUND);
 

@@ -42,6 +42,7 @@ static void every_call_is_refused(rungmq_client *client, rungmq_result error) {
     EQUAL(rungmq_client_next_unconfirmed(client, &id, &message, sizeof message), error);
     EQUAL(rungmq_client_subscribe(client, "a", 0, NULL), error);
     EQUAL(rungmq_client_subscribe_with(client, "a", 0, NULL, NULL), error);
+    EQUAL(rungmq_client_resubscribe(client, 0), error);
     EQUAL(rungmq_client_unsubscribe(client, "a", NULL, NULL), error);
     EQUAL(rungmq_client_subscription(client, 0, &subscription, sizeof subscription), error);
     EQUAL(rungmq_client_register(client, "a", 0, &id), error);

@@ -135,8 +135,8 @@ impl<'m> Bindings<'m> {
         })
     }
 
-    /// Adds a binding, and subscribes to its topic at the highest QoS of that topic's bindings. A
-    /// broker sends a retained message only to a new subscription, so add those together.
+    /// Adds a binding, and subscribes to its topic at the highest QoS of that topic's bindings. If
+    /// it accepts retained messages, the broker is asked for the topic's own even if it has sent it.
     pub fn bind(
         &mut self,
         client: &mut Handle<'_>,
@@ -170,6 +170,9 @@ impl<'m> Bindings<'m> {
         let SubscriptionId(subscription) = client
             .subscribe(topic, highest)
             .or_else(|error| self.table.remove(id).and(Err(error)))?;
+        if accepts_retained {
+            client.resubscribe(SubscriptionId(subscription))?;
+        }
         self.table.get_mut(id)?.0.state.subscription = subscription;
         self.replace_first(hash(topic), first, id);
         Ok(BindingId(id))
@@ -278,7 +281,7 @@ impl<'m> Bindings<'m> {
     }
 
     fn chain(&self, first: u16) -> impl Iterator<Item = (u16, &Entry)> {
-        let numbered = |id| self.table.get(id).ok().map(|(entry, _)| (id, entry));
+        let numbered = |id| self.table.entry(id).map(|entry| (id, entry));
         core::iter::successors(numbered(first), move |(_, entry)| numbered(entry.sibling))
     }
 }

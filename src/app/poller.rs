@@ -228,12 +228,12 @@ impl<'m> Poller<'m> {
 
     /// An output's type.
     pub fn kind(&self, id: OutputId) -> Result<Kind, Error> {
-        self.table.get(id.0).map(|(entry, _)| entry.kind)
+        self.table.entry(id.0).map(|entry| entry.kind).ok_or(Error::NotFound)
     }
 
     /// How an output stands.
     pub fn state(&self, id: OutputId) -> Result<OutputState, Error> {
-        let (entry, _) = self.table.get(id.0)?;
+        let entry = self.table.entry(id.0).ok_or(Error::NotFound)?;
         let is_wanted = entry.value_len.is_some() && (entry.has_changed || entry.is_triggered);
         let is_due = is_wanted || entry.delay(self.connection, &self.clock) == Some(0);
         Ok(OutputState { is_due, ..entry.state })
@@ -263,35 +263,41 @@ impl<'m> Poller<'m> {
 
     /// Publishes an output if it is due, says whether it was, and sets the alarm for it.
     fn serve(&mut self, id: u16, client: &mut Handle<'_>) -> Result<bool, Error> {
-        let (entry, [topic, path, _, room, published]) = self.table.get_mut(id)?;
-        let is_due = entry.delay(self.connection, &self.clock) == Some(0);
+        let delay = |poller: &Self| poller.table.entry(id)?.delay(poller.connection, &poller.clock);
+        let mut next = delay(self);
+        let is_due = next == Some(0);
         if is_due {
-            let bytes = room.get(..entry.value_len.unwrap_or(0).into()).unwrap_or_default();
-            let ticket = render(entry.kind, bytes, path, self.payload).and_then(|payload| {
-                let publication = Publication::new(&*topic, payload, entry.qos);
-                client.publish_latest(Publication { retain: entry.retain, ..publication })
-            });
-            let state = &mut entry.state;
-            state.error = ticket.err().map_or(0, |error| error as i32);
-            match ticket {
-                Ok(ticket) => {
-                    (state.ticket, state.published) =
-                        (ticket.0.get(), state.published.wrapping_add(1))
-                }
-                Err(Error::QueueFull) => return Err(Error::QueueFull),
-                // To ask again would get the same answer, until the value or the connection is new.
-                Err(_) => state.refused = state.refused.wrapping_add(1),
-            }
-            copy_to(published, bytes);
-            (entry.published_len, entry.published_at) =
-                (bytes.len() as u16, Some(self.clock.uptime()));
-            (entry.connection, entry.has_changed, entry.is_triggered) =
-                (self.connection, false, false);
+            self.publish(id, client)?;
+            next = delay(self);
         }
-        if let Some(delay) = entry.delay(self.connection, &self.clock) {
+        if let Some(delay) = next {
             self.clock.wake_in(delay);
         }
         Ok(is_due)
+    }
+
+    #[inline(never)]
+    fn publish(&mut self, id: u16, client: &mut Handle<'_>) -> Result<(), Error> {
+        let (entry, [topic, path, _, room, published]) = self.table.get_mut(id)?;
+        let bytes = room.get(..entry.value_len.unwrap_or(0).into()).unwrap_or_default();
+        let ticket = render(entry.kind, bytes, path, self.payload).and_then(|payload| {
+            let publication = Publication::new(&*topic, payload, entry.qos);
+            client.publish_latest(Publication { retain: entry.retain, ..publication })
+        });
+        let state = &mut entry.state;
+        state.error = ticket.err().map_or(0, |error| error as i32);
+        match ticket {
+            Ok(ticket) => {
+                (state.ticket, state.published) = (ticket.0.get(), state.published.wrapping_add(1))
+            }
+            Err(Error::QueueFull) => return Err(Error::QueueFull),
+            // To ask again would get the same answer, until the value or the connection is new.
+            Err(_) => state.refused = state.refused.wrapping_add(1),
+        }
+        copy_to(published, bytes);
+        (entry.published_len, entry.published_at) = (bytes.len() as u16, Some(self.clock.uptime()));
+        (entry.connection, entry.has_changed, entry.is_triggered) = (self.connection, false, false);
+        Ok(())
     }
 }
 

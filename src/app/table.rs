@@ -59,6 +59,12 @@ impl<'m, E: Copy, const N: usize> Table<'m, E, N> {
         row.and_then(|_| self.arena.release(id)).map(drop).ok_or(Error::NotFound)
     }
 
+    /// Like [`get`](Self::get), for a caller that needs none of the fields.
+    #[inline]
+    pub fn entry(&self, id: u16) -> Option<&E> {
+        Some(&self.rows.get(place_of(id))?.as_ref()?.entry)
+    }
+
     pub fn get(&self, id: u16) -> Result<(&E, [&[u8]; N]), Error> {
         let row = self.rows.get(place_of(id)).and_then(Option::as_ref);
         let Row { entry, lens } = row.ok_or(Error::NotFound)?;

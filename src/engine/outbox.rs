@@ -128,14 +128,9 @@ impl<'m> Outbox<'m> {
     }
 
     /// Appends an acknowledgement that reports success, and says whether it fitted.
-    #[apply(hot)]
+    #[apply(hot_shared)]
     pub fn push_ack(&mut self, kind: PacketType, id: PacketId) -> bool {
-        #[apply(hot_shared)]
-        fn push(outbox: &mut Outbox<'_>, first: u8, id: PacketId) -> bool {
-            let [high, low] = id.get().to_be_bytes();
-            outbox.push(&[first, 2, high, low])
-        }
-        push(self, kind.first_byte(), id)
+        self.push(&kind.ack(id))
     }
 
     /// Writes up to `most` bytes, once, and returns how many the link took.

@@ -51,6 +51,12 @@ impl From<&[u8]> for rungmq_bytes {
     }
 }
 
+/// The empty C string. A literal would share a section with every `_text` sentence, and link them.
+pub fn no_text() -> *const c_char {
+    static NUL: c_char = 0;
+    &raw const NUL
+}
+
 /// Runs the body of a C function.
 #[apply(hot)]
 pub fn call(body: impl FnOnce() -> Result<(), Error>) -> rungmq_result {

@@ -3,7 +3,7 @@
 use core::ffi::{c_char, c_void};
 
 use super::arguments::{
-    Out, call, fill, optional_text, reference, rungmq_bytes, rungmq_result, slice,
+    Out, call, fill, no_text, optional_text, reference, rungmq_bytes, rungmq_result, slice,
 };
 use super::client::{handle, rungmq_client};
 use super::config::rungmq_will;
@@ -131,7 +131,8 @@ pub unsafe extern "C" fn rungmq_client_authenticate(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rungmq_client_reason_text(client: *const rungmq_client) -> *const c_char {
     // SAFETY: the caller's contract.
-    unsafe { handle(client) }.map_or(c"", |handle| handle.reason_text()).as_ptr()
+    let text = unsafe { handle(client) }.map(|handle| handle.reason_text());
+    text.ok().filter(|text| !text.is_empty()).map_or(no_text(), |text| text.as_ptr())
 }
 
 /// Copies out what the broker takes; while there is no connection, what it is expected to. `size`

@@ -63,6 +63,16 @@ pub unsafe extern "C" fn rungmq_client_subscribe_with(
     })
 }
 
+/// Sends a subscription again as it stands, so that the broker repeats its retained messages.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rungmq_client_resubscribe(
+    client: *mut rungmq_client,
+    id: u16,
+) -> rungmq_result {
+    // SAFETY: the caller's contract.
+    call(|| unsafe { handle(client) }?.resubscribe(SubscriptionId(id)))
+}
+
 /// Withdraws a filter, even one that only the broker's stored session knows. `properties`, which
 /// are User Properties, and `id` may be null.
 #[unsafe(no_mangle)]

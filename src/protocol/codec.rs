@@ -23,12 +23,8 @@ pub trait Codec {
 
     /// Decodes a CONNECT of this version; see [`requested_version`].
     fn decode_connect(body: &[u8]) -> Result<Connect<'_>, DecodeError>;
-    /// Encodes a CONNECT, with `added` after its own properties.
-    fn encode_connect(
-        connect: &Connect<'_>,
-        added: Properties<'_>,
-        out: &mut [u8],
-    ) -> Result<usize, EncodeError>;
+    /// Encodes a CONNECT.
+    fn encode_connect(connect: &Connect<'_>, out: &mut [u8]) -> Result<usize, EncodeError>;
 
     /// Decodes a CONNACK of this version; see [`decode_any_connack`].
     fn decode_connack(body: &[u8]) -> Result<ConnAck<'_>, DecodeError>;
@@ -123,7 +119,7 @@ pub trait Codec {
     /// Encodes any packet.
     fn encode(packet: &Packet<'_>, out: &mut [u8]) -> Result<usize, EncodeError> {
         match packet {
-            Packet::Connect(connect) => Self::encode_connect(connect, Properties::NONE, out),
+            Packet::Connect(connect) => Self::encode_connect(connect, out),
             Packet::ConnAck(connack) => Self::encode_connack(connack, out),
             Packet::Publish(publish, payload) => {
                 let head = match Self::encode_publish(publish, None, wire_len(payload.len()), out) {

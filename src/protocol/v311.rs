@@ -62,12 +62,8 @@ impl Codec for V311 {
         if has_whole_login(&connect) { Ok(connect) } else { Err(DecodeError::Flags) }
     }
 
-    fn encode_connect(
-        connect: &Connect<'_>,
-        added: Properties<'_>,
-        out: &mut [u8],
-    ) -> Result<usize, EncodeError> {
-        require(connect.properties.is_empty() && added.is_empty() && has_whole_login(connect))?;
+    fn encode_connect(connect: &Connect<'_>, out: &mut [u8]) -> Result<usize, EncodeError> {
+        require(connect.properties.is_empty() && has_whole_login(connect))?;
         require(connect.will.is_none_or(|will| will.properties.is_empty()))?;
         // A session that lasts needs a Client Identifier [MQTT-3.1.3-7].
         require(connect.clean_start || !connect.client_id.as_bytes().is_empty())?;

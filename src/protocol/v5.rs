@@ -19,17 +19,14 @@ fn check_reason(reason: ReasonCode, kind: PacketType) -> Result<ReasonCode, Deco
     if reason.is_allowed_in(kind) { Ok(reason) } else { Err(DecodeError::ReasonCode) }
 }
 
-/// Writes two runs of properties as one list, once it is known that they may stand there.
+/// Writes a list, once it is known that it may stand there.
 fn write_properties(
     writer: &mut Writer<'_>,
-    lists: [Properties<'_>; 2],
+    list: Properties<'_>,
     place: Place,
 ) -> Result<(), EncodeError> {
-    Properties::check_together(lists, place)?;
-    let [first, second] = lists.map(Properties::as_bytes);
-    writer.varint(wire_len(first.len().saturating_add(second.len())));
-    writer.bytes(first);
-    writer.bytes(second);
+    list.check(place)?;
+    writer.list(list.as_bytes());
     Ok(())
 }
 
@@ -41,7 +38,7 @@ fn start_with_id<'w>(
 ) -> Result<Writer<'w>, EncodeError> {
     let mut writer = Writer::packet(out, kind);
     writer.u16(id.get());
-    write_properties(&mut writer, [properties, Properties::NONE], kind.into())?;
+    write_properties(&mut writer, properties, kind.into())?;
     Ok(writer)
 }
 
@@ -66,7 +63,7 @@ fn write_ending(
         writer.u8(check_reason(reason, kind)?.0);
     }
     if !properties.is_empty() {
-        write_properties(&mut writer, [properties, Properties::NONE], kind.into())?;
+        write_properties(&mut writer, properties, kind.into())?;
     }
     writer.finish_packet()
 }
@@ -139,16 +136,12 @@ impl Codec for V5 {
         })
     }
 
-    fn encode_connect(
-        connect: &Connect<'_>,
-        added: Properties<'_>,
-        out: &mut [u8],
-    ) -> Result<usize, EncodeError> {
+    fn encode_connect(connect: &Connect<'_>, out: &mut [u8]) -> Result<usize, EncodeError> {
         let mut writer = layout::write_connect_start(connect, Self::VERSION, out);
-        write_properties(&mut writer, [connect.properties, added], PacketType::Connect.into())?;
+        write_properties(&mut writer, connect.properties, PacketType::Connect.into())?;
         writer.binary(connect.client_id.as_bytes());
         if let Some(will) = &connect.will {
-            write_properties(&mut writer, [will.properties, Properties::NONE], Place::WILL)?;
+            write_properties(&mut writer, will.properties, Place::WILL)?;
         }
         layout::write_connect_end(&mut writer, connect);
         writer.finish_packet()
@@ -167,11 +160,7 @@ impl Codec for V5 {
         layout::connack(flags, check_reason(connack.reason, PacketType::ConnAck)?)?;
         let mut writer = Writer::packet(out, PacketType::ConnAck);
         writer.bytes(&[flags, connack.reason.0]);
-        write_properties(
-            &mut writer,
-            [connack.properties, Properties::NONE],
-            PacketType::ConnAck.into(),
-        )?;
+        write_properties(&mut writer, connack.properties, PacketType::ConnAck.into())?;
         writer.finish_packet()
     }
 

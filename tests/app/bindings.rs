@@ -106,10 +106,22 @@ fn bindings_come_and_go_without_disturbing_each_other() {
 fn a_topic_is_subscribed_at_the_highest_qos_of_its_bindings() {
     let mut rig = Plant::connected();
     let ids = [ExactlyOnce, AtMostOnce]
-        .map(|qos| rig.bind(Binding { qos, ..Binding::state("a", Kind::U8) }));
+        .map(|qos| rig.bind(Binding { qos, ..Binding::command("a", Kind::U8) }));
     let id = SubscriptionId(rig.read(ids[1]).1.subscription);
     assert_eq!(rig.subscription(id).unwrap().options.qos, ExactlyOnce);
     assert_eq!(rig.broker().subscribes(), [["a"]]);
+}
+
+#[test]
+fn a_later_binding_of_a_topic_asks_for_its_retained_message_again() {
+    let mut rig = Plant::connected();
+    let first = rig.bind(Binding::state("a", Kind::U8));
+    rig.retained("a", "7");
+    let second = rig.bind(Binding::state("a", Kind::I32));
+    assert_eq!(rig.broker().subscribes(), [["a"], ["a"]]);
+    rig.retained("a", "7");
+    assert_eq!(rig.read(first).0, Some(Value::U8(7)));
+    assert_eq!(rig.read(second).0, Some(Value::I32(7)));
 }
 
 #[test]

@@ -56,6 +56,20 @@ fn a_session_that_an_unanswered_connect_may_have_made_anew_is_asked_again() {
 }
 
 #[test]
+fn one_is_sent_again_on_request_unless_it_has_been_withdrawn() {
+    for setup in Setup::each() {
+        let mut rig = setup.connected();
+        let id = rig.subscribe("recipe", AtLeastOnce).unwrap();
+        rig.settle();
+        rig.resubscribe(id).unwrap();
+        rig.settle();
+        assert_eq!((rig.broker().subscribes().len(), rig.standing(id)), (2, Granted));
+        rig.unsubscribe("recipe").unwrap();
+        assert_eq!(rig.resubscribe(id), Err(Error::NotFound));
+    }
+}
+
+#[test]
 fn repeating_one_in_every_scan_sends_nothing_more() {
     for setup in Setup::each() {
         let mut rig = setup.connected();

@@ -273,17 +273,17 @@ fn a_refusing_connack_may_hold_authentication_data_without_the_method() {
 }
 
 #[test]
-fn properties_added_to_a_connect_are_judged_with_its_own() {
+fn the_properties_of_a_connect_are_judged_before_they_are_sent() {
     let (method, data) = ("15 00 01 'm'", "16 00 01 'd'");
-    let encode = |own, added, out: &mut [u8]| {
-        let connect = Connect { properties: list(own), ..Connect::default() };
-        V5::encode_connect(&connect, list(added), out)
-    };
-    let mut out = [0; 64];
-    let len = encode(method, data, &mut out).unwrap();
-    let both = Connect { properties: list(&format!("{method} {data}")), ..Connect::default() };
+    let connect = |own: &str| Connect { properties: list(own), ..Connect::default() };
+    let (both, mut out) = (connect(&format!("{method} {data}")), [0; 64]);
+    let len = V5::encode_connect(&both, &mut out).unwrap();
     assert_eq!(V5::decode(&out[..len]), Ok(Packet::Connect(both)));
-    assert_eq!(encode(method, method, &mut out), Err(DecodeError::PropertyRepeated.into()));
-    assert_eq!(encode("", data, &mut out), Err(DecodeError::PropertyMissing.into()));
-    assert_eq!(encode("", "01 01", &mut out), Err(DecodeError::PropertyNotAllowed.into()));
+    for (own, error) in [
+        (&*format!("{method} {method}"), DecodeError::PropertyRepeated),
+        (data, DecodeError::PropertyMissing),
+        ("01 01", DecodeError::PropertyNotAllowed),
+    ] {
+        assert_eq!(V5::encode_connect(&connect(own), &mut out), Err(error.into()));
+    }
 }

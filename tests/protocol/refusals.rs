@@ -47,9 +47,6 @@ fn properties_need_5_wherever_they_stand() {
     for spot in Spot::all().filter(|&spot| spot != Spot::In(PacketType::Auth)) {
         assert_needs_5(Sample::with(spot, &[0], list("26 00 01 'k' 00 01 'v'")));
     }
-    let connect = Connect { client_id: text("c"), ..Connect::default() };
-    let added = V311::encode_connect(&connect, list("21 00 01"), &mut [0; 64]);
-    assert_eq!(added, Err(EncodeError::NotInThisVersion));
 }
 
 #[test]

@@ -299,8 +299,7 @@ impl<'m, H: Copy> Switchboard<'m, H> {
     fn next_route(&mut self, topic: &[u8], is_news: bool, cursor: &mut u16) -> Option<H> {
         let topic = TopicName::received(topic).ok()?;
         *cursor = self.table.find(*cursor, |route, filter| {
-            route.is_some()
-                && TopicFilter::received(filter).is_ok_and(|filter| filter.matches(topic))
+            route.is_some() && TopicFilter::trusted(filter).matches(topic)
         })?;
         let route = self.table.get_mut(*cursor).ok()?.0.as_mut()?;
         if is_news {

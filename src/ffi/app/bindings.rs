@@ -94,8 +94,8 @@ pub unsafe extern "C" fn rungmq_bindings_init(
     unsafe { home::init((bindings, needed_bytes), (memory, memory_size), measure, make) }
 }
 
-/// Adds a binding, subscribes to its topic, and sets `*id`, which is never 0. A broker sends a
-/// retained message only to a new subscription, so add the bindings of one topic together.
+/// Adds a binding, subscribes to its topic, and sets `*id`, which is never 0. If it accepts
+/// retained messages, the broker is asked for the topic's own even if it has sent it.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rungmq_bindings_bind(
     bindings: *mut rungmq_bindings,

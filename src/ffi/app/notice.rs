@@ -6,6 +6,7 @@ use core::ptr::null;
 use super::device::rungmq_device;
 use crate::Event;
 use crate::app::Notice;
+use crate::ffi::arguments::no_text;
 use crate::ffi::event::{rungmq_conclusion, rungmq_event, rungmq_message};
 use crate::ffi::publish::rungmq_ticket;
 
@@ -65,7 +66,7 @@ pub struct Call {
 impl Call {
     pub fn new((callee, notice): (Callee, Notice<'_>)) -> Self {
         use rungmq_notice_kind::*;
-        let (mut topic, mut payload) = (c"".as_ptr(), c"".as_ptr());
+        let (mut topic, mut payload) = (no_text(), no_text());
         let (kind, payload_len, ticket, event) = match notice {
             Notice::Message(it) => {
                 (topic, payload) = (it.topic.as_ptr().cast(), it.payload.as_ptr().cast());

@@ -52,13 +52,8 @@ impl<'a> Properties<'a> {
 
     /// Checks that each property may stand in `place`, and as often as it does.
     pub fn check(self, place: Place) -> Result<(), DecodeError> {
-        Self::check_together([self, Self::NONE], place)
-    }
-
-    /// Like [`check`](Self::check), for two lists that are sent as one.
-    pub fn check_together(lists: [Self; 2], place: Place) -> Result<(), DecodeError> {
         let mut seen = IdSet::of(&[]);
-        lists.iter().try_for_each(|list| walk(list.0, |rule, _| seen.admit(rule, place)))?;
+        walk(self.0, |rule, _| seen.admit(rule, place))?;
         seen.check_method(place)
     }
 

@@ -342,6 +342,13 @@ impl Handle<'_> {
         self.intend(filter.as_ref(), Some(options.into()), properties)
     }
 
+    /// Sends a subscription again as it stands, so that the broker repeats its retained messages.
+    pub fn resubscribe(&mut self, id: SubscriptionId) -> Result<(), Error> {
+        self.subscriptions.ask_again(id).ok_or(Error::NotFound)?;
+        self.line.wake();
+        Ok(())
+    }
+
     /// Withdraws a filter, even one that only the broker's stored session knows.
     pub fn unsubscribe(
         &mut self,

@@ -158,6 +158,13 @@ impl<'m> Subscriptions<'m> {
         Ok(SubscriptionId(number))
     }
 
+    /// Has a filter that is wanted sent again.
+    pub fn ask_again(&mut self, SubscriptionId(number): SubscriptionId) -> Option<()> {
+        self.entries.get_mut(usize::from(number)).filter(|entry| entry.is_wanted)?.ask_again();
+        self.unsent = self.unsent.max(self.rest_from(number));
+        Some(())
+    }
+
     /// Whether something waits to be sent. Publishes wait behind it, so that a reply cannot come
     /// before the subscription that is meant for it.
     #[inline]
