@@ -20,14 +20,14 @@ const HEADINGS: [&str; 6] = [
     "Stack, device",
 ];
 
-/// The most bytes that each may take, in the order of the headings.
+/// The most bytes that each may take, in the order of the headings. Lower them as the figures fall.
 #[rustfmt::skip]
 static LIMITS: [(&Chip, [u32; 6]); 5] = [
-    (&M0,         [40_000, 47_000, 2_400,     0, 2_560, 3_072]),
-    (&M4,         [38_000, 45_000, 2_400,     0, 2_560, 3_072]),
-    (&RV32IMC,    [43_000, 51_000, 2_400,     0, 2_560, 3_072]),
-    (&ESP32,      [44_000, 52_000, 2_400,     0, 2_560, 3_072]),
-    (&ATMEGA2560, [83_000, 96_000, 2_100, 1_024, 1_536, 2_048]),
+    (&M0,         [30_800, 37_000, 1_780,   0, 1_536, 2_304]),
+    (&M4,         [29_700, 35_700, 1_780,   0, 1_536, 2_304]),
+    (&RV32IMC,    [33_100, 40_500, 1_780,   0, 1_536, 2_304]),
+    (&ESP32,      [31_900, 38_900, 1_780,   0, 1_536, 2_560]),
+    (&ATMEGA2560, [47_300, 58_900, 1_600, 600, 1_024, 2_048]),
 ];
 
 /// Buffers and a queue of 256 bytes each, 64 bytes each of filters and login, 4 slots and 2 filters.
