@@ -43,6 +43,7 @@ fn the_first_example_outlives_its_broker_in_half_of_the_ram() {
         "Arduino Mega, FirstMessage: flash {} bytes, static RAM {}, peak stack {}",
         measured.flash, measured.static_ram, measured.peak_stack
     );
+    assert!(measured.static_ram + measured.peak_stack <= RAM_BYTES / 2, "{measured:?}");
 }
 
 #[test]
