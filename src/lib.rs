@@ -21,6 +21,7 @@ pub mod engine;
 #[cfg(feature = "ffi")]
 mod ffi;
 pub mod link;
+pub mod plc;
 pub mod protocol;
 pub mod role;
 mod tuning;

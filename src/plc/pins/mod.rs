@@ -1,0 +1,318 @@
+//! How a block and the program's glue exchange pins.
+//!
+//! [`table`] is the one description of every block. The behaviours take their pin numbers from it,
+//! and the OpenPLC package is generated from [`BLOCKS`].
+
+mod datum;
+pub mod table;
+
+use core::marker::PhantomData;
+
+pub use self::datum::{Datum, Time};
+pub use self::table::BLOCKS;
+use crate::app::Kind;
+
+/// How many pins all blocks have in common. They come first.
+pub const COMMON_PINS: usize = table::every::PINS.len();
+
+/// The pins of one call, by their place in [`Block::pins`]. An output that is not set keeps its
+/// value.
+pub trait Pins {
+    /// An input. An integer is sign-extended, a float is its bits, and a TIME is in nanoseconds.
+    fn number(&self, pin: u8) -> u64;
+    /// The bytes of a STRING input.
+    fn text(&self, pin: u8) -> &[u8];
+    /// Sets an output, to a number as above.
+    fn set_number(&self, pin: u8, number: u64);
+    /// The most bytes that a STRING output holds.
+    fn capacity(&self, pin: u8) -> usize;
+    /// Sets a STRING output, to text within its capacity.
+    fn set_text(&self, pin: u8, text: &[u8]);
+}
+
+/// A data type of IEC 61131-3.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, clippy::upper_case_acronyms, reason = "these are the standard's names")]
+pub enum Type {
+    BOOL = 1,
+    INT,
+    DINT,
+    REAL,
+    LREAL,
+    STRING,
+    /// The type in the block's name.
+    X,
+    BYTE,
+    WORD,
+    USINT,
+    UINT,
+    ULINT,
+    TIME,
+}
+
+impl Type {
+    /// The types that [`X`](Self::X) stands for.
+    pub const VARIANTS: [Self; 6] =
+        [Self::BOOL, Self::INT, Self::DINT, Self::REAL, Self::LREAL, Self::STRING];
+}
+
+/// Who writes a pin.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    /// The program.
+    Input,
+    /// The block.
+    Output,
+    /// The block, which reads it again at its next call. It is a local variable, and starts at 0.
+    Memory,
+}
+
+/// One pin of a block.
+#[derive(Clone, Copy, Debug)]
+pub struct Pin {
+    /// Its name.
+    pub name: &'static str,
+    /// Who writes it.
+    pub direction: Direction,
+    /// Its type.
+    pub data_type: Type,
+    /// Its value while it is not wired, in Structured Text; if that is not its type's own zero.
+    pub initial: Option<&'static str>,
+    /// What it does. It starts with a blank.
+    pub description: &'static str,
+}
+
+/// A block, or a family of them whose names end in `_x`.
+#[derive(Clone, Copy, Debug)]
+pub struct Block {
+    /// Its name.
+    pub name: &'static str,
+    /// What it does. It starts with a blank.
+    pub description: &'static str,
+    /// Its pins: those that all blocks have, then its inputs, then its outputs.
+    pub pins: &'static [Pin],
+}
+
+impl Block {
+    /// The bits of a signature that hold the [`Type`] of a family's member.
+    const VARIANT: u32 = 7;
+
+    /// Names a block together with its pins, so that glue from another release is never misread.
+    /// `variant` says which of a family it is.
+    pub const fn signature(&self, variant: Option<Type>) -> u32 {
+        let (mut hash, mut pins) = (fnv(0x811C_9DC5, self.name.as_bytes()), self.pins);
+        while let [pin, rest @ ..] = pins {
+            hash = fnv(hash, pin.name.as_bytes());
+            (hash, pins) = (fnv(hash, &[pin.direction as u8, pin.data_type as u8]), rest);
+        }
+        hash & !Self::VARIANT | if let Some(variant) = variant { variant as u32 } else { 0 }
+    }
+
+    /// The signature of the family, and the kind of value of the member.
+    #[inline]
+    pub(super) fn split_signature(signature: u32) -> (u32, Option<Kind>) {
+        let kind = match signature & Self::VARIANT {
+            1 => Some(Kind::Bool),
+            2 => Some(Kind::I16),
+            3 => Some(Kind::I32),
+            4 => Some(Kind::F32),
+            5 => Some(Kind::F64),
+            6 => Some(Kind::Text),
+            _ => None,
+        };
+        (signature & !Self::VARIANT, kind)
+    }
+}
+
+const fn fnv(mut hash: u32, mut bytes: &[u8]) -> u32 {
+    while let [byte, rest @ ..] = bytes {
+        (hash, bytes) = ((hash ^ *byte as u32).wrapping_mul(0x0100_0193), rest);
+    }
+    hash
+}
+
+/// The number of an input, which is read as a `T`.
+pub struct In<T>(u8, PhantomData<T>);
+
+/// The number of an output, which is set from a `T`.
+pub struct Out<T>(u8, PhantomData<T>);
+
+/// Stands for a STRING.
+pub enum Text {}
+
+/// Stands for the type in a block's name.
+pub enum Variant {}
+
+macro_rules! numbers {
+    ($($number:ty),*) => {$(
+        impl In<$number> {
+            #[inline(always)]
+            pub(super) fn get(self, pins: &impl Pins) -> $number {
+                pins.number(self.0) as $number
+            }
+        }
+
+        impl Out<$number> {
+            #[inline(always)]
+            pub(super) fn set(self, pins: &impl Pins, number: $number) {
+                pins.set_number(self.0, number as u64);
+            }
+        }
+    )*};
+}
+
+#[allow(dead_code, reason = "not every type is both an input and an output")]
+mod conversions {
+    use super::{In, Out, Pins};
+
+    numbers!(u8, u16, u64, i16, i32);
+}
+
+impl In<bool> {
+    #[inline(always)]
+    pub(super) fn get(self, pins: &impl Pins) -> bool {
+        pins.number(self.0) != 0
+    }
+}
+
+impl Out<bool> {
+    #[inline(always)]
+    pub(super) fn set(self, pins: &impl Pins, truth: bool) {
+        pins.set_number(self.0, truth.into());
+    }
+}
+
+impl In<Time> {
+    #[inline(always)]
+    pub(super) fn get(self, pins: &impl Pins) -> Time {
+        Time(pins.number(self.0).cast_signed())
+    }
+}
+
+impl Out<Time> {
+    #[inline(always)]
+    pub(super) fn set(self, pins: &impl Pins, time: Time) {
+        pins.set_number(self.0, time.0.cast_unsigned());
+    }
+}
+
+impl In<Text> {
+    #[inline(always)]
+    pub(super) fn get(self, pins: &impl Pins) -> &[u8] {
+        pins.text(self.0)
+    }
+}
+
+impl Out<Text> {
+    #[inline(always)]
+    pub(super) fn capacity(self, pins: &impl Pins) -> usize {
+        pins.capacity(self.0)
+    }
+
+    #[inline(always)]
+    pub(super) fn set(self, pins: &impl Pins, text: &[u8]) {
+        pins.set_text(self.0, text);
+    }
+}
+
+impl In<Variant> {
+    #[inline(always)]
+    pub(super) fn get(self, pins: &impl Pins, kind: Kind) -> Datum<'_> {
+        match kind {
+            Kind::Text => Datum { number: 0, text: pins.text(self.0) },
+            _ => Datum { number: pins.number(self.0), text: &[] },
+        }
+    }
+}
+
+impl Out<Variant> {
+    #[inline(always)]
+    pub(super) fn capacity(self, pins: &impl Pins, kind: Kind) -> usize {
+        if kind == Kind::Text { pins.capacity(self.0) } else { 0 }
+    }
+
+    #[inline(always)]
+    pub(super) fn set(self, pins: &impl Pins, kind: Kind, datum: Datum<'_>) {
+        match kind {
+            Kind::Text => pins.set_text(self.0, datum.text),
+            _ => pins.set_number(self.0, datum.number),
+        }
+    }
+}
+
+/// What the behaviours see of a [`Type`].
+#[allow(clippy::upper_case_acronyms, reason = "these are the standard's names")]
+mod seen_as {
+    pub type BOOL = bool;
+    pub type BYTE = u8;
+    pub type USINT = u8;
+    pub type INT = i16;
+    pub type UINT = u16;
+    pub type WORD = u16;
+    pub type DINT = i32;
+    pub type ULINT = u64;
+    pub type TIME = super::Time;
+    pub type STRING = super::Text;
+    pub type X = super::Variant;
+}
+
+/// Describes the pins of one block, and numbers them from `$first`.
+macro_rules! pins {
+    ($first:expr; $($(#[doc = $doc:literal])+
+        $direction:ident $name:ident: $type:ident $(= $initial:literal)?,)*) => {
+        use $crate::plc::pins::{Direction, Pin, Type};
+
+        #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
+        enum Place { $($name),* }
+
+        const OWN: [Pin; [$(Place::$name),*].len()] = [$(Pin {
+            name: stringify!($name),
+            direction: Direction::$direction,
+            data_type: Type::$type,
+            initial: [$(Some($initial),)? None][0],
+            description: concat!($($doc),+),
+        }),*];
+
+        $($crate::plc::pins::pins!(@number $direction $name $type $first + Place::$name as u8);)*
+    };
+    (@number Input $($rest:tt)+) => { $crate::plc::pins::pins!(@constant In $($rest)+); };
+    (@number Output $($rest:tt)+) => { $crate::plc::pins::pins!(@constant Out $($rest)+); };
+    (@number Memory $name:ident $type:ident $number:expr) => { pub const $name: u8 = $number; };
+    (@constant $wrapper:ident $name:ident $type:ident $number:expr) => {
+        pub const $name: $crate::plc::pins::$wrapper<$crate::plc::pins::seen_as::$type> =
+            $crate::plc::pins::$wrapper($number, core::marker::PhantomData);
+    };
+}
+
+/// Makes a module of pin numbers for each block, and [`BLOCKS`].
+macro_rules! blocks {
+    ($($(#[doc = $doc:literal])+ $module:ident $name:ident { $($pins:tt)* })*) => {
+        $(pub(in crate::plc) mod $module {
+            use super::every::PINS as FIRST;
+
+            $crate::plc::pins::pins!(FIRST.len() as u8; $($pins)*);
+
+            pub const BLOCK: $crate::plc::pins::Block = $crate::plc::pins::Block {
+                name: stringify!($name),
+                description: concat!($($doc),+),
+                pins: &$crate::plc::pins::join::<{ FIRST.len() + OWN.len() }>(FIRST, &OWN),
+            };
+            pub const SIGNATURE: u32 = BLOCK.signature(None);
+        })*
+
+        /// Every block.
+        pub const BLOCKS: &[$crate::plc::pins::Block] = &[$($module::BLOCK),*];
+    };
+}
+
+use {blocks, pins};
+
+/// It only ever runs while compiling.
+const fn join<const N: usize>(first: &[Pin], rest: &[Pin]) -> [Pin; N] {
+    assert!(N <= u32::BITS as usize, "the C interface has one bit for each pin");
+    let mut all = [first[0]; N];
+    let (head, tail) = all.split_at_mut(first.len());
+    head.copy_from_slice(first);
+    tail.copy_from_slice(rest);
+    all
+}
