@@ -28,6 +28,13 @@
     } while (0)
 #define RUNGMQ_CAPACITY STR_MAX_LEN
 
+// The runtime compiles without optimisation, which would double what the glue adds to a scan.
+#if !defined(__OPTIMIZE__) && !defined(__clang__)
+#define RUNGMQ_OPTIMISED __attribute__((optimize("O2")))
+#else
+#define RUNGMQ_OPTIMISED
+#endif
+
 // matiec leaves EN and ENO to the block.
 #define RUNGMQ_RETURN_UNLESS_ENABLED()                                                             \
     do {                                                                                           \

@@ -40,7 +40,7 @@ static inline void {name}_init__({name} *data__, BOOL retain) {{
     __INIT_VAR(data__->ENO, 1, retain)
 {retained}{initialisation}}}
 
-static inline void {name}_body__({name} *data__) {{
+RUNGMQ_OPTIMISED static inline void {name}_body__({name} *data__) {{
     RUNGMQ_RETURN_UNLESS_ENABLED();
 {call}}}
 "
