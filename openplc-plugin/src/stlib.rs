@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use crate::catalog::{self, Block, Pin};
 use crate::glue;
 
-const LIBRARY: &str = "rungmq";
+pub const LIBRARY: &str = "rungmq";
 /// The chunk on which all blocks depend.
 const SHIM: &str = "RUNGMQ_SHIM";
 

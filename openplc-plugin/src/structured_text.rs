@@ -9,7 +9,9 @@ use crate::catalog::{self, Block, Pin};
 /// As for the standard blocks, matiec generates no code from it. A program that uses none of them
 /// is therefore compiled just as it was.
 pub fn library() -> String {
-    let blocks: Vec<String> = catalog::blocks().iter().map(declaration).collect();
+    // matiec wants a body, though it is never run.
+    let blocks: Vec<String> =
+        catalog::blocks().iter().map(|block| declaration(block, "RETURN;")).collect();
     format!(
         "(* rungmq's blocks, generated from its table. Their code is in rungmq_glue.h. *)\n\n\
          {{disable code generation}}\n\n{}\n{{enable code generation}}\n",
@@ -17,8 +19,7 @@ pub fn library() -> String {
     )
 }
 
-/// matiec wants a body, though it is never run.
-fn declaration(block: &Block) -> String {
+pub fn declaration(block: &Block, body: &str) -> String {
     let sections = [
         ("VAR_INPUT", Direction::Input),
         ("VAR_OUTPUT", Direction::Output),
@@ -29,7 +30,7 @@ fn declaration(block: &Block) -> String {
         format!("  {keyword}\n{variables}  END_VAR\n")
     });
     format!(
-        "(* {} *)\nFUNCTION_BLOCK {}\n{}  RETURN;\nEND_FUNCTION_BLOCK\n",
+        "(* {} *)\nFUNCTION_BLOCK {}\n{}  {body}\nEND_FUNCTION_BLOCK\n",
         block.description,
         block.name,
         sections.concat()

@@ -7,7 +7,6 @@ use crate::catalog;
 pub struct Interface {
     pub name: String,
     pub description: &'static str,
-    pub is_function: bool,
     /// From the top. The rung enters at the first.
     pub inputs: Vec<Port>,
     /// From the top. The rung leaves at the first.
@@ -35,6 +34,11 @@ impl Interface {
         self.inputs[0].name == "EN"
     }
 
+    /// How many lines its pins take.
+    pub fn rows(&self) -> usize {
+        self.inputs.len().max(self.outputs.len())
+    }
+
     fn ours(name: &str) -> Self {
         let block = catalog::blocks().into_iter().find(|block| block.name == name);
         let block = block.unwrap_or_else(|| panic!("there is no block {name}"));
@@ -45,7 +49,6 @@ impl Interface {
         Self {
             name: name.into(),
             description: block.description,
-            is_function: false,
             inputs: ports(Direction::Input),
             outputs: ports(Direction::Output),
         }
@@ -68,7 +71,6 @@ impl Interface {
         Some(Self {
             name: name.into(),
             description,
-            is_function: outputs[0].0 == "OUT",
             inputs: inputs.iter().map(port).collect(),
             outputs: outputs.iter().map(port).collect(),
         })
