@@ -6,7 +6,7 @@ WARNINGS := -Wall -Wextra -Wpedantic -Werror
 TARGET_DIR := $(or $(CARGO_TARGET_DIR),target)
 LIBRARY := build/lib/librungmq.a
 CLIPPY := $(CARGO) clippy --locked --quiet
-FEATURES := ffi,embedded-io
+FEATURES := ffi,embedded-io,openplc
 C_SOURCES = $(shell find arduino-library bench examples ffi-tests openplc-plugin scripts -name target -prune -o \( -name '*.[ch]' -o -name '*.cpp' -o -name '*.ino' \) -print)
 scripts_in = $(shell grep -rlIE --exclude-dir=target '^.!/.*\b$(1)$$' .ci bench scripts)
 PYTHON_SOURCES = $(sort $(wildcard bench/*.py) $(call scripts_in,python3))
@@ -21,7 +21,7 @@ demo: build/examples/scan_loop ## Show a C program exchanging messages through a
 
 test: lint ## Run every lint and test, first installing the tools that are missing
 	$(CARGO) test --locked --workspace --features $(FEATURES) --no-fail-fast
-	$(CARGO) test --locked --no-default-features --features small --test app --test client --test protocol
+	$(CARGO) test --locked --no-default-features --features small --test app --test client --test plc --test protocol
 
 lint: tools ## Check the format and lints of every language
 	$(CARGO) fmt --all --check
@@ -32,7 +32,7 @@ lint: tools ## Check the format and lints of every language
 	build/venv/bin/ruff format --check $(PYTHON_SOURCES)
 	build/venv/bin/mypy --strict --scripts-are-modules $(PYTHON_SOURCES)
 	$(CLIPPY) --workspace --all-targets --features $(FEATURES) -- -D warnings
-	for features in '' embedded-io ffi ffi,panic-handler std tls cli; do \
+	for features in '' embedded-io ffi ffi,panic-handler std tls openplc cli; do \
 	    $(CLIPPY) --no-default-features --features "$$features" -- -D warnings || exit; \
 	done
 	$(CLIPPY) --manifest-path bench/rust/Cargo.toml --target-dir $(TARGET_DIR) -- -D warnings

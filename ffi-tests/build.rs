@@ -25,6 +25,9 @@ const SOURCES: &[&str] = &[
     "ffi/app/value.rs",
     "ffi/app/bindings.rs",
     "ffi/app/poller.rs",
+    "ffi/plc/size.rs",
+    "ffi/plc/pins.rs",
+    "ffi/plc/firmware.rs",
     "link/transport.rs",
     "protocol/packet.rs",
     "protocol/properties/table.rs",
@@ -40,6 +43,7 @@ const SOURCES: &[&str] = &[
     "app/poller.rs",
     "app/value/format.rs",
     "app/value/mod.rs",
+    "plc/limits.rs",
 ];
 
 fn main() {

@@ -57,6 +57,17 @@
 #define RUNGMQ_POLLER_SIZE(bytes, payload_bytes, outputs) \
     RUNGMQ_BINDINGS_SIZE(outputs, (bytes) + (payload_bytes))
 
+// Enough memory for the blocks of a PLC. The arguments are the fields of rungmq_plc_limits.
+#define RUNGMQ_PLC_SIZE(queue_bytes, topic_bytes, connections, blocks, text_bytes, buffers,          \
+                        buffer_bytes, queue_slots)                                                   \
+    (((blocks) + 2 * (buffers)) *                                                                    \
+         (RUNGMQ_SIZE_PLC_BLOCK_BYTES + 4 * sizeof(void *) + (text_bytes) +                          \
+          (connections) * (RUNGMQ_SIZE_PLC_SEAT_BYTES + 10 * sizeof(void *))) +                      \
+     2u * (buffers) * (buffer_bytes) +                                                               \
+     (connections) * (RUNGMQ_SIZE_PLC_CONNECTION_BYTES + 200 * sizeof(void *) + 2u * (queue_bytes) + \
+                      3u * (topic_bytes) + 13u * (text_bytes) + (2u + (buffers)) * (buffer_bytes) +  \
+                      (queue_slots) * (RUNGMQ_SIZE_PLC_QUEUE_BYTES + 4 * sizeof(void *))))
+
 // The fixed part of RUNGMQ_CLIENT_SIZE is this many bytes...
 #define RUNGMQ_SIZE_FIXED_BYTES 307
 
@@ -120,6 +131,18 @@
 
 // Each filter or waiter of a device takes this many bytes, and four pointers.
 #define RUNGMQ_SIZE_HANDLER_BYTES 40
+
+// Each connection of a PLC takes this many bytes, and 200 pointers.
+#define RUNGMQ_SIZE_PLC_CONNECTION_BYTES 1200
+
+// Each block takes this many bytes and four pointers...
+#define RUNGMQ_SIZE_PLC_BLOCK_BYTES 120
+
+// ...and in each connection this many bytes, and ten pointers.
+#define RUNGMQ_SIZE_PLC_SEAT_BYTES 300
+
+// Each queue slot of a connection takes this many bytes, and four pointers.
+#define RUNGMQ_SIZE_PLC_QUEUE_BYTES 120
 
 // What an event reports, and so which member of its union holds.
 enum rungmq_event_kind
@@ -634,6 +657,9 @@ typedef struct rungmq_client rungmq_client;
 // A client with a handler per filter, a status topic, confirmations and requests, in memory that
 // the caller owns and must not move. To end it, destroy its client.
 typedef struct rungmq_device rungmq_device;
+
+// The function blocks of a PLC. It lives in the memory that rungmq_plc_init was given.
+typedef struct rungmq_plc rungmq_plc;
 
 // A set of outputs, in memory that the caller owns and must not move.
 typedef struct rungmq_poller rungmq_poller;
@@ -1297,7 +1323,8 @@ typedef struct rungmq_output {
 
 // How much a poller can hold.
 typedef struct rungmq_poller_limits {
-    // Shared by the topics, paths and deadbands of all outputs, and two copies of each value.
+    // Shared by the topics and paths of all outputs, with three copies of each number and two of
+    // each text.
     size_t bytes;
     // The longest payload.
     size_t payload_bytes;
@@ -1320,6 +1347,77 @@ typedef struct rungmq_output_state {
     // How many were refused, other than by a full queue.
     uint32_t refused;
 } rungmq_output_state;
+
+// How much the blocks of a PLC can hold.
+typedef struct rungmq_plc_limits {
+    // Shared by the unconcluded publishes of a connection; and as much again by the messages that
+    // wait for its blocks.
+    uint32_t queue_bytes;
+    // For each connection, three times: shared by the topics and values that it publishes, by
+    // those that it takes in, and by its filters.
+    uint32_t topic_bytes;
+    // How many connections there are; at least 1.
+    uint16_t connections;
+    // How many blocks can be enabled or busy at once, other than those that use a buffer; 1 to
+    // 16,384.
+    uint16_t blocks;
+    // Shared by the topic, the payload and any other texts of one block; 64 to 16,384.
+    uint16_t text_bytes;
+    // How many buffers each connection has, up to 1,024. Twice as many MQTT_PUB_BUFFER and
+    // MQTT_MESSAGE blocks can use one at once.
+    uint16_t buffers;
+    // The size of each buffer; up to 32,768. With `text_bytes`, it is the largest message.
+    uint16_t buffer_bytes;
+    // How many publishes of a connection can be unconcluded, and how many messages can wait; 2 to
+    // 16,384.
+    uint16_t queue_slots;
+} rungmq_plc_limits;
+
+// What a firmware knows of a connection. A pin that is wired goes before it. All of it starts as 0
+// or null, and is copied once `open` has returned.
+typedef struct rungmq_plc_login {
+    // The transport, which is required.
+    const struct rungmq_transport *transport;
+    // The broker's name or address.
+    const char *host;
+    // The client identifier. Without one the broker makes one up.
+    const char *client_id;
+    // The user name.
+    const char *user_name;
+    // The password.
+    const char *password;
+    // The broker's port.
+    uint16_t port;
+} rungmq_plc_login;
+
+// What the blocks ask of a firmware. No function may wait, or call a block.
+typedef struct rungmq_plc_host {
+    // `sizeof(rungmq_plc_host)`.
+    uint32_t size;
+    // Something that differs between devices, and if possible between starts.
+    uint32_t seed;
+    // Passed to each function. It must stay valid for as long as the blocks are used.
+    void *context;
+    // Fills in `login` for an MQTT_CLIENT with this CLIENT, PROFILE and TLS, and returns 0 or an
+    // ERROR_ID. The profile has no NUL. It is required.
+    uint16_t (*open)(void *context,
+                     uint16_t client,
+                     const char *profile,
+                     size_t profile_len,
+                     bool tls,
+                     struct rungmq_plc_login *login);
+    // A steady count of microseconds, for MAX_POLL.
+    uint32_t (*microseconds)(void *context);
+} rungmq_plc_host;
+
+// One pin of a block. The glue passes all of them, in the order of the block's table.
+typedef struct rungmq_pin {
+    // A BOOL as 0 or 1, an integer sign-extended, a float's bits, or a TIME in nanoseconds. For a
+    // STRING it is the length; before the call, that of an output is its capacity.
+    uint64_t number;
+    // The bytes of a STRING input, or the room for those of an output.
+    uint8_t *text;
+} rungmq_pin;
 
 // The call succeeded.
 #define RUNGMQ_OK 0
@@ -1872,6 +1970,23 @@ rungmq_result rungmq_poller_state(const struct rungmq_poller *poller,
 int32_t rungmq_poller_poll(struct rungmq_poller *poller,
                            struct rungmq_client *client,
                            uint32_t now_ms);
+
+// Makes the blocks of a PLC in `memory`, which must stay in place for as long as they are used.
+// RUNGMQ_PLC_SIZE is enough for it. `needed_bytes` may be null, and is as for rungmq_client_init.
+rungmq_result rungmq_plc_init(struct rungmq_plc **plc,
+                              void *memory,
+                              size_t memory_size,
+                              const struct rungmq_plc_limits *limits,
+                              const struct rungmq_plc_host *host,
+                              size_t *needed_bytes);
+
+// Runs one call of the block with this signature, and returns a bit for each pin that it has set.
+// `now_ms` is any steady count of milliseconds. On a chip with compare-and-swap any task may call
+// it at any time. Without a `plc`, the block gets an ERROR_ID.
+uint32_t rungmq_plc_call(const struct rungmq_plc *plc,
+                         uint32_t signature,
+                         struct rungmq_pin *pins,
+                         uint32_t now_ms);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -4,8 +4,8 @@
 //! Calls on its [`Handle`] record what the program wants. [`Client::poll`], once in each scan, does
 //! a bounded share of the work and reports [`Event`]s.
 //!
-//! The modules are layers, each on those before it: [`link`], [`protocol`], [`engine`], [`role`]
-//! and [`app`].
+//! The modules are layers, each on those before it: [`link`], [`protocol`], [`engine`], [`role`],
+//! [`app`] and [`plc`].
 
 #![no_std]
 

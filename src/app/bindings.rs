@@ -260,6 +260,11 @@ impl<'m> Bindings<'m> {
         Ok((bytes.and_then(|bytes| Value::load(entry.kind, bytes)), state))
     }
 
+    /// The bindings of a topic.
+    pub fn of_topic(&self, topic: &[u8]) -> impl Iterator<Item = BindingId> {
+        self.chain(self.first_of(topic)).map(|(id, _)| BindingId(id))
+    }
+
     /// A binding's type, and the bytes that its value can take.
     pub fn capacity(&self, id: BindingId) -> Result<(Kind, usize), Error> {
         self.table.get(id.0).map(|(entry, [.., room])| (entry.kind, room.len()))

@@ -21,4 +21,5 @@ pub use device::{Copied, Device, DeviceLimits, Handler, Notice, device_config, r
 #[cfg(feature = "ffi")]
 pub(crate) use device::{Switchboard, respond_to};
 pub use poller::{Output, OutputId, OutputState, Poller, PollerLimits};
+pub(crate) use value::check_path;
 pub use value::{Format, Json, Kind, Rejection, Value};

@@ -12,7 +12,7 @@ use super::{Json, Kind, Value};
 use crate::engine::{Clock, total};
 use crate::protocol::TopicName;
 use crate::protocol::wire::copy_to;
-use crate::{Error, Handle, Publication, QoS, SetupError, Wait};
+use crate::{Error, Handle, Publication, QoS, SetupError, Ticket, Wait};
 
 /// The number of an output. It is never 0, and may be given again once it is removed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -22,7 +22,8 @@ pub struct OutputId(pub u16);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C)]
 pub struct PollerLimits {
-    /// Shared by the topics, paths and deadbands of all outputs, and two copies of each value.
+    /// Shared by the topics and paths of all outputs, with three copies of each number and two of
+    /// each text.
     pub bytes: usize,
     /// The longest payload.
     pub payload_bytes: usize,
@@ -105,6 +106,7 @@ struct Entry {
     qos: QoS,
     retain: bool,
     on_change: bool,
+    has_deadband: bool,
     has_changed: bool,
     is_triggered: bool,
 }
@@ -163,31 +165,51 @@ impl<'m> Poller<'m> {
 
     /// Adds an output. It publishes nothing until it is first [`set`](Self::set).
     pub fn add(&mut self, output: &Output<'_>) -> Result<OutputId, Error> {
-        let Output { topic, path, kind, qos, retain, on_change, deadband, .. } = *output;
+        let Output { topic, path, kind, .. } = *output;
         TopicName::new(topic).map_err(|_| Error::InvalidTopic)?;
         check_path(path)?;
-        if deadband.is_some_and(|band| !on_change || band.kind() != kind || !band.is_deadband()) {
-            return Err(Error::InvalidArgument);
-        }
         let entry = Entry {
             state: OutputState::default(),
             published_at: None,
-            period_ms: output.period_ms,
-            min_gap_ms: output.min_gap_ms,
+            period_ms: 0,
+            min_gap_ms: 0,
             value_len: None,
             published_len: 0,
             connection: 0,
             kind,
-            qos,
-            retain,
-            on_change,
+            qos: output.qos,
+            retain: false,
+            on_change: false,
+            has_deadband: false,
             has_changed: false,
             is_triggered: false,
         };
-        let room = (&[][..], kind.size(output.text_capacity));
-        let insert =
-            |band: &[u8]| self.table.insert(entry, [(topic, 0), (path, 0), (band, 0), room, room]);
-        deadband.unwrap_or(Value::Text("")).with_bytes(insert).map(OutputId)
+        let (band, room) = ((&[][..], kind.size(0)), (&[][..], kind.size(output.text_capacity)));
+        let id = self.table.insert(entry, [(topic, 0), (path, 0), band, room, room])?;
+        self.retune(OutputId(id), output).or_else(|error| self.table.remove(id).and(Err(error)))?;
+        Ok(OutputId(id))
+    }
+
+    /// Changes when and how an output is published. Its topic, path, kind and capacity stay, and a
+    /// new deadband applies from the next [`set`](Self::set).
+    pub fn retune(&mut self, id: OutputId, output: &Output<'_>) -> Result<(), Error> {
+        let Output { qos, retain, on_change, deadband, period_ms, min_gap_ms, .. } = *output;
+        let (entry, [_, _, room, ..]) = self.table.get_mut(id.0)?;
+        if let Some(band) = deadband {
+            if !on_change || band.kind() != entry.kind || !band.is_deadband() {
+                return Err(Error::InvalidArgument);
+            }
+            band.with_bytes(|bytes| copy_to(room, bytes).map(drop));
+        }
+        let has_deadband = deadband.is_some();
+        *entry = Entry { qos, retain, on_change, has_deadband, period_ms, min_gap_ms, ..*entry };
+        self.left = self.table.last;
+        Ok(())
+    }
+
+    /// Takes an output's value away, so that nothing is published until it is set again.
+    pub fn clear(&mut self, id: OutputId) -> Result<(), Error> {
+        self.table.get_mut(id.0).map(|(entry, _)| entry.value_len = None)
     }
 
     /// Removes an output. Its messages that are pending go on.
@@ -207,7 +229,7 @@ impl<'m> Poller<'m> {
         let (len, differs) = value
             .with_bytes(|bytes| copy_to(room, bytes).map(|_| (bytes.len(), bytes != published)))
             .ok_or(Error::TooLarge)?;
-        let load = |bytes| Value::load(entry.kind, bytes).filter(|_| !deadband.is_empty());
+        let load = |bytes| Value::load(entry.kind, bytes).filter(|_| entry.has_deadband);
         let is_past = |(old, band)| value.is_past(old, band);
         let has_changed =
             entry.on_change && differs && load(published).zip(load(deadband)).is_none_or(is_past);
@@ -242,6 +264,16 @@ impl<'m> Poller<'m> {
     /// Publishes some of what is due, as the latest values. Call it before the client's poll,
     /// which sends them, and again once that has connected.
     pub fn poll(&mut self, client: &mut Handle<'_>, now_ms: u32) -> Wait {
+        self.poll_with(client, now_ms, |_, _| {})
+    }
+
+    /// Like [`poll`](Self::poll), and tells `on_publish` how the client answered each message.
+    pub fn poll_with(
+        &mut self,
+        client: &mut Handle<'_>,
+        now_ms: u32,
+        mut on_publish: impl FnMut(OutputId, Result<Ticket, Error>),
+    ) -> Wait {
         let (has_rung, status) = (tick(&mut self.clock, now_ms), client.status());
         if has_rung || self.connection != status.connects as u16 {
             (self.connection, self.left) = (status.connects as u16, self.table.last);
@@ -252,32 +284,30 @@ impl<'m> Poller<'m> {
                 return Wait(0);
             }
             let id = if self.cursor < self.table.last { self.cursor + 1 } else { 1 };
-            match self.serve(id, client) {
-                Err(Error::QueueFull) => return Self::RETRY,
-                served => messages -= u16::from(served == Ok(true)),
+            if let Some(answer) = self.serve(id, client) {
+                on_publish(OutputId(id), answer);
+                if answer == Err(Error::QueueFull) {
+                    return Self::RETRY;
+                }
+                messages -= 1;
             }
             (self.cursor, self.left, looks) = (id, self.left - 1, looks - 1);
         }
         Wait(self.clock.until_alarm().unwrap_or(0))
     }
 
-    /// Publishes an output if it is due, says whether it was, and sets the alarm for it.
-    fn serve(&mut self, id: u16, client: &mut Handle<'_>) -> Result<bool, Error> {
+    /// Publishes an output if it is due, and sets the alarm for it.
+    fn serve(&mut self, id: u16, client: &mut Handle<'_>) -> Option<Result<Ticket, Error>> {
         let delay = |poller: &Self| poller.table.entry(id)?.delay(poller.connection, &poller.clock);
-        let mut next = delay(self);
-        let is_due = next == Some(0);
-        if is_due {
-            self.publish(id, client)?;
-            next = delay(self);
-        }
-        if let Some(delay) = next {
+        let answer = (delay(self)? == 0).then(|| self.publish(id, client));
+        if let Some(delay) = delay(self).filter(|_| answer != Some(Err(Error::QueueFull))) {
             self.clock.wake_in(delay);
         }
-        Ok(is_due)
+        answer
     }
 
     #[inline(never)]
-    fn publish(&mut self, id: u16, client: &mut Handle<'_>) -> Result<(), Error> {
+    fn publish(&mut self, id: u16, client: &mut Handle<'_>) -> Result<Ticket, Error> {
         let (entry, [topic, path, _, room, published]) = self.table.get_mut(id)?;
         let bytes = room.get(..entry.value_len.unwrap_or(0).into()).unwrap_or_default();
         let ticket = render(entry.kind, bytes, path, self.payload).and_then(|payload| {
@@ -297,7 +327,7 @@ impl<'m> Poller<'m> {
         copy_to(published, bytes);
         (entry.published_len, entry.published_at) = (bytes.len() as u16, Some(self.clock.uptime()));
         (entry.connection, entry.has_changed, entry.is_triggered) = (self.connection, false, false);
-        Ok(())
+        ticket
     }
 }
 

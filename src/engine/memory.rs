@@ -79,6 +79,24 @@ impl<'m> Carver<'m> {
         self.table(NonZeroU16::new(count)?.get().into(), value)
     }
 
+    /// Takes a table of `count` items that `make` gives, and which may take memory of their own.
+    /// They are never dropped.
+    pub fn table_with<T>(
+        &mut self,
+        count: usize,
+        mut make: impl FnMut(&mut Self, usize) -> Option<T>,
+    ) -> Option<&'m mut [T]> {
+        let bytes = self.take(count.checked_mul(size_of::<T>())?, align_of::<T>())?;
+        // SAFETY: `take` gave up, for all of 'm, enough bytes for them, aligned for `T`.
+        let places: &mut [MaybeUninit<T>] =
+            unsafe { from_raw_parts_mut(bytes.as_mut_ptr().cast(), count) };
+        for (number, place) in places.iter_mut().enumerate() {
+            place.write(make(self, number)?);
+        }
+        // SAFETY: every place has just been written.
+        Some(unsafe { places.assume_init_mut() })
+    }
+
     /// Takes the place for one value.
     pub fn place<T>(&mut self) -> Option<&'m mut MaybeUninit<T>> {
         let start = self.take(size_of::<T>(), align_of::<T>())?.as_mut_ptr();

@@ -14,6 +14,7 @@ mod connection;
 mod event;
 #[cfg(all(feature = "panic-handler", not(feature = "std")))]
 mod panic;
+mod plc;
 mod properties;
 mod publish;
 mod size;

@@ -90,6 +90,25 @@ impl<'a> Endpoint<'a> {
         self.host.as_ptr().cast()
     }
 
+    /// Whether text can be a host, and if not, why. It gives an IPv6 address without its brackets.
+    pub fn check_host(text: &[u8]) -> Result<&[u8], &'static str> {
+        let text = if let [b'[', inner @ .., b']'] = text { inner } else { text };
+        if text.is_empty() || text.len() > Self::LONGEST_HOST {
+            return Err("the host must be 1 to 255 characters long");
+        }
+        if !text.iter().all(u8::is_ascii_graphic) {
+            return Err("the host holds a blank, a control character or one outside ASCII");
+        }
+        // An IPv6 address has two colons or more.
+        let has_port = text.iter().filter(|byte| **byte == b':').count() == 1;
+        if has_port || text.iter().any(|byte| matches!(byte, b'/' | b'[' | b']')) {
+            return Err("the host must be a name or an address alone, with no scheme or port");
+        }
+        Ok(text)
+    }
+
+    /// The longest name in the DNS (RFC 1035, 2.3.4).
+    pub const LONGEST_HOST: usize = 255;
     /// The registered port for MQTT over TCP.
     pub const PLAIN_PORT: u16 = 1883;
     /// The registered port for MQTT over TLS.

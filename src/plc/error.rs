@@ -64,6 +64,8 @@ pub enum ErrorId {
     BufferBusy = 0x0210,
     /// OFFSET or COUNT is negative, or OFFSET is past the end of the buffer. Keep it within LENGTH.
     InvalidRange = 0x0211,
+    /// A session that lasts needs an identifier. Wire CLIENT_ID, or leave CLEAN_START at TRUE.
+    NeedsClientId = 0x0212,
 
     /// The profile does not exist or cannot be read. Create it on the controller, readable by the runtime.
     ProfileMissing = 0x0301,

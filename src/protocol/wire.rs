@@ -24,8 +24,8 @@ pub fn wire_len(len: usize) -> u32 {
 
 /// A length from the wire as a length in memory, where `usize` may have 16 bits.
 #[inline]
-pub fn memory_len(len: u32) -> usize {
-    usize::try_from(len).unwrap_or(usize::MAX)
+pub const fn memory_len(len: u32) -> usize {
+    if len as usize as u32 == len { len as usize } else { usize::MAX }
 }
 
 /// The start of every packet.

@@ -105,7 +105,7 @@ impl Rig<Plant> {
 pub fn note(log: &mut Log, notice: Notice<'_>, _: &mut Handle<'_>) {
     log.push(match notice {
         Notice::Message(it) => format!("{} {}", it.topic.escape_ascii(), it.payload.escape_ascii()),
-        Notice::TooLarge(it) => format!("{} has {} bytes", it.topic.escape_ascii(), it.size),
+        Notice::TooLarge(it, _) => format!("{} has {} bytes", it.topic.escape_ascii(), it.size),
         Notice::Concluded(it) => format!("{:?}", it.outcome),
         Notice::NoResponse(_) => "no response".into(),
         other => panic!("the plant does not know {other:?}"),

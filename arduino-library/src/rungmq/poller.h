@@ -95,7 +95,7 @@ class PollerBase : public Part {
     void beforePoll() override { rungmq_poller_poll(poller_, client(), millis()); }
 };
 
-// Room for `Count` outputs. Their topics, paths, deadbands and two copies of each value share
+// Room for `Count` outputs. Their topics, paths and up to three copies of each value share
 // `Bytes`, and no payload is longer than `PayloadBytes`.
 template <uint32_t Count, uint32_t Bytes = Count *megaOr(48, 128),
           uint32_t PayloadBytes = megaOr(48, 128)>

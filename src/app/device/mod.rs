@@ -73,6 +73,11 @@ impl<'m, T: Transport, S> Device<'m, T, S> {
         &mut self.client
     }
 
+    /// Like [`Client::into_transport`].
+    pub fn into_transport(self) -> T {
+        self.client.into_transport()
+    }
+
     /// Subscribes, and gives the filter a handler in place of any that it had. A message goes to
     /// the handler of every filter that it matches.
     pub fn on(
@@ -97,13 +102,18 @@ impl<'m, T: Transport, S> Device<'m, T, S> {
 
     /// Keeps `online` on a topic while the device is connected, and otherwise `offline`, which
     /// becomes the Will. Both are retained at QoS 1. Call it once, before connecting.
-    pub fn set_status_topic(
+    pub fn set_status_topic<B: AsRef<[u8]> + ?Sized>(
         &mut self,
-        topic: &str,
-        online: &str,
-        offline: &str,
+        topic: &B,
+        online: &B,
+        offline: &B,
     ) -> Result<(), Error> {
-        self.board.set_status_topic(&mut self.client, [topic, online, offline].map(str::as_bytes))
+        self.board.set_status_topic(&mut self.client, [topic, online, offline].map(B::as_ref))
+    }
+
+    /// Forgets the status topic and its Will, so that another can be set. The client must be idle.
+    pub fn clear_status_topic(&mut self) -> Result<(), Error> {
+        self.board.clear_status_topic(&mut self.client)
     }
 
     /// Why the client refused the last online status, if it did. A full queue is tried again.

@@ -9,8 +9,9 @@ use crate::{Conclusion, Message, Skipped, Ticket};
 pub enum Notice<'a> {
     /// A message that matches its filter, or the response to its request.
     Message(Copied<'a>),
-    /// The same, but too large for the copy or the receive buffer.
-    TooLarge(Skipped<'a>),
+    /// The same, but too large for the copy or the receive buffer; with the ticket of any request
+    /// that it answers.
+    TooLarge(Skipped<'a>, Option<Ticket>),
     /// How its publish ended, or why its request did not get through.
     Concluded(Conclusion<'a>),
     /// Its request got no response in time.
@@ -44,7 +45,7 @@ impl<'a> Notice<'a> {
         let (topic, size) = (message.topic.as_bytes(), message.payload.len() as u32);
         match copy(topic).zip(copy(message.payload)) {
             Some((topic, payload)) => Self::Message(Copied { message, topic, payload, request }),
-            None => Self::TooLarge(Skipped { topic, size }),
+            None => Self::TooLarge(Skipped { topic, size }, request),
         }
     }
 }

@@ -168,6 +168,14 @@ impl<'m, H: Copy> Switchboard<'m, H> {
         Ok(())
     }
 
+    pub fn clear_status_topic(&mut self, client: &mut Handle<'_>) -> Result<(), Error> {
+        if client.status().state != State::Idle {
+            return Err(Error::NotNow);
+        }
+        self.table.remove(core::mem::take(&mut self.status))?;
+        client.set_will(None).map_err(|refusal| refusal.error)
+    }
+
     fn announce(&mut self, client: &mut Handle<'_>, is_online: bool) -> Result<(), Error> {
         let Ok((_, [topic, online, offline])) = self.table.get(self.status) else { return Ok(()) };
         let text = if is_online { online } else { offline };
@@ -289,9 +297,10 @@ impl<'m, H: Copy> Switchboard<'m, H> {
                 cursor,
             )?,
         };
+        let request = answered.map(|waiter| waiter.ticket);
         let notice = match size {
-            Some(size) => Notice::TooLarge(Skipped { topic, size }),
-            None => Notice::copy(message?, answered.map(|waiter| waiter.ticket), self.copy),
+            Some(size) => Notice::TooLarge(Skipped { topic, size }, request),
+            None => Notice::copy(message?, request, self.copy),
         };
         Some((handler, notice))
     }

@@ -14,7 +14,7 @@ use self::decimal::write_whole;
 use self::float::Float;
 pub use self::format::{Format, Rejection};
 pub use self::json::Json;
-pub(super) use self::path::check_path;
+pub(crate) use self::path::check_path;
 use crate::Error;
 use crate::protocol::wire::copy_to;
 
@@ -156,7 +156,7 @@ impl Value<'_> {
         pen.finish()
     }
 
-    pub(super) fn is_finite(self) -> bool {
+    pub(crate) fn is_finite(self) -> bool {
         match self {
             Self::F32(number) => number.is_finite(),
             Self::F64(number) => number.is_finite(),
@@ -181,7 +181,7 @@ impl Value<'_> {
     }
 
     /// Whether it is a number that is finite and not negative.
-    pub(super) fn is_deadband(self) -> bool {
+    pub(crate) fn is_deadband(self) -> bool {
         match self {
             Self::F32(number) => number.is_finite() && number.is_sign_positive(),
             Self::F64(number) => number.is_finite() && number.is_sign_positive(),

@@ -64,14 +64,22 @@ pub unsafe fn init<T: Part>(
 
 /// The part behind a pointer that `init` gave. It must not be held while C is called.
 pub unsafe fn part<'a, T: Part>(pointer: *const T) -> Result<&'a mut T, Error> {
+    // SAFETY: the caller's contract, by which one thread uses the part at a time.
+    unsafe { Ok(&mut *find(pointer)?) }
+}
+
+/// Like [`part`], for one that tasks share.
+pub unsafe fn shared<'a, T: Part>(pointer: *const T) -> Result<&'a T, Error> {
+    // SAFETY: the caller's contract.
+    unsafe { Ok(&*find(pointer)?) }
+}
+
+unsafe fn find<T: Part>(pointer: *const T) -> Result<*mut T, Error> {
     let home = pointer.cast::<Home<T>>().cast_mut();
     check(home)?;
     // SAFETY: it is readable by the caller's contract, and past the test it is a part.
     unsafe {
-        if (*home).mark == home.addr() ^ T::TAG {
-            Ok(&mut (*home).part)
-        } else {
-            Err(Error::BadHandle)
-        }
+        let is_made = (*home).mark == home.addr() ^ T::TAG;
+        if is_made { Ok(&raw mut (*home).part) } else { Err(Error::BadHandle) }
     }
 }

@@ -2,7 +2,7 @@
 
 mod bindings;
 mod device;
-mod home;
+pub mod home;
 mod notice;
 mod poller;
 mod size;

@@ -73,7 +73,7 @@ impl Call {
                 let len = it.message.payload.len() as u32;
                 (RUNGMQ_NOTICE_MESSAGE, len, it.request, Some(Event::Message(it.message)))
             }
-            Notice::TooLarge(it) => (RUNGMQ_NOTICE_TOO_LARGE, it.size, None, None),
+            Notice::TooLarge(it, request) => (RUNGMQ_NOTICE_TOO_LARGE, it.size, request, None),
             Notice::Concluded(it) => {
                 (RUNGMQ_NOTICE_CONCLUDED, 0, Some(it.ticket), Some(Event::Concluded(it)))
             }

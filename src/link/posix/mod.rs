@@ -28,6 +28,8 @@ mod tls;
 mod worker;
 
 pub use bell::Waker;
+#[cfg(feature = "openplc")]
+pub(crate) use os::{coarse_time, precise_time, spawn};
 /// The version of rustls whose `ClientConfig` a [`TlsConfig`] accepts.
 #[cfg(feature = "tls")]
 pub use rustls;

@@ -93,3 +93,26 @@ fn use_batch_scheduling() {
     // SAFETY: the parameters are plain integers, and zero is this policy's only priority.
     unsafe { libc::pthread_setschedparam(libc::pthread_self(), libc::SCHED_BATCH, &mem::zeroed()) };
 }
+
+/// The time since the machine started.
+#[cfg(feature = "openplc")]
+#[inline]
+pub fn precise_time() -> Duration {
+    time_of(libc::CLOCK_MONOTONIC)
+}
+
+/// The same, as of the kernel's last tick, which is up to 10 ms ago.
+#[cfg(feature = "openplc")]
+#[inline]
+pub fn coarse_time() -> Duration {
+    time_of(libc::CLOCK_MONOTONIC_COARSE)
+}
+
+#[cfg(feature = "openplc")]
+#[inline]
+fn time_of(clock: libc::clockid_t) -> Duration {
+    let mut time = libc::timespec::default();
+    // SAFETY: the call writes one timespec, and cannot fail for these clocks.
+    unsafe { libc::clock_gettime(clock, &raw mut time) };
+    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
+}

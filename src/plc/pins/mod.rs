@@ -15,6 +15,9 @@ use crate::app::Kind;
 /// How many pins all blocks have in common. They come first.
 pub const COMMON_PINS: usize = table::every::PINS.len();
 
+/// The most bytes that a STRING has, in any PLC that the glue serves.
+pub const LONGEST_STRING: usize = 254;
+
 /// The pins of one call, by their place in [`Block::pins`]. An output that is not set keeps its
 /// value.
 pub trait Pins {
@@ -26,7 +29,7 @@ pub trait Pins {
     fn set_number(&self, pin: u8, number: u64);
     /// The most bytes that a STRING output holds.
     fn capacity(&self, pin: u8) -> usize;
-    /// Sets a STRING output, to text within its capacity.
+    /// Sets a STRING output, to text within its capacity. It is set at most once in a call.
     fn set_text(&self, pin: u8, text: &[u8]);
 }
 
@@ -124,7 +127,7 @@ impl Block {
     }
 }
 
-const fn fnv(mut hash: u32, mut bytes: &[u8]) -> u32 {
+pub(super) const fn fnv(mut hash: u32, mut bytes: &[u8]) -> u32 {
     while let [byte, rest @ ..] = bytes {
         (hash, bytes) = ((hash ^ *byte as u32).wrapping_mul(0x0100_0193), rest);
     }
@@ -143,30 +146,25 @@ pub enum Text {}
 /// Stands for the type in a block's name.
 pub enum Variant {}
 
-macro_rules! numbers {
-    ($($number:ty),*) => {$(
-        impl In<$number> {
+macro_rules! integers {
+    (In: $($input:ty),*; Out: $($output:ty),*) => {
+        $(impl In<$input> {
             #[inline(always)]
-            pub(super) fn get(self, pins: &impl Pins) -> $number {
-                pins.number(self.0) as $number
+            pub(super) fn get(self, pins: &impl Pins) -> $input {
+                pins.number(self.0) as $input
             }
-        }
+        })*
 
-        impl Out<$number> {
+        $(impl Out<$output> {
             #[inline(always)]
-            pub(super) fn set(self, pins: &impl Pins, number: $number) {
+            pub(super) fn set(self, pins: &impl Pins, number: $output) {
                 pins.set_number(self.0, number as u64);
             }
-        }
-    )*};
+        })*
+    };
 }
 
-#[allow(dead_code, reason = "not every type is both an input and an output")]
-mod conversions {
-    use super::{In, Out, Pins};
-
-    numbers!(u8, u16, u64, i16, i32);
-}
+integers!(In: u8, u16, i32; Out: u8, u16, i16, i32);
 
 impl In<bool> {
     #[inline(always)]
@@ -250,7 +248,6 @@ mod seen_as {
     pub type UINT = u16;
     pub type WORD = u16;
     pub type DINT = i32;
-    pub type ULINT = u64;
     pub type TIME = super::Time;
     pub type STRING = super::Text;
     pub type X = super::Variant;

@@ -6,7 +6,6 @@ use super::connection::Connection;
 use super::dialer::Dialer;
 use super::handle::Allowance;
 use super::input::Input;
-use super::limits::bytes;
 use super::line::Line;
 use super::login::Login;
 use super::publisher::Publisher;
@@ -14,6 +13,7 @@ use super::subscriptions::Subscriptions;
 use super::watchdog::Watchdog;
 use super::{Config, Error, Handle, Limits, SetupError};
 use crate::engine::{Carver, Inbox, Instant, Outbox, Progress, ReceivedIds, Registry};
+use crate::protocol::wire::memory_len;
 use crate::tuning::shared;
 
 /// Checks the numbers of a configuration, and that the block holds `extra` bytes and a client.
@@ -58,7 +58,7 @@ pub fn blank<'m>(config: &Config<'_>) -> Handle<'m> {
         dialer: Dialer::new(config),
         budget: Allowance {
             packets: config.budget.packets.min(u16::MAX.into()) as u16,
-            bytes: bytes(config.budget.bytes),
+            bytes: memory_len(config.budget.bytes),
         },
         topics: None,
     }
@@ -97,14 +97,18 @@ fn carve<'m>(
     limits: &Limits,
 ) -> Option<&'m mut [u8]> {
     let Handle { line, publisher: Publisher { ledger, exchanges, .. }, .. } = handle;
-    ledger.queue.carve(carver, limits.queue_slots, bytes(limits.queue_bytes))?;
+    ledger.queue.carve(carver, limits.queue_slots, memory_len(limits.queue_bytes))?;
     line.easy.iter_mut().for_each(|easy| easy.queue_capacity = ledger.queue.capacity());
     exchanges.window.carve(carver, limits.queue_slots)?;
-    handle.subscriptions.carve(carver, limits.subscriptions, bytes(limits.subscription_bytes))?;
+    handle.subscriptions.carve(
+        carver,
+        limits.subscriptions,
+        memory_len(limits.subscription_bytes),
+    )?;
     handle.received_ids.carve(carver, limits.inbound_qos2)?;
     ledger.topics = Progress::carve(carver, limits.topics)?;
-    handle.topics = Registry::carve(carver, limits.topics, bytes(limits.topic_bytes));
-    line.outbox = Outbox::new(carver.bytes(bytes(limits.send_buffer))?);
-    *inbox = Inbox::new(carver.bytes(bytes(limits.receive_buffer))?);
-    carver.bytes(bytes(limits.login_bytes) + Login::LENGTHS)
+    handle.topics = Registry::carve(carver, limits.topics, memory_len(limits.topic_bytes));
+    line.outbox = Outbox::new(carver.bytes(memory_len(limits.send_buffer))?);
+    *inbox = Inbox::new(carver.bytes(memory_len(limits.receive_buffer))?);
+    carver.bytes(memory_len(limits.login_bytes) + Login::LENGTHS)
 }

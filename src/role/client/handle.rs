@@ -60,7 +60,8 @@ impl Handle<'_> {
 
     /// Sends what is pending, reconnecting if the link drops, then takes leave of the broker and
     /// closes the link. [`Event::Finished`](super::Event::Finished) follows within `timeout_ms`.
-    /// Whatever is unconfirmed by then stays in the queue. An idle client does not connect.
+    /// Whatever is unconfirmed by then stays in the queue, and the broker publishes any Will. An idle
+    /// client does not connect.
     pub fn finish(&mut self, timeout_ms: u32) {
         let connection = &mut self.connection;
         if matches!(connection.wish, Wish::Stay | Wish::Return) {

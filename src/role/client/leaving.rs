@@ -6,7 +6,7 @@ use super::login::Field;
 use super::{Event, Fault, Handle};
 use crate::engine::Timer;
 use crate::link::{LinkError, Transport};
-use crate::protocol::{EncodeError, Notice, PacketType, Properties, ReasonCode};
+use crate::protocol::{ConnectFlags, EncodeError, Notice, PacketType, Properties, ReasonCode};
 
 /// What the program has asked for.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -70,7 +70,9 @@ fn follow(handle: &mut Handle<'_>, link: &mut dyn Transport) -> Step<'static> {
             return leave(handle, link);
         }
     };
-    if connection.phase < Phase::Flushing && !line.outbox.is_long() {
+    // A DISCONNECT would discard the Will, though what was to stand in for it may not have gone.
+    let needs_will = !is_ready && connection.flags.has(ConnectFlags::WILL);
+    if connection.phase < Phase::Flushing && !line.outbox.is_long() && !needs_will {
         write_farewell(handle).ok();
     }
     Err(fault.into())

@@ -3,6 +3,7 @@
 use super::login::Login;
 use super::subscriptions::Subscriptions;
 use crate::engine::{InboundAliases, OutboundAliases, Queue, ReceivedIds, Registry, Window, total};
+use crate::protocol::wire::memory_len;
 
 /// How much a client can hold. All of it comes out of the one block that the caller provides.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -76,20 +77,20 @@ impl Limits {
             .saturating_add(OutboundAliases::size(self.outbound_aliases))
             .saturating_add(Login::LENGTHS);
         total(&[
-            bytes(self.receive_buffer),
-            bytes(self.send_buffer),
-            bytes(self.queue_bytes),
-            bytes(self.subscription_bytes),
-            bytes(self.topic_bytes),
-            bytes(self.login_bytes),
-            bytes(self.reason_bytes),
+            memory_len(self.receive_buffer),
+            memory_len(self.send_buffer),
+            memory_len(self.queue_bytes),
+            memory_len(self.subscription_bytes),
+            memory_len(self.topic_bytes),
+            memory_len(self.login_bytes),
+            memory_len(self.reason_bytes),
             InboundAliases::size(self.inbound_aliases, self.alias_width()),
             tables,
         ])
     }
 
     pub(super) const fn alias_width(&self) -> usize {
-        bytes(if self.receive_buffer < 0xFFFF { self.receive_buffer } else { 0xFFFF })
+        memory_len(if self.receive_buffer < 0xFFFF { self.receive_buffer } else { 0xFFFF })
     }
 
     #[inline]
@@ -106,9 +107,4 @@ impl Default for Limits {
     fn default() -> Self {
         Self::DEFAULT
     }
-}
-
-/// A size that a 16-bit `usize` cannot hold becomes one that no block has.
-pub(super) const fn bytes(count: u32) -> usize {
-    if count as usize as u32 == count { count as usize } else { usize::MAX }
 }

@@ -7,6 +7,7 @@ use crate::engine::{
     Capabilities, Carver, InboundAliases, OutboundAliases, Outcome, Queue, Record,
 };
 use crate::protocol::properties::{Entry, IdSet, Place};
+use crate::protocol::wire::memory_len;
 use crate::protocol::wire::{Writer, wire_len};
 use crate::protocol::{
     Ack, Codec, ConnAck, ConnectFlags, DecodeError, EncodeError, Notice, PacketType, Properties,
@@ -14,7 +15,6 @@ use crate::protocol::{
 };
 use crate::role::client::connection::Authentication;
 use crate::role::client::event::Step;
-use crate::role::client::limits::bytes;
 use crate::role::client::line::Line;
 use crate::role::client::login::Field;
 use crate::role::client::receiver::{Aliases, Receiver};
@@ -46,7 +46,8 @@ fn set_up<'m>(
 ) -> Result<(), Error> {
     *inbound = InboundAliases::carve(carver, limits.inbound_aliases, limits.alias_width());
     handle.line.aliases = OutboundAliases::carve(carver, limits.outbound_aliases);
-    handle.connection.reason_text = carver.bytes(bytes(limits.reason_bytes)).unwrap_or_default();
+    handle.connection.reason_text =
+        carver.bytes(memory_len(limits.reason_bytes)).unwrap_or_default();
     check_properties(config.properties, PacketType::Connect.into())
 }
 

@@ -1,0 +1,152 @@
+//! One call of a block, and how it comes by its form.
+
+use super::memory::Memory;
+use crate::plc::ErrorId;
+use crate::plc::board::{Board, Desk, Slot};
+use crate::plc::form::Form;
+use crate::plc::pins::Pins;
+use crate::plc::pins::table::every::{CLIENT, ERROR, ERROR_ID};
+use crate::plc::shared::{Guard, elapsed};
+
+pub struct Call<'a, 'm, P> {
+    pub(super) pins: &'a P,
+    pub(super) board: &'a Board<'m>,
+    pub(super) memory: Memory,
+    pub(super) client: u16,
+    pub(super) now_ms: u32,
+    /// The time since the block's last call.
+    pub(super) gap_ms: u32,
+}
+
+pub(super) type Held<'m> = Guard<'m, Form<'m>>;
+
+pub(super) enum Hold<'m> {
+    Held(Held<'m>),
+    /// Another task has the form for the moment.
+    Contended,
+    /// The block has no slot, or no longer.
+    None,
+}
+
+impl<'a, 'm, P: Pins> Call<'a, 'm, P> {
+    #[inline(always)]
+    pub fn run(
+        (pins, board): (&'a P, &'a Board<'m>),
+        run: u16,
+        now_ms: u32,
+        block: impl FnOnce(&mut Self) -> Result<(), ErrorId>,
+    ) {
+        let memory = Memory::load(pins, run, now_ms);
+        let gap_ms = elapsed(memory.called_at, now_ms);
+        let mut call = Self { pins, board, memory, client: CLIENT.get(pins), now_ms, gap_ms };
+        let error = block(&mut call).err().map_or(0, |error| error as u16);
+        (call.memory.called_at, call.memory.error) = (now_ms, error);
+        call.memory.store(pins, run);
+        ERROR.set(pins, error != 0);
+        ERROR_ID.set(pins, error);
+    }
+
+    /// The result of the last call.
+    pub(super) fn as_before(&self) -> Result<(), ErrorId> {
+        ErrorId::from_number(self.memory.error.into()).map_or(Ok(()), Err)
+    }
+
+    #[inline]
+    pub(super) fn desk(&self) -> Result<&'m Desk<'m>, ErrorId> {
+        self.board.desks.get(usize::from(self.client)).ok_or(ErrorId::InvalidClient)
+    }
+
+    /// Why a block that acts on a level can expect nothing. A client that the program has disabled
+    /// is no error of such a block.
+    #[inline]
+    pub(super) fn check_client(&self) -> Result<(), ErrorId> {
+        match self.desk()?.check(self.now_ms) {
+            Err(ErrorId::ClientDisabled) => Ok(()),
+            result => result,
+        }
+    }
+
+    #[inline]
+    pub(super) fn number(&self) -> u16 {
+        self.memory.slot.wrapping_sub(1)
+    }
+
+    #[inline]
+    pub(super) fn slot(&self) -> Option<&'m Slot<'m>> {
+        self.board.slot(self.number())
+    }
+
+    /// Holds the block's form, and renews its lease.
+    #[inline(always)]
+    pub(super) fn hold(&mut self) -> Hold<'m> {
+        let Some(slot) = self.slot() else { return Hold::None };
+        let Some(form) = slot.form.try_lock() else { return Hold::Contended };
+        if form.generation != self.memory.generation {
+            self.memory.slot = 0;
+            return Hold::None;
+        }
+        slot.lease.renew(self.now_ms, self.gap_ms, Board::LEASE_MS);
+        Hold::Held(form)
+    }
+
+    /// Takes a slot, and has `fill` write the block's orders on it.
+    #[inline(never)]
+    pub(super) fn take(
+        &mut self,
+        is_large: bool,
+        fill: &mut dyn FnMut(&mut Form<'m>) -> Result<(), ErrorId>,
+    ) -> Result<Held<'m>, ErrorId> {
+        let desk = self.desk()?;
+        let (number, mut form) = self.board.find_free(is_large).ok_or(ErrorId::TooManyBlocks)?;
+        fill(&mut form)?;
+        self.memory.slot = number.wrapping_add(1);
+        if let Some(slot) = self.slot() {
+            slot.lease.renew(self.now_ms, self.gap_ms, Board::LEASE_MS);
+        }
+        self.board.take(number, &mut form, self.client);
+        self.memory.generation = form.generation;
+        desk.changed.insert(number);
+        Ok(form)
+    }
+
+    /// Holds the form of a standing job, or none while it is contended. If the pins no longer say
+    /// what it says, the job ends and `fill` starts another.
+    #[inline(always)]
+    pub(super) fn keep_job(
+        &mut self,
+        is_large: bool,
+        is_same: impl FnOnce(&Form<'m>) -> bool,
+        mut fill: impl FnMut(&mut Form<'m>) -> Result<(), ErrorId>,
+    ) -> Result<Option<Held<'m>>, ErrorId> {
+        match self.hold() {
+            Hold::Held(form) if form.client == self.client && is_same(&form) => {
+                return Ok(Some(form));
+            }
+            Hold::Held(form) => self.give_back(form),
+            Hold::Contended => return Ok(None),
+            Hold::None => {}
+        }
+        self.take(is_large, &mut fill).map(Some)
+    }
+
+    /// Tells the session that the form, which is held, has new orders.
+    #[inline]
+    pub(super) fn notify(&self) {
+        if let Ok(desk) = self.desk() {
+            desk.changed.insert(self.number());
+        }
+    }
+
+    pub(super) fn give_back(&mut self, mut form: Held<'m>) {
+        self.board.give_back(self.number(), &mut form);
+        self.memory.slot = 0;
+    }
+
+    /// Ends any job. If the form is contended, the next call does.
+    pub(super) fn rest(&mut self) {
+        self.memory.take_edge();
+        if let Hold::Held(form) = self.hold() {
+            self.give_back(form);
+        }
+    }
+}

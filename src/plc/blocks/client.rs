@@ -1,0 +1,107 @@
+//! MQTT_CLIENT.
+
+use super::Call;
+use super::memory::Flag;
+use crate::plc::ErrorId;
+use crate::plc::board::Desk;
+use crate::plc::connection::{Connection, Standing};
+use crate::plc::host::{Host, Options, Settings};
+use crate::plc::pins::Pins;
+use crate::plc::pins::table::client::*;
+use crate::plc::shared::Lock;
+
+/// Its memory holds the number, from 1, of the connection that it owns, and its token for that.
+pub fn call<'m, H: Host<'m>>(
+    call: &mut Call<'_, 'm, impl Pins>,
+    connections: &[Lock<Connection<'m, H>>],
+) -> Result<(), ErrorId> {
+    let (pins, is_enabled) = (call.pins, ENABLE.get(call.pins));
+    let desk_of = |number: u16| call.board.desks.get(usize::from(number));
+    let owned = Some(call.number())
+        .filter(|&it| desk_of(it).is_some_and(|desk| desk.owner.get() == call.memory.generation));
+    // One whose CLIENT has changed first closes the connection that it had.
+    let number = owned.unwrap_or(call.client);
+    let (Some(desk), Some(connection)) = (desk_of(number), connections.get(usize::from(number)))
+    else {
+        return call.show(Standing::failed(ErrorId::InvalidClient), None);
+    };
+    // Of two with one CLIENT, an enabled one takes over from a disabled one.
+    let is_vacant = || match desk.check(call.now_ms) {
+        Err(ErrorId::NoClient) => true,
+        Err(ErrorId::ClientDisabled) => is_enabled,
+        _ => desk.owner.get() == 0,
+    };
+    if owned.is_none() && !is_vacant() {
+        let standing =
+            if is_enabled { Standing::failed(ErrorId::Duplicate) } else { Standing::IDLE };
+        return call.show(standing, None);
+    }
+    let Some(mut connection) = connection.try_lock() else { return call.as_before() };
+    if owned.is_none() {
+        call.memory.slot = number.wrapping_add(1);
+        call.memory.generation = desk.owner.get().wrapping_add(1).max(1);
+        desk.owner.set(call.memory.generation);
+    }
+    desk.lease.renew(call.now_ms, call.gap_ms, Desk::LEASE_MS);
+    let wanted = (is_enabled && number == call.client).then(|| settings(pins, number));
+    let standing = connection.scan(call.board, desk, wanted.as_ref(), call.now_ms);
+    if number != call.client && standing == Standing::IDLE {
+        call.memory.slot = 0;
+    }
+    call.show(standing, standing.error.and_then(|error| connection.host.explain(error)))
+}
+
+#[inline]
+fn settings(pins: &impl Pins, client: u16) -> Settings<'_> {
+    Settings {
+        host: HOST.get(pins),
+        profile: PROFILE.get(pins),
+        client_id: CLIENT_ID.get(pins),
+        response_topic: RESPONSE_TOPIC.get(pins),
+        options: Options {
+            client,
+            port: PORT.get(pins),
+            tls: TLS.get(pins),
+            clean_start: CLEAN_START.get(pins),
+            protocol: PROTOCOL.get(pins),
+            keep_alive: KEEP_ALIVE.get(pins),
+            ack_timeout: ACK_TIMEOUT.get(pins),
+        },
+    }
+}
+
+impl<P: Pins> Call<'_, '_, P> {
+    fn show(&mut self, standing: Standing, detail: Option<&[u8]>) -> Result<(), ErrorId> {
+        let pins = self.pins;
+        CONNECTED.set(pins, standing.is_connected);
+        BUSY.set(pins, standing.is_busy && standing.error.is_none());
+        SESSION_PRESENT.set(pins, standing.is_session_present);
+        let has_run = self.memory.replace(Flag::HasRun, true);
+        if standing.error.is_some() || self.memory.error != 0 || !has_run {
+            set_error_text(pins, detail.or(standing.error.map(sentence)).unwrap_or_default());
+        }
+        standing.error.map_or(Ok(()), Err)
+    }
+}
+
+/// An AVR would keep the sentences in RAM, and has not enough of it.
+fn sentence(error: ErrorId) -> &'static [u8] {
+    if cfg!(target_arch = "avr") { &[] } else { error.text().to_bytes() }
+}
+
+/// A detail that is too long loses its start, which is a path, and shows that it has.
+fn set_error_text(pins: &impl Pins, text: &[u8]) {
+    let mut room = [b'.'; 126];
+    let capacity = ERROR_TEXT.capacity(pins);
+    if text.len() <= capacity {
+        return ERROR_TEXT.set(pins, text);
+    }
+    let room = room.get_mut(..capacity.min(126)).unwrap_or_default();
+    let kept = room.get_mut(3..).unwrap_or_default();
+    for (place, &byte) in kept.iter_mut().rev().zip(text.iter().rev()) {
+        *place = byte;
+    }
+    // The rest of a character whose start is gone.
+    kept.iter_mut().take_while(|byte| **byte & 0xC0 == 0x80).for_each(|byte| *byte = b'.');
+    ERROR_TEXT.set(pins, room);
+}

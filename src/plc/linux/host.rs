@@ -1,0 +1,141 @@
+//! A connection's way to the steward, which never makes the scan wait.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::task::Poll;
+use std::thread::Thread;
+
+use rtrb::{Consumer, Producer, RingBuffer};
+
+use super::LIMITS;
+use crate::link::posix::{Tcp, precise_time};
+use crate::plc::pins::LONGEST_STRING;
+use crate::plc::{ErrorId, Host, Options, Session, Settings};
+use crate::protocol::wire::copy_to;
+
+pub type TcpSession = Session<'static, Tcp>;
+
+#[allow(clippy::large_enum_variant, reason = "the scan may not allocate")]
+pub enum Order {
+    Open(Wish),
+    Close(TcpSession),
+}
+
+/// A copy of [`Settings`].
+pub struct Wish {
+    bytes: [u8; LIMITS.text_bytes as usize],
+    lens: [usize; 4],
+    options: Options,
+}
+
+impl Wish {
+    fn of(settings: &Settings<'_>) -> Self {
+        let (texts, mut bytes) = (settings.texts(), [0; _]);
+        texts.into_iter().try_fold(&mut bytes[..], copy_to);
+        Self { bytes, lens: texts.map(<[u8]>::len), options: settings.options }
+    }
+
+    pub fn settings(&self) -> Settings<'_> {
+        let mut bytes = &self.bytes[..];
+        let texts = self.lens.map(|len| bytes.split_off(..len).unwrap_or_default());
+        Settings::from_parts(texts, self.options)
+    }
+}
+
+/// An ERROR_ID with its own words, in a form that the scan can drop.
+#[derive(Clone, Copy)]
+pub struct Complaint {
+    error: ErrorId,
+    text: [u8; 2 * LONGEST_STRING],
+    len: usize,
+}
+
+impl Complaint {
+    /// The end of a long text is kept, since its start is a path.
+    pub fn new(error: ErrorId, words: &str) -> Self {
+        let mut text = [0; _];
+        let words = &words.as_bytes()[words.len().saturating_sub(size_of_val(&text))..];
+        copy_to(&mut text, words);
+        Self { error, text, len: words.len() }
+    }
+}
+
+impl From<ErrorId> for Complaint {
+    fn from(error: ErrorId) -> Self {
+        Self::new(error, "")
+    }
+}
+
+/// The connection's side of a pair.
+pub struct Hatch {
+    orders: Producer<Order>,
+    replies: Consumer<Result<TcpSession, Complaint>>,
+    is_outdated: Arc<AtomicBool>,
+}
+
+/// The steward's side.
+pub struct Counter {
+    pub orders: Consumer<Order>,
+    pub replies: Producer<Result<TcpSession, Complaint>>,
+    pub is_outdated: Arc<AtomicBool>,
+}
+
+/// An order to open is answered before the next is given, so at most a close and an open wait.
+pub fn pair() -> (Hatch, Counter) {
+    let (orders, replies, is_outdated) = (RingBuffer::new(2), RingBuffer::new(1), Arc::default());
+    let hatch =
+        Hatch { orders: orders.0, replies: replies.1, is_outdated: Arc::clone(&is_outdated) };
+    (hatch, Counter { orders: orders.1, replies: replies.0, is_outdated })
+}
+
+#[derive(Default)]
+pub struct LinuxHost {
+    steward: Option<(Hatch, Thread)>,
+    has_asked: bool,
+    complaint: Option<Complaint>,
+}
+
+impl LinuxHost {
+    pub fn new(steward: Option<(Hatch, Thread)>) -> Self {
+        Self { steward, ..Self::default() }
+    }
+
+    fn order(&mut self, order: Order) {
+        if let Some((hatch, thread)) = &mut self.steward {
+            hatch.orders.push(order).ok();
+            thread.unpark();
+        }
+    }
+}
+
+impl Host<'static> for LinuxHost {
+    type Link = Tcp;
+
+    fn open(&mut self, settings: &Settings<'_>) -> Poll<Result<TcpSession, ErrorId>> {
+        if !std::mem::replace(&mut self.has_asked, true) {
+            self.order(Order::Open(Wish::of(settings)));
+        }
+        let Some((hatch, _)) = &mut self.steward else { return Poll::Ready(Err(ErrorId::System)) };
+        let Ok(reply) = hatch.replies.pop() else { return Poll::Pending };
+        (self.has_asked, self.complaint) = (false, reply.as_ref().err().copied());
+        Poll::Ready(reply.map_err(|complaint| complaint.error))
+    }
+
+    fn close(&mut self, session: TcpSession) {
+        self.order(Order::Close(session));
+    }
+
+    #[inline]
+    fn microseconds(&self) -> u32 {
+        precise_time().as_micros() as u32
+    }
+
+    fn is_outdated(&self) -> bool {
+        self.steward.as_ref().is_some_and(|(hatch, _)| hatch.is_outdated.load(Ordering::Relaxed))
+    }
+
+    fn explain(&self, error: ErrorId) -> Option<&[u8]> {
+        let complaint = self.complaint.as_ref().filter(|it| it.error == error && it.len > 0)?;
+        complaint.text.get(..complaint.len)
+    }
+}

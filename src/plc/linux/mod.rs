@@ -1,0 +1,155 @@
+//! The blocks on a Linux controller.
+//!
+//! A scan never reads a file, allocates or starts a thread. The steward does, on a thread of its
+//! own, and hands each connection a session that is ready.
+
+mod host;
+mod identity;
+mod profile;
+mod steward;
+
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+use std::vec::Vec;
+use std::{io, mem};
+
+use self::host::LinuxHost;
+use self::steward::Steward;
+use super::connection::Standing;
+use super::pins::{Pins, table};
+use super::shared::{Guard, Lock};
+use super::{Plc, PlcLimits};
+use crate::link::posix::{coarse_time, precise_time, spawn};
+
+const LIMITS: PlcLimits = PlcLimits::LINUX;
+/// How long a stop waits for its connections to take leave, and then for its threads to end.
+const PATIENCE: [Duration; 2] = [Duration::from_millis(1_600), Duration::from_millis(500)];
+
+/// The blocks of a PLC that is started and stopped again and again.
+///
+/// Its memory, about 5 MB, is never given back: a task may still be in a call while the process
+/// exits. So a process makes one.
+pub struct Controller {
+    plc: Plc<'static, LinuxHost>,
+    is_running: AtomicBool,
+    steward: Mutex<Option<JoinHandle<()>>>,
+}
+
+impl Controller {
+    /// Makes a controller that is stopped.
+    pub fn new() -> io::Result<Self> {
+        let memory = steward::allocate(Plc::<LinuxHost>::memory_size(&LIMITS))?.leak();
+        let seed = identity::seed() as u16;
+        let plc = Plc::new(memory, &LIMITS, seed, |_| Some(LinuxHost::default()));
+        let (is_running, steward) = Default::default();
+        Ok(Self { plc: plc.map_err(io::Error::other)?, is_running, steward })
+    }
+
+    /// Ends any run and starts another, with the profiles of a folder. Gives the run's number.
+    pub fn start(&self, profiles: PathBuf) -> u32 {
+        let mut thread = self.thread();
+        self.end_run(&mut thread);
+        let (hatches, counters): (Vec<_>, _) =
+            (0..LIMITS.connections).map(|_| host::pair()).unzip();
+        // Without the thread, each MQTT_CLIENT says so.
+        *thread = spawn("rungmq-plc", move || Steward::new(profiles, counters).run()).ok();
+        for (connection, hatch) in self.plc.connections.iter().zip(hatches) {
+            let steward = thread.as_ref().map(|it| it.thread().clone());
+            wait_for(connection).host = LinuxHost::new(steward.map(|steward| (hatch, steward)));
+        }
+        let run = (self.plc.run.get() as u16).wrapping_add(1).max(1).into();
+        self.plc.run.set(run);
+        self.is_running.store(true, Ordering::Release);
+        run
+    }
+
+    /// Ends a run, unless a later one has started: each connection sends what is pending and takes
+    /// leave, and the threads end. It waits for about two seconds at most.
+    pub fn stop(&self, run: u32) {
+        let mut thread = self.thread();
+        if run == self.plc.run.get() {
+            self.end_run(&mut thread);
+        }
+    }
+
+    /// Like [`Plc::call`]. Between runs it does nothing.
+    #[inline]
+    pub fn call(&self, signature: u32, pins: &impl Pins) {
+        if self.is_running.load(Ordering::Acquire) {
+            // The coarse clock is several times cheaper, and good enough for an age.
+            let is_client = signature == table::client::SIGNATURE;
+            let now = if is_client { precise_time() } else { coarse_time() };
+            self.plc.call(signature, pins, milliseconds(now));
+        }
+    }
+
+    fn thread(&self) -> MutexGuard<'_, Option<JoinHandle<()>>> {
+        self.steward.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn end_run(&self, thread: &mut Option<JoinHandle<()>>) {
+        self.is_running.store(false, Ordering::Release);
+        let Plc { board, connections, .. } = &self.plc;
+        wait_until(PATIENCE[0], || {
+            let open = connections.iter().zip(board.desks).filter(|(connection, desk)| {
+                let now_ms = milliseconds(precise_time());
+                wait_for(connection).scan(board, desk, None, now_ms) != Standing::IDLE
+            });
+            open.count() == 0
+        });
+        for (connection, desk) in connections.iter().zip(board.desks) {
+            let mut connection = wait_for(connection);
+            connection.forget(desk);
+            drop(mem::take(&mut connection.host));
+            desk.buffers.iter().for_each(|buffer| wait_for(buffer).clear());
+            *wait_for(&desk.report) = None;
+            desk.lease.forget();
+            [&desk.owner, &desk.condition, &desk.is_connected].iter().for_each(|word| word.set(0));
+        }
+        for (number, slot) in (0..).zip(board.slots) {
+            let mut form = wait_for(&slot.form);
+            if board.taken.has(number) {
+                board.give_back(number, &mut form);
+            }
+        }
+        // The caller may hold the dynamic loader's lock, which a name look-up can need. A thread
+        // that is stuck on that ends by itself, later.
+        if let Some(thread) = thread.take() {
+            thread.thread().unpark();
+            if wait_until(PATIENCE[1], || thread.is_finished()) {
+                thread.join().ok();
+            }
+        }
+    }
+}
+
+#[inline]
+fn milliseconds(time: Duration) -> u32 {
+    (time.as_secs() as u32).wrapping_mul(1000).wrapping_add(time.subsec_millis())
+}
+
+const NAP: Duration = Duration::from_millis(1);
+
+/// It sleeps rather than spins, since the holder may have a lower priority.
+fn wait_for<T>(lock: &Lock<T>) -> Guard<'_, T> {
+    loop {
+        match lock.try_lock() {
+            Some(guard) => return guard,
+            None => thread::sleep(NAP),
+        }
+    }
+}
+
+fn wait_until(patience: Duration, mut is_done: impl FnMut() -> bool) -> bool {
+    let start = Instant::now();
+    while !is_done() {
+        if start.elapsed() > patience {
+            return false;
+        }
+        thread::sleep(NAP);
+    }
+    true
+}

@@ -1,0 +1,134 @@
+//! A file with the secrets of a connection. No message quotes a value from it.
+
+#![allow(clippy::result_large_err, reason = "a complaint holds its words, for the scan")]
+
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io::{self, Read};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::string::{String, ToString};
+use std::vec::Vec;
+use std::{format, fs};
+
+use toml::de::{DeTable, DeValue};
+
+use super::host::Complaint;
+use crate::link::posix::{Pem, TlsConfig};
+use crate::plc::ErrorId;
+
+const LARGEST_FILE: u64 = 64 << 10;
+const KEYS: &str = "host, port, client_id, user, password, tls, ca, cert, key, server_name, alpn";
+
+#[derive(Default)]
+pub struct Profile {
+    pub host: Option<String>,
+    pub port: u16,
+    pub client_id: Option<String>,
+    pub user: Option<String>,
+    pub password: Option<String>,
+    tls: bool,
+    ca: Option<PathBuf>,
+    cert: Option<PathBuf>,
+    key: Option<PathBuf>,
+    server_name: Option<String>,
+    alpn: Option<String>,
+}
+
+impl Profile {
+    /// The file of a name, with or without its `.toml`. An absolute path stands for itself.
+    pub fn path(folder: &Path, name: &[u8]) -> PathBuf {
+        let is_whole = name.starts_with(b"/") || name.ends_with(b".toml");
+        let suffix: &[u8] = if is_whole { b"" } else { b".toml" };
+        folder.join(OsStr::from_bytes(&[name, suffix].concat()))
+    }
+
+    pub fn load(path: &Path) -> Result<Self, Complaint> {
+        let complain =
+            |error, words: &str| Complaint::new(error, &format!("{}{words}", path.display()));
+        let bytes =
+            read(path).map_err(|why| complain(ErrorId::ProfileMissing, &format!(": {why}")))?;
+        let text = str::from_utf8(&bytes).ok().filter(|text| !text.contains('\0'));
+        let text = text.ok_or_else(|| complain(ErrorId::ProfileInvalid, ": save it as UTF-8"))?;
+        Self::parse(text, path.parent().unwrap_or(path)).map_err(|(offset, why)| {
+            let line = 1 + bytes.iter().take(offset).filter(|&&byte| byte == b'\n').count();
+            complain(ErrorId::ProfileInvalid, &format!(":{line}: {why}"))
+        })
+    }
+
+    /// A mistake comes with its place in the text.
+    fn parse(text: &str, folder: &Path) -> Result<Self, (usize, String)> {
+        let table = DeTable::parse(text)
+            .map_err(|error| (error.span().map_or(0, |it| it.start), error.message().into()))?;
+        let mut profile = Self::default();
+        for (key, value) in table.get_ref() {
+            let set = profile.set(key.get_ref(), value.get_ref(), folder);
+            set.map_err(|why| (key.span().start, why))?;
+        }
+        Ok(profile)
+    }
+
+    fn set(&mut self, key: &str, value: &DeValue<'_>, folder: &Path) -> Result<(), String> {
+        let text = || value.as_str().map(String::from).ok_or(format!("{key} must be in quotes"));
+        match key {
+            "host" => self.host = Some(text()?),
+            "client_id" => self.client_id = Some(text()?),
+            "user" => self.user = Some(text()?),
+            "password" => self.password = Some(text()?),
+            "server_name" => self.server_name = Some(text()?),
+            "alpn" => self.alpn = Some(text()?),
+            "ca" => self.ca = Some(folder.join(text()?)),
+            "cert" => self.cert = Some(folder.join(text()?)),
+            "key" => self.key = Some(folder.join(text()?)),
+            "tls" => {
+                self.tls = value.as_bool().ok_or("tls must be true or false, without quotes")?
+            }
+            "port" => {
+                let port =
+                    value.as_integer().map(|it| u16::from_str_radix(it.as_str(), it.radix()));
+                self.port =
+                    port.and_then(Result::ok).ok_or("port must be up to 65535, without quotes")?;
+            }
+            _ => return Err(format!("unknown key; use {KEYS}")),
+        }
+        Ok(())
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        [&self.ca, &self.cert, &self.key].into_iter().filter_map(Option::as_deref)
+    }
+
+    /// The settings for TLS, if the pin or anything here asks for it.
+    pub fn tls(&self, is_wired: bool) -> Result<Option<TlsConfig>, Complaint> {
+        let is_named = self.server_name.is_some() || self.alpn.is_some();
+        if !(is_wired || self.tls || is_named || self.files().next().is_some()) {
+            return Ok(None);
+        }
+        let complain = |words: &str| Complaint::new(ErrorId::TlsSetup, words);
+        let mut builder = TlsConfig::builder();
+        builder = self.ca.iter().fold(builder, |builder, ca| builder.ca(Pem::file(ca)));
+        builder = self.alpn.iter().fold(builder, |builder, alpn| builder.alpn(alpn.as_str()));
+        builder = match (&self.cert, &self.key) {
+            (None, None) => builder,
+            (None, Some(_)) => return Err(complain("the profile has a key, but no cert")),
+            (Some(cert), key) => {
+                builder.identity(Pem::file(cert), Pem::file(key.as_ref().unwrap_or(cert)))
+            }
+        };
+        let config = builder.build().and_then(|config| match &self.server_name {
+            Some(name) => config.with_server_name(name),
+            None => Ok(config),
+        });
+        config.map(Some).map_err(|error| complain(&error.to_string()))
+    }
+}
+
+/// Opening a pipe or a device could hold the steward for ever.
+fn read(path: &Path) -> io::Result<Vec<u8>> {
+    if !fs::metadata(path)?.is_file() {
+        return Err(io::Error::other("it is not a file"));
+    }
+    let mut bytes = Vec::new();
+    let size = File::open(path)?.take(LARGEST_FILE + 1).read_to_end(&mut bytes)?;
+    if size as u64 > LARGEST_FILE { Err(io::Error::other("it is over 64 kB")) } else { Ok(bytes) }
+}

@@ -1,0 +1,198 @@
+//! Makes a session from a block of memory, the pins of MQTT_CLIENT and what the host knows.
+
+use core::mem::MaybeUninit;
+
+use super::mailroom::Mailroom;
+use super::seats::{Owed, Seat, Seats};
+use super::subscribers::Subscribers;
+use super::tickets::Tickets;
+use super::{Presence, Session};
+use crate::app::{Bindings, Device, DeviceLimits, Poller, PollerLimits, Value};
+use crate::engine::{Carver, room_for, total};
+use crate::link::{Endpoint, Transport};
+use crate::plc::limits::times;
+use crate::plc::shared::Bits;
+use crate::plc::texts::Texts;
+use crate::plc::{ErrorId, Login, PlcLimits, Settings};
+use crate::protocol::Text;
+use crate::protocol::wire::{MAX_REMAINING_LENGTH, memory_len};
+use crate::{Broker, Budget, Config, Limits, Protocol, SetupError, Timing};
+
+/// The most messages that one scan sends, and the most that it takes in.
+const PER_SCAN: u16 = 256;
+const RESPONSES: &[u8] = b"rungmq/response/";
+
+const fn client_limits(limits: &PlcLimits) -> Limits {
+    let (text, large) = (limits.text_bytes as u32, limits.large_bytes() as u32);
+    Limits {
+        receive_buffer: large,
+        // CONNECT holds the login, and the texts of a presence.
+        send_buffer: if large > 2 * text + 32 { large } else { 2 * text + 32 },
+        login_bytes: 2 * text,
+        queue_bytes: limits.queue_bytes,
+        queue_slots: limits.queue_slots,
+        inbound_qos2: limits.queue_slots,
+        subscription_bytes: limits.topic_bytes,
+        subscriptions: subscriptions(limits),
+        topic_bytes: 0,
+        topics: 0,
+        reason_bytes: 0,
+        inbound_aliases: 0,
+        outbound_aliases: 0,
+        ..Limits::DEFAULT
+    }
+}
+
+/// One for each block, and one for responses.
+const fn subscriptions(limits: &PlcLimits) -> u16 {
+    limits.slots().saturating_add(1)
+}
+
+const fn device_limits(limits: &PlcLimits) -> DeviceLimits {
+    let (text, blocks) = (limits.text_bytes as usize, limits.blocks);
+    let waiters = if blocks < 32 { blocks } else { 32 };
+    DeviceLimits { bytes: times(2, text), copy_bytes: text + RESPONSES.len(), filters: 0, waiters }
+}
+
+const fn poller_limits(limits: &PlcLimits) -> PollerLimits {
+    PollerLimits {
+        bytes: memory_len(limits.topic_bytes),
+        payload_bytes: limits.text_bytes as usize,
+        outputs: limits.blocks,
+        per_poll: PER_SCAN,
+    }
+}
+
+impl<'m, T: Transport> Session<'m, T> {
+    /// The size of the block that a session needs.
+    pub const fn memory_size(limits: &PlcLimits) -> usize {
+        let (slots, blocks) = (limits.slots(), limits.blocks);
+        total(&[
+            device_limits(limits).memory_size(&client_limits(limits)),
+            Poller::memory_size(&poller_limits(limits)),
+            Bindings::memory_size(blocks, memory_len(limits.topic_bytes)),
+            room_for::<Seat>(slots),
+            times(2, Bits::size(slots)),
+            times(2, room_for::<u16>(blocks)),
+            Subscribers::size(subscriptions(limits)),
+            Mailroom::size(limits.queue_slots, memory_len(limits.queue_bytes)),
+            Tickets::size(limits.queue_slots),
+            Tickets::size(device_limits(limits).waiters),
+            times(2, limits.text_bytes as usize),
+        ])
+    }
+
+    /// Makes a session in `memory`, of at least [`memory_size`](Self::memory_size) bytes.
+    pub fn new(
+        mut memory: &'m mut [MaybeUninit<u8>],
+        limits: &PlcLimits,
+        settings: &Settings<'_>,
+        login: &Login<'_>,
+        link: T,
+    ) -> Result<Self, ErrorId> {
+        let mut part = |size| memory.split_off_mut(..size).ok_or(ErrorId::System);
+        let why = |refusal: SetupError| ErrorId::from(refusal.error);
+        let port = if settings.options.port > 0 { settings.options.port } else { login.port };
+        let brokers = [Broker::new(wired_or(settings.host, login.host)?, port)];
+        let config = config(&brokers, settings, login)?;
+
+        let (ours, theirs) = (device_limits(limits), client_limits(limits));
+        let block = part(ours.memory_size(&theirs))?;
+        let device = Device::new(block, &ours, &theirs, &config, link).map_err(why)?;
+        let ours = poller_limits(limits);
+        let poller = Poller::new(part(Poller::memory_size(&ours))?, &ours).map_err(why)?;
+        let (count, bytes) = (limits.blocks, memory_len(limits.topic_bytes));
+        let bindings = Bindings::new(part(Bindings::memory_size(count, bytes))?, count, bytes);
+
+        let mut carver = Carver::new(memory);
+        let falls_back = settings.options.protocol == 0;
+        let seats = seats(&mut carver, limits, bindings.map_err(why)?, falls_back);
+        let mut room = || carver.bytes(limits.text_bytes.into()).ok_or(ErrorId::System);
+        let (scratch, mut response_topic) = (room()?, Texts::new(room()?));
+        let mut digits = [0; 10];
+        response_topic.set(
+            0,
+            &match (settings.response_topic, config.client_id.as_bytes()) {
+                ([], []) => [RESPONSES, Value::U32(login.seed).print(&mut digits)?],
+                ([], client_id) => [RESPONSES, client_id],
+                (topic, _) => [topic, &[]],
+            },
+        )?;
+        Ok(Self {
+            device,
+            poller,
+            seats: seats.ok_or(ErrorId::System)?,
+            scratch,
+            response_topic,
+            responses: None,
+            presence: Presence::default(),
+            starts_left: 0,
+            has_begun: false,
+            is_finishing: false,
+        })
+    }
+}
+
+fn wired_or<'a>(pin: &'a [u8], otherwise: &'a str) -> Result<&'a str, ErrorId> {
+    Ok(if pin.is_empty() { otherwise } else { Text::new(pin).ok_or(ErrorId::NotUtf8)?.as_str() })
+}
+
+fn config<'a>(
+    brokers: &'a [Broker<'a>; 1],
+    settings: &Settings<'a>,
+    login: &Login<'a>,
+) -> Result<Config<'a>, ErrorId> {
+    let options = &settings.options;
+    Endpoint::check_host(brokers[0].host.as_bytes()).map_err(|_| ErrorId::InvalidHost)?;
+    let protocol = match options.protocol {
+        0 => Protocol::V5_OR_V311,
+        3 | 4 => Protocol::V311,
+        5 => Protocol::V5,
+        _ => return Err(ErrorId::InvalidProtocol),
+    };
+    let keep_alive_s = options.keep_alive.ms()?.div_ceil(1000).try_into();
+    let client_id = wired_or(settings.client_id, login.client_id)?;
+    // The broker would keep a session that nobody can ask for again.
+    if client_id.is_empty() && !options.clean_start {
+        return Err(ErrorId::NeedsClientId);
+    }
+    Ok(Config {
+        client_id,
+        user_name: login.user_name,
+        password: login.password,
+        clean_start: options.clean_start,
+        keep_alive_s: keep_alive_s.map_err(|_| ErrorId::InvalidTime)?,
+        receive_maximum: PER_SCAN,
+        // Or a 5.0 broker would withhold a larger message, and no block could say so.
+        stream_limit: MAX_REMAINING_LENGTH,
+        seed: login.seed,
+        timing: Timing { ack_timeout_ms: options.ack_timeout.ms()?, ..Timing::DEFAULT },
+        budget: Budget { bytes: 32 << 10, packets: PER_SCAN.into() },
+        ..Config::new(protocol, brokers)
+    })
+}
+
+fn seats<'m>(
+    carver: &mut Carver<'m>,
+    limits: &PlcLimits,
+    bindings: Bindings<'m>,
+    falls_back: bool,
+) -> Option<Seats<'m>> {
+    let (slots, blocks) = (limits.slots(), usize::from(limits.blocks));
+    Some(Seats {
+        seats: carver.table(slots.into(), Seat::default())?,
+        owed: Owed { bits: carver.table(slots.div_ceil(32).into(), 0)?, is_any: false },
+        inputs: carver.table(blocks, 0)?,
+        outputs: carver.table(blocks, 0)?,
+        readers: Bits::carve(carver, slots)?,
+        bindings,
+        subscribers: Subscribers::carve(carver, subscriptions(limits))?,
+        mailroom: Mailroom::carve(carver, limits.queue_slots, memory_len(limits.queue_bytes))?,
+        tickets: Tickets::carve(carver, limits.queue_slots)?,
+        requests: Tickets::carve(carver, device_limits(limits).waiters)?,
+        has_refusals: false,
+        needs_review: false,
+        fault: None,
+        falls_back,
+    })
+}

@@ -1,0 +1,91 @@
+//! Sends the blocks' single messages, in the order of their edges.
+
+use super::Session;
+use super::seats::Seats;
+use super::tickets::Holder;
+use crate::link::Transport;
+use crate::plc::ErrorId;
+use crate::plc::board::{Board, Desk};
+use crate::plc::form::{BODY, Form, Letter, PROPERTIES, Stage, TO};
+use crate::{Error, Properties, Publication, QoS};
+
+/// Letters that were posted in the order of their slots need one pass. The rest wait a scan.
+const PASSES: u8 = 16;
+
+impl<'m, T: Transport> Session<'m, T> {
+    #[inline]
+    pub(super) fn send_letters(&mut self, board: &Board<'m>, desk: &Desk<'m>, now_ms: u32) {
+        // A task's earlier letters are all marked by the time that a later one has its number. So
+        // none before `end` can be overtaken by one that is seen first.
+        let end = desk.next_sequence.get();
+        let age = |slot| {
+            board.slot(slot).map_or(0, |it| end.wrapping_sub(it.sequence.get()).cast_signed())
+        };
+        for _ in 0..PASSES {
+            let Some(mut next @ 1..) = desk.posted.members().map(age).max() else { return };
+            for slot in desk.posted.members() {
+                if next > 0 && age(slot) == next {
+                    let Some(mut form) = board.slot(slot).and_then(|it| it.form.try_lock()) else {
+                        return;
+                    };
+                    if age(slot) == next {
+                        self.send_letter(slot, &mut form, desk, now_ms);
+                    }
+                    next -= 1;
+                }
+            }
+        }
+    }
+
+    fn send_letter(&mut self, slot: u16, form: &mut Form<'m>, desk: &Desk<'m>, now_ms: u32) {
+        desk.posted.remove(slot);
+        self.visit(slot, form, desk, now_ms);
+        let is_ours = form.client == desk.client;
+        let Some(letter) = form.letter.filter(|it| is_ours && it.stage == Stage::Posted) else {
+            return;
+        };
+        let stage = match self.publish(&letter, form, Holder { slot, generation: form.generation })
+        {
+            Ok(()) => Stage::Taken(desk.session.get()),
+            Err(error) => Stage::Ended(Err(error)),
+        };
+        form.letter = Some(Letter { stage, ..letter });
+    }
+
+    fn publish(&mut self, letter: &Letter, form: &Form<'m>, holder: Holder) -> Result<(), ErrorId> {
+        let message = Publication {
+            retain: letter.retain,
+            properties: Properties::trusted(form.texts.get(PROPERTIES)),
+            ..Publication::new(form.texts.get(TO), form.texts.get(BODY), letter.qos)
+        };
+        let Some(timeout_ms) = letter.timeout_ms else {
+            let ticket = self.device.client_mut().publish_series(message)?;
+            self.seats.tickets.insert(ticket, holder);
+            return Ok(());
+        };
+        self.await_responses()?;
+        let ticket = self.device.request(message, timeout_ms, Seats::note_response)?;
+        self.seats.requests.insert(ticket, holder);
+        Ok(())
+    }
+
+    fn await_responses(&mut self) -> Result<(), ErrorId> {
+        if !self.device.client().capabilities().properties {
+            return Err(Error::NotInThisVersion.into());
+        }
+        let topic = self.response_topic.joined();
+        let id = match self.responses {
+            Some(id) => id,
+            None => {
+                self.device.set_response_topic(topic)?;
+                let client = self.device.client_mut();
+                *self.responses.insert(self.seats.subscribers.join(
+                    client,
+                    topic,
+                    QoS::AtLeastOnce,
+                )?)
+            }
+        };
+        self.seats.subscribers.check(self.device.client_mut(), id, self.scratch).map_or(Ok(()), Err)
+    }
+}

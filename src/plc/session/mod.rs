@@ -1,0 +1,151 @@
+//! Carries out the orders of one connection's blocks, in the task of its MQTT_CLIENT.
+//!
+//! | Module | Its job |
+//! |---|---|
+//! | `assembly` | Making a session |
+//! | `visit` | Bringing a block's form and its seat into step |
+//! | `letters` | Sending single messages in the order of their edges |
+//! | `seats` | The session's own record of each job, and what events add to it |
+//! | `subscribers`, `tickets`, `mailroom` | Whose each subscription, publish and message is |
+
+mod assembly;
+mod letters;
+mod mailroom;
+mod pool;
+mod seats;
+mod subscribers;
+mod tickets;
+mod visit;
+
+use self::seats::{Role, Seat, Seats};
+use super::ErrorId;
+use super::board::{Board, Desk};
+use super::texts::Texts;
+use crate::app::{Device, Poller};
+use crate::link::Transport;
+use crate::{State, Status, SubscriptionId};
+
+/// How long a connection that is ending has, to send what is pending.
+const FINISH_MS: u32 = 1_000;
+/// The most jobs that one scan starts, so that the first scan of a large program is not long.
+const STARTS_PER_SCAN: u16 = 64;
+
+/// A device for one set of MQTT_CLIENT's inputs, with all that its blocks have asked of it.
+pub struct Session<'m, T: Transport> {
+    device: Device<'m, T, Seats<'m>>,
+    poller: Poller<'m>,
+    seats: Seats<'m>,
+    /// Room for the copy of one filter.
+    scratch: &'m mut [u8],
+    /// In two parts. It is subscribed to at the first request.
+    response_topic: Texts<'m, 2>,
+    responses: Option<SubscriptionId>,
+    presence: Presence,
+    starts_left: u16,
+    has_begun: bool,
+    is_finishing: bool,
+}
+
+/// A Will goes in CONNECT, so to change it the client must first become idle.
+#[derive(Default)]
+struct Presence {
+    slot: Option<u16>,
+    /// Whether the device's status topic is not that of this slot.
+    is_outdated: bool,
+}
+
+impl<'m, T: Transport> Session<'m, T> {
+    /// Closes the link at once, and gives the transport back.
+    pub fn into_transport(self) -> T {
+        self.device.into_transport()
+    }
+
+    pub(super) fn status(&self) -> Status {
+        self.device.client().status()
+    }
+
+    pub(super) fn is_connected(&self) -> bool {
+        self.device.client().is_connected()
+    }
+
+    pub(super) fn fault(&self) -> Option<ErrorId> {
+        self.seats.fault
+    }
+
+    /// Whether it may be closed, after leaving for `age_ms`. One that is not connected is not
+    /// waited for.
+    pub(super) fn has_left(&self, age_ms: u32) -> bool {
+        let is_done = !matches!(self.status().state, State::Connected | State::Disconnecting);
+        is_done && !self.seats.owed.is_any || age_ms > FINISH_MS + FINISH_MS / 2
+    }
+
+    /// Has a job that could not be started tried again.
+    #[inline]
+    pub(super) fn retry(&mut self, slot: u16) {
+        if let Some(Seat { role: Role::Refused, .. }) = self.seats.seats.get(usize::from(slot)) {
+            self.seats.owed.insert(slot);
+        }
+    }
+
+    pub(super) fn scan(
+        &mut self,
+        board: &Board<'m>,
+        desk: &Desk<'m>,
+        is_leaving: bool,
+        now_ms: u32,
+    ) {
+        if !core::mem::replace(&mut self.has_begun, true) {
+            board.taken.members().for_each(|slot| self.seats.owed.insert(slot));
+        }
+        self.starts_left = STARTS_PER_SCAN;
+        self.seats.owed.is_any |= desk.changed.drain_into(self.seats.owed.bits);
+        self.visit_all(board, desk, now_ms);
+        // What was ordered in the scan that ends the session still goes out.
+        if !(is_leaving && self.is_finishing) {
+            self.send_letters(board, desk, now_ms);
+            let Self { device, poller, seats, .. } = self;
+            poller.poll_with(device.client_mut(), now_ms, |id, answer| {
+                seats.note_publish(id, answer)
+            });
+        }
+        self.steer(board, is_leaving);
+        self.device.poll(now_ms, &mut self.seats, |seats, event, client| {
+            seats.note_event(&event, client, now_ms);
+        });
+        if core::mem::take(&mut self.seats.needs_review) {
+            self.review();
+        }
+        self.visit_all(board, desk, now_ms);
+    }
+
+    /// Connects once the jobs have started, and takes leave when that is wanted.
+    #[inline]
+    fn steer(&mut self, board: &Board<'m>, is_leaving: bool) {
+        let must_leave = is_leaving || self.presence.is_outdated;
+        if self.is_connected() {
+            // With a full queue the offline status is refused, and this is tried again.
+            self.is_finishing =
+                self.is_finishing || must_leave && self.device.finish(FINISH_MS).is_ok();
+        } else if self.status().state != State::Idle {
+            if must_leave && !core::mem::replace(&mut self.is_finishing, true) {
+                self.device.client_mut().disconnect();
+            }
+        } else if !is_leaving && self.starts_left > 0 && self.renew_presence(board).is_some() {
+            self.is_finishing = false;
+            self.device.connect();
+        }
+    }
+
+    /// Has every block that subscribes look at how its subscription stands.
+    fn review(&mut self) {
+        let Seats { seats, owed, subscribers, .. } = &mut self.seats;
+        for (seat, slot) in seats.iter().zip(0..u16::MAX) {
+            if matches!(seat.role, Role::Input(_) | Role::Mail(_)) {
+                owed.insert(slot);
+            }
+        }
+        if let Some(id) = self.responses {
+            subscribers.check(self.device.client_mut(), id, self.scratch);
+        }
+    }
+}

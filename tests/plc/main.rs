@@ -1,0 +1,24 @@
+//! The function blocks, scanned as a PLC does: on a scripted broker in virtual time, and on Linux.
+
+#[allow(dead_code, unused_imports, reason = "the client's tests use the rest")]
+#[path = "../client/rig/mod.rs"]
+mod rig;
+
+mod buffers;
+mod client;
+mod field_cases;
+mod instance;
+#[cfg(feature = "openplc")]
+mod linux;
+mod mail;
+mod plant;
+mod publishing;
+mod requests;
+mod slots;
+mod stall;
+#[cfg(feature = "openplc")]
+#[allow(dead_code, reason = "other tests use the rest")]
+#[path = "../support/mod.rs"]
+mod support;
+mod values_in;
+mod values_out;
