@@ -42,7 +42,8 @@
 
 // Enough memory for a device, given that of its client and its own limits.
 #define RUNGMQ_DEVICE_SIZE(client_size, bytes, copy_bytes, filters, waiters)                     \
-    ((client_size) + RUNGMQ_SIZE_PART_BYTES + 32 * sizeof(void *) + (bytes) + 2 * (copy_bytes) + \
+    ((client_size) + RUNGMQ_SIZE_PART_BYTES + 32 * sizeof(void *) + (bytes) +                    \
+     ((waiters) > 0 ? 2 : 1) * (copy_bytes) +                                                    \
      ((filters) + (waiters)) * (RUNGMQ_SIZE_HANDLER_BYTES + 4 * sizeof(void *)))
 
 // The same, for the default limits of both.
@@ -644,9 +645,6 @@ typedef enum rungmq_stage rungmq_stage;
 typedef int32_t rungmq_stage;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
-
-// An IEEE 754 binary format.
-typedef struct Float Float;
 
 // A set of bindings, in memory that the caller owns and must not move.
 typedef struct rungmq_bindings rungmq_bindings;
@@ -1798,6 +1796,9 @@ rungmq_result rungmq_device_set_status_topic(struct rungmq_device *device,
                                              const char *online,
                                              const char *offline);
 
+// Forgets the status topic and its Will, so that another can be set. The client must be idle.
+rungmq_result rungmq_device_clear_status_topic(struct rungmq_device *device);
+
 // Why the client refused the last online status, or RUNGMQ_OK. A full queue is tried again.
 rungmq_result rungmq_device_birth_result(const struct rungmq_device *device);
 
@@ -1945,6 +1946,15 @@ rungmq_result rungmq_poller_init(struct rungmq_poller **poller,
 rungmq_result rungmq_poller_add(struct rungmq_poller *poller,
                                 const struct rungmq_output *output,
                                 uint16_t *id);
+
+// Changes when and how an output is published. Its topic, path, kind and capacity stay, and a new
+// deadband applies from the next rungmq_poller_set.
+rungmq_result rungmq_poller_retune(struct rungmq_poller *poller,
+                                   uint16_t id,
+                                   const struct rungmq_output *output);
+
+// Takes an output's value away, so that nothing is published until it is set again.
+rungmq_result rungmq_poller_clear(struct rungmq_poller *poller, uint16_t id);
 
 // Removes an output. Its messages that are pending go on.
 rungmq_result rungmq_poller_remove(struct rungmq_poller *poller, uint16_t id);

@@ -1,4 +1,5 @@
-// The arguments of the device, bindings, poller and values. For their behaviour, see tests/app.
+// The arguments of the device, bindings, poller, values and PLC. For their behaviour, see tests/app
+// and tests/plc.
 
 #include "rig.h"
 
@@ -33,6 +34,7 @@ static void no_part_is_taken_from(void *bad, rungmq_result error) {
         rungmq_device_on(bad, "a", 0, NULL, NULL),
         rungmq_device_off(bad, "a"),
         rungmq_device_set_status_topic(bad, "a", "up", "down"),
+        rungmq_device_clear_status_topic(bad),
         rungmq_device_birth_result(bad),
         rungmq_device_connect(bad),
         rungmq_device_finish(bad, 1),
@@ -46,6 +48,8 @@ static void no_part_is_taken_from(void *bad, rungmq_result error) {
         rungmq_bindings_take(bad, &(rungmq_event){0}, 0),
         rungmq_bindings_read(bad, 1, 0, &truth, sizeof truth, NULL, 0),
         rungmq_poller_add(bad, &output, &id),
+        rungmq_poller_retune(bad, 1, &output),
+        rungmq_poller_clear(bad, 1),
         rungmq_poller_remove(bad, 1),
         rungmq_poller_set(bad, 1, &truth, sizeof truth),
         rungmq_poller_trigger(bad, 1),
@@ -84,6 +88,11 @@ static void a_device_checks_its_arguments(struct rig *rig) {
     CHECK(!rungmq_device_is_fresh(device, NULL, 1));
     REFUSED(rungmq_device_set_status_topic(device, "a", "up", NULL), BAD_POINTER);
     REFUSED(rungmq_device_set_status_topic(device, "#", "up", "down"), INVALID_TOPIC);
+    REFUSED(rungmq_device_clear_status_topic(device), NOT_FOUND);
+    for (int round = 0; round < 2; round++) {
+        OK(rungmq_device_set_status_topic(device, "a", "up", "down"));
+        OK(rungmq_device_clear_status_topic(device));
+    }
     REFUSED(rungmq_device_publish_and_confirm(device, "a", NULL, 1, 0, NULL, NULL, NULL),
             BAD_POINTER);
     REFUSED(rungmq_device_publish_and_confirm(device, "a", "", 0, 0, NULL, NULL, odd), BAD_POINTER);
@@ -154,7 +163,10 @@ static void a_poller_checks_its_arguments(struct rig *rig) {
     REFUSED(rungmq_poller_add(poller, &(rungmq_output){0}, &id), BAD_STRUCT_SIZE);
     REFUSED(rungmq_poller_add(poller, &output, odd), BAD_POINTER);
     OK(rungmq_poller_add(poller, &output, &id));
+    OK(rungmq_poller_retune(poller, id, &output));
+    OK(rungmq_poller_clear(poller, id));
     output.qos = 3;
+    REFUSED(rungmq_poller_retune(poller, id, &output), INVALID_ARGUMENT);
     REFUSED(rungmq_poller_add(poller, &output, &id), INVALID_ARGUMENT);
     REFUSED(rungmq_poller_set(poller, id, NULL, 2), BAD_POINTER);
     REFUSED(rungmq_poller_set(poller, id, &(int32_t){1}, sizeof(int32_t)), INVALID_ARGUMENT);
@@ -195,6 +207,38 @@ static void values_keep_within_their_variables(void) {
     HOLDS(json, strlen(json), "{\"a\":21.5}");
 }
 
+static uint16_t no_login(void *context, uint16_t client, const char *profile, size_t profile_len,
+                         bool tls, rungmq_plc_login *login) {
+    (void)context, (void)client, (void)profile, (void)profile_len, (void)tls, (void)login;
+    return 0;
+}
+
+static void a_plc_checks_its_arguments(struct rig *rig) {
+    enum { ERROR = 3, ERROR_ID = 4, LIBRARY_MISMATCH = 0x0102, SYSTEM = 0x0109 };
+    rungmq_plc *plc;
+    rungmq_plc_limits limits = {300, 200, 2, 5, 100, 1, 400, 4};
+    rungmq_plc_host host = {.size = sizeof host};
+    void *block;
+    REFUSED(rungmq_plc_init(&plc, odd, 0, &limits, &host, NULL), BAD_POINTER);
+    host.open = no_login;
+    REFUSED(rungmq_plc_init(&plc, odd, 0, NULL, &host, NULL), BAD_POINTER);
+    REFUSED(rungmq_plc_init(&plc, odd, 0, &limits, &(rungmq_plc_host){0}, NULL), BAD_STRUCT_SIZE);
+    MAKE(plc, block, RUNGMQ_PLC_SIZE(300, 200, 2, 5, 100, 1, 400, 4),
+         rungmq_plc_init(&plc, block, size, &limits, &host, &needed));
+
+    // Only the pins that every block has are touched for one that is not known.
+    rungmq_pin pins[5] = {{0, NULL}};
+    EQUAL(rungmq_plc_call(plc, 0, NULL, 0), 0);
+    CHECK(rungmq_plc_call(plc, 0, pins, 0) >> ERROR == 3);
+    CHECK(pins[ERROR].number && pins[ERROR_ID].number == LIBRARY_MISMATCH);
+    CHECK(rungmq_plc_call((void *)rig->client, 0, pins, 0) >> ERROR == 3);
+    CHECK(pins[ERROR].number && pins[ERROR_ID].number == SYSTEM);
+
+    limits.connections = 0;
+    REFUSED(rungmq_plc_init(&plc, block, 10000, &limits, &host, NULL), INVALID_ARGUMENT);
+    free(block);
+}
+
 int main(void) {
     uint8_t *block = malloc(2);
     odd = block + 1;
@@ -207,6 +251,7 @@ int main(void) {
     RUN(a_device_checks_its_arguments)(&rig);
     RUN(bindings_check_their_arguments)(&rig);
     RUN(a_poller_checks_its_arguments)(&rig);
+    RUN(a_plc_checks_its_arguments)(&rig);
     RUN(values_keep_within_their_variables)();
     rig_stop(&rig);
     free(block);

@@ -204,6 +204,7 @@ impl Lease {
         holds
     }
 
+    #[cfg(feature = "openplc")]
     pub fn forget(&self) {
         self.0.set(0);
     }

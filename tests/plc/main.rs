@@ -17,7 +17,6 @@ mod requests;
 mod slots;
 mod stall;
 #[cfg(feature = "openplc")]
-#[allow(dead_code, reason = "other tests use the rest")]
 #[path = "../support/mod.rs"]
 mod support;
 mod values_in;

@@ -200,7 +200,8 @@ fn firmware_links_only_the_parts_that_it_uses() {
         ("rungmq_poller_", &["poller", "Float"]),
     ] {
         let symbols = Tree::ours().link(Machine::CortexM4, Interface::Part(start)).unwrap();
-        let mut found = vec!["switchboard", "bindings", "poller", "Float", "flt2dec", "dec2flt"];
+        let mut found =
+            vec!["switchboard", "bindings", "poller", "3plc", "Float", "flt2dec", "dec2flt"];
         found.retain(|name| symbols.contains(name));
         assert_eq!(found, expected, "{start}");
     }

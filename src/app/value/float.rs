@@ -20,6 +20,7 @@ fn scale(above: &mut Big, below: &mut Big, base: u32, power: i32) {
     below.scale(base, -power);
 }
 
+/// cbindgen:ignore
 impl Float {
     pub const SINGLE: Self = Self { fraction_bits: 23, exponent_bits: 8 };
     pub const DOUBLE: Self = Self { fraction_bits: 52, exponent_bits: 11 };

@@ -144,6 +144,15 @@ pub unsafe extern "C" fn rungmq_device_set_status_topic(
     })
 }
 
+/// Forgets the status topic and its Will, so that another can be set. The client must be idle.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rungmq_device_clear_status_topic(
+    device: *mut rungmq_device,
+) -> rungmq_result {
+    // SAFETY: the caller's contract.
+    call(|| unsafe { parts(device) }.and_then(|(board, client)| board.clear_status_topic(client)))
+}
+
 /// Why the client refused the last online status, or RUNGMQ_OK. A full queue is tried again.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rungmq_device_birth_result(device: *const rungmq_device) -> rungmq_result {

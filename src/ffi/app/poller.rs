@@ -109,9 +109,18 @@ pub unsafe extern "C" fn rungmq_poller_add(
 ) -> rungmq_result {
     // SAFETY: the caller's contract.
     call(|| unsafe {
-        let (poller, given, out) = (part(poller)?, options(output)?, Out::required(id)?);
+        let (poller, output, out) = (part(poller)?, describe(output)?, Out::required(id)?);
+        out.write(poller.0.add(&output)?.0);
+        Ok(())
+    })
+}
+
+unsafe fn describe<'a>(output: *const rungmq_output) -> Result<Output<'a>, Error> {
+    // SAFETY: the caller's contract.
+    unsafe {
+        let given = options(output)?;
         let kind = kind(given.kind)?;
-        let output = Output {
+        Ok(Output {
             topic: string(given.topic)?,
             path: optional_path(given.path),
             kind,
@@ -122,10 +131,27 @@ pub unsafe extern "C" fn rungmq_poller_add(
             deadband: load_optional(kind, given.deadband)?,
             period_ms: given.period_ms,
             min_gap_ms: given.min_gap_ms,
-        };
-        out.write(poller.0.add(&output)?.0);
-        Ok(())
-    })
+        })
+    }
+}
+
+/// Changes when and how an output is published. Its topic, path, kind and capacity stay, and a new
+/// deadband applies from the next rungmq_poller_set.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rungmq_poller_retune(
+    poller: *mut rungmq_poller,
+    id: u16,
+    output: *const rungmq_output,
+) -> rungmq_result {
+    // SAFETY: the caller's contract.
+    call(|| unsafe { part(poller)?.0.retune(OutputId(id), &describe(output)?) })
+}
+
+/// Takes an output's value away, so that nothing is published until it is set again.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rungmq_poller_clear(poller: *mut rungmq_poller, id: u16) -> rungmq_result {
+    // SAFETY: the caller's contract.
+    call(|| unsafe { part(poller) }?.0.clear(OutputId(id)))
 }
 
 /// Removes an output. Its messages that are pending go on.
