@@ -75,4 +75,4 @@ clean: ## Remove everything that was built
 	rm -rf build
 	$(CARGO) clean
 
-include arduino-library/arduino.mk bench/bench.mk openplc-plugin/editors.mk
+include arduino-library/arduino.mk bench/bench.mk openplc-plugin/editors.mk openplc-plugin/openplc.mk

@@ -1,0 +1,73 @@
+//! The package's examples, as their Structured Text. Only a real compiler can build them.
+
+use crate::peer::{self, Listener, broker, wait_for_subscription};
+use crate::plc::Plc;
+use crate::source::Source;
+use crate::support::mosquitto::Mosquitto;
+use crate::target::Target;
+
+fn start(target: Target, name: &str, variables: &[&str]) -> (Mosquitto, Listener, Plc) {
+    let mut broker = broker().start();
+    let listener = Listener::new(&mut broker);
+    let plc = Plc::start(&target.build(name, &Source::example(name, broker.port(), variables)));
+    (broker, listener, plc)
+}
+
+#[test]
+fn every_example_has_a_scenario() {
+    let files = openplc_plugin::files();
+    let paths = files.iter().filter_map(|(path, _)| path.strip_prefix("examples/"));
+    let mut names: Vec<&str> = paths.filter_map(|file| file.strip_suffix(".st")).collect();
+    names.retain(|name| !name.contains('/'));
+    names.sort_unstable();
+    assert_eq!(names, ["first_message", "json_telemetry", "remote_setpoint", "tank_level"]);
+}
+
+pub fn the_first_message_is_delivered(target: Target) {
+    let variables = ["BROKER_UP", "LEVEL", "DELIVERED", "WAITING"];
+    let (_broker, mut listener, mut plc) = start(target, "first_message", &variables);
+    listener.hear("plant/tank1/level", "71.5");
+    plc.wait_for("DELIVERED", 1);
+    plc.order("set LEVEL 72.25");
+    listener.hear("plant/tank1/level", "72.25");
+    plc.wait_for("DELIVERED", 2);
+    assert_eq!([plc.number("BROKER_UP"), plc.number("WAITING")], [1, 0]);
+}
+
+pub fn a_high_tank_level_raises_the_alarm(target: Target) {
+    let (broker, mut listener, mut plc) = start(target, "tank_level", &["LEVEL", "RESET_BUTTON"]);
+    listener.hear("plant/tank1/status", "online");
+    listener.hear("plant/tank1/level", "93.5");
+    listener.hear("plant/tank1/alarm", "true");
+
+    plc.order("set LEVEL 50.5");
+    listener.hear("plant/tank1/level", "50.5");
+    assert_eq!(peer::retained(&broker, "plant/tank1/alarm"), "true");
+    listener.forget();
+    plc.order("set RESET_BUTTON 1");
+    listener.hear("plant/tank1/alarm", "false");
+
+    drop(plc);
+    listener.hear("plant/tank1/status", "offline");
+}
+
+pub fn a_remote_setpoint_holds_until_it_is_stale(target: Target) {
+    let (mut broker, mut listener, mut plc) = start(target, "remote_setpoint", &["SETPOINT"]);
+    listener.hear("plant/oven1/setpoint", "40");
+    wait_for_subscription(&mut broker, "plant/oven1/setpoint/set");
+    for (requested, in_force) in [("65.5", "65.5"), ("900", "180")] {
+        peer::publish(&broker, "plant/oven1/setpoint/set", requested);
+        listener.hear("plant/oven1/setpoint", in_force);
+    }
+    listener.forget();
+    listener.hear("plant/oven1/stale", "true");
+    listener.hear("plant/oven1/setpoint", "40");
+    assert_eq!(plc.get("SETPOINT"), "40");
+}
+
+pub fn telemetry_is_one_json_object(target: Target) {
+    let (_broker, mut listener, mut plc) = start(target, "json_telemetry", &["RUNNING"]);
+    listener.hear("plant/pump1/data", r#"{"bar":4.25,"motor":{"starts":17,"running":true}}"#);
+    plc.order("set RUNNING 0");
+    listener.hear("plant/pump1/data", r#"{"bar":4.25,"motor":{"starts":17,"running":false}}"#);
+}
