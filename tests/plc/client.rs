@@ -182,6 +182,7 @@ fn a_client_that_is_no_longer_called_stays_missing_when_the_clock_comes_round() 
         plant.now_ms = plant.now_ms.wrapping_add(1 << 27);
         plant.scan();
         assert_eq!((status.error(), status.is("CONNECTED")), (Some(ErrorId::NoClient), false));
+        assert_eq!(status.count("STATE"), 0);
     }
 }
 

@@ -67,6 +67,7 @@ fn a_value_goes_stale_and_stays_so_even_if_the_client_is_not_called() {
 fn a_bad_payload_leaves_the_value_alone_and_is_named() {
     let mut plant = Plant::connected();
     let block = plant.enable("MQTT_SUB_INT", "a");
+    let status = plant.add("MQTT_STATUS");
     block.set("JSON_KEY", "tank.level");
     plant.settle();
     for (payload, error) in [
@@ -85,7 +86,7 @@ fn a_bad_payload_leaves_the_value_alone_and_is_named() {
             (error.is_none(), payload.len() as i64)
         );
     }
-    assert_eq!(block.count("REJECTED"), 5);
+    assert_eq!((block.count("REJECTED"), status.count("DROPPED")), (5, 1));
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! MQTT_STATUS.
 
 use super::{Call, count};
+use crate::State;
 use crate::plc::ErrorId;
 use crate::plc::board::Report;
 use crate::plc::pins::table::status::*;
@@ -13,6 +14,9 @@ pub fn call(call: &mut Call<'_, '_, impl Pins>) -> Result<(), ErrorId> {
         _ => Ok(desk),
     });
     CONNECTED.set(pins, condition.is_ok_and(|desk| desk.is_connected.get() > 0));
+    if condition.is_err() {
+        STATE.set(pins, State::Idle as i16);
+    }
     let Some(Report { status, fault }) = condition?.report.try_lock().and_then(|report| *report)
     else {
         return Ok(());

@@ -1,7 +1,8 @@
 //! Every block and pin. The comments are the descriptions that a PLC programmer reads.
 //!
 //! A block's name and pins make its signature, so to change a released one breaks the programs that
-//! were compiled with it.
+//! were compiled with it. A rung runs through a block's first input and first output, so both are BOOL
+//! wherever they can be.
 
 use super::blocks;
 
@@ -26,7 +27,7 @@ blocks! {
     /// Connects to a broker, keeps reconnecting, and carries the messages of all blocks that have
     /// its CLIENT. Call it in every scan. A change to any input makes a new connection.
     client MQTT_CLIENT {
-        /// Connects while TRUE. When it falls, what is pending is sent before the connection ends.
+        /// Connects while TRUE. When it falls, what is pending has a second to go out.
         Input ENABLE: BOOL,
         /// The broker's name or address, with no scheme or port. If empty, that of the profile.
         Input HOST: STRING,
@@ -119,11 +120,11 @@ blocks! {
         Input QOS: USINT = "1",
         /// The broker keeps the message for later subscribers.
         Input RETAINED: BOOL,
-        /// The message is on its way.
-        Output BUSY: BOOL,
         /// The broker has it; at QoS 0, the network has. It holds until EXECUTE falls, and for at
         /// least one scan.
         Output DONE: BOOL,
+        /// The message is on its way.
+        Output BUSY: BOOL,
     }
 
     /// Keeps a value published as text: at once, then on change, by period or on a trigger, and
@@ -177,10 +178,10 @@ blocks! {
         Input DECIMAL_COMMA: BOOL,
         /// 0 at most once, 1 at least once, 2 exactly once.
         Input QOS: USINT = "1",
-        /// The last good value, or FALLBACK.
-        Output VALUE: X,
         /// VALUE came from the topic, is not STALE, and no message has been rejected since.
         Output VALID: BOOL,
+        /// The last good value, or FALLBACK.
+        Output VALUE: X,
         /// A value has come since the last scan, changed or not.
         Output NEW_VALUE: BOOL,
         /// The last value is older than MAX_AGE, or none has come for that long.
@@ -253,10 +254,10 @@ blocks! {
         Input TIMEOUT: TIME = "T#5s",
         /// 0 at most once, 1 at least once, 2 exactly once.
         Input QOS: USINT = "1",
-        /// It waits for the response.
-        Output BUSY: BOOL,
         /// RESPONSE has come. It holds until EXECUTE falls, and for at least one scan.
         Output DONE: BOOL,
+        /// It waits for the response.
+        Output BUSY: BOOL,
         /// The last response.
         Output RESPONSE: STRING,
         /// Its bytes, even if it was too long to be shown.
@@ -290,11 +291,11 @@ blocks! {
         Output LENGTH: DINT,
         /// Requests that were too long, had no room to wait, or were not answered.
         Output LOST: DINT,
-        /// The answer is on its way.
-        Output BUSY: BOOL,
         /// The broker has the answer. It holds until EXECUTE falls or the next request is shown,
         /// and for at least one scan.
         Output DONE: BOOL,
+        /// The answer is on its way.
+        Output BUSY: BOOL,
     }
 
     /// Adds a value to the JSON object in a buffer, in each call in which ENABLE is TRUE.
@@ -363,11 +364,11 @@ blocks! {
         Input QOS: USINT = "1",
         /// The broker keeps the message for later subscribers.
         Input RETAINED: BOOL,
-        /// The message is on its way.
-        Output BUSY: BOOL,
         /// The broker has it; at QoS 0, the network has. It holds until EXECUTE falls, and for at
         /// least one scan.
         Output DONE: BOOL,
+        /// The message is on its way.
+        Output BUSY: BOOL,
         /// The bytes of the message.
         Output LENGTH: DINT,
     }

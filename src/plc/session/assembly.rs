@@ -192,6 +192,7 @@ fn seats<'m>(
         requests: Tickets::carve(carver, device_limits(limits).waiters)?,
         has_refusals: false,
         needs_review: false,
+        dropped: 0,
         fault: None,
         falls_back,
     })

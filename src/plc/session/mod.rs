@@ -61,7 +61,8 @@ impl<'m, T: Transport> Session<'m, T> {
     }
 
     pub(super) fn status(&self) -> Status {
-        self.device.client().status()
+        let status = self.device.client().status();
+        Status { dropped: status.dropped.wrapping_add(self.seats.dropped), ..status }
     }
 
     pub(super) fn is_connected(&self) -> bool {

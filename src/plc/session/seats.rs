@@ -97,6 +97,8 @@ pub struct Seats<'m> {
     /// the seats were last asked.
     pub has_refusals: bool,
     pub needs_review: bool,
+    /// Messages past the receive buffer that came in parts, which the client counts as delivered.
+    pub dropped: u32,
     /// Why the last connection or attempt failed.
     pub fault: Option<ErrorId>,
     pub falls_back: bool,
@@ -140,6 +142,7 @@ impl Seats<'_> {
             }
             Event::Chunk { message: it, offset: 0, total } => {
                 let payload = Err(total);
+                self.dropped = self.dropped.wrapping_add(1);
                 self.deliver(
                     client,
                     (it.topic.as_bytes(), payload, it.properties),
