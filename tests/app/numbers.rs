@@ -39,11 +39,10 @@ macro_rules! agrees_with_std {
                 let all = edges.chain(tens).chain(0..300).chain((0..20_000).map(|_| rng.$bits(..)));
                 for number in all.map($float::from_bits).filter(|number| number.is_finite()) {
                     let text = print(number);
-                    assert_eq!(
-                        significant(&text),
-                        significant(&format!("{number:e}")),
-                        "{number:e}"
-                    );
+                    // Of two that are as near, `std` prints the greater and not the even one.
+                    let digits = significant(&text);
+                    assert_eq!(digits.len(), significant(&format!("{number:e}")).len(), "{text}");
+                    assert_eq!(digits, significant(zmij::Buffer::new().format(number)));
                     assert_eq!(
                         text.parse::<$float>().unwrap().to_bits(),
                         number.to_bits(),
@@ -75,6 +74,22 @@ macro_rules! agrees_with_std {
                     "7e-46",
                 ] {
                     check_reading(text);
+                }
+            }
+
+            #[test]
+            fn everyday_decimals_read_as_the_nearest_even_beside_a_tie() {
+                let mut rng = Rng::with_seed(3);
+                for _ in 0..20_000 {
+                    let digits = rng.u64(..) >> rng.u32(..64);
+                    check_reading(&format!("-{digits}e{}", rng.i32(-30..30)));
+                    // Halfway between two floats, and a hair to either side.
+                    let odd = u128::from(rng.u64(..) >> (63 - $float::MANTISSA_DIGITS) | 1);
+                    let places = rng.u32(..17);
+                    let tie = odd * 5_u128.pow(places);
+                    for digits in [tie - 1, tie, tie + 1] {
+                        check_reading(&format!("{digits}e-{places}"));
+                    }
                 }
             }
 

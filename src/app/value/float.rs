@@ -136,7 +136,9 @@ impl Float {
             gap.take(&rest);
             upper_margin.scale(2, is_lopsided.into());
             let (may_stay, may_rise) = (is_within(&rest, &margin), is_within(&gap, &upper_margin));
-            digit += u8::from(may_rise && (!may_stay || gap.compare(&rest).is_le()));
+            // Of two that are as near, the even one.
+            let is_nearer = (gap.compare(&rest) as i8) < (digit & 1) as i8;
+            digit += u8::from(may_rise && (!may_stay || is_nearer));
             *place = b'0' + digit;
             if count == 0 && digit == 0 {
                 point -= 1;

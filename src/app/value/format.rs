@@ -79,6 +79,10 @@ impl Format<'_> {
         }
         let decimal = Decimal::new(text, self.decimal_comma).ok_or(Rejection::NotAValue)?;
         match self.kind {
+            #[cfg(not(any(target_os = "none", feature = "small")))]
+            Kind::F32 | Kind::F64 if let Some(value) = super::quick::read(&decimal, self.kind) => {
+                Ok(value)
+            }
             Kind::F32 => Ok(f32::from_bits(Float::SINGLE.read(&decimal)? as u32).into()),
             Kind::F64 => Ok(f64::from_bits(Float::DOUBLE.read(&decimal)?).into()),
             kind => integer(kind, decimal.is_negative, decimal.magnitude()?)

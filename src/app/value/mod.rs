@@ -1,7 +1,7 @@
 //! Typed values, and their text.
 //!
-//! `format` reads a payload, with `path` to find a place in JSON and `decimal` and `float` for
-//! numbers. `json` writes objects. Core's float conversions are far larger, and are not used.
+//! `format` reads a payload, with `path` to find a place in JSON and `decimal`, `float` and `quick`
+//! for numbers. `json` writes objects. Core's float conversions are far larger, and are not used.
 
 mod big;
 mod decimal;
@@ -9,6 +9,8 @@ mod float;
 mod format;
 mod json;
 mod path;
+#[cfg(not(any(target_os = "none", feature = "small")))]
+mod quick;
 
 use self::decimal::write_whole;
 use self::float::Float;
@@ -204,6 +206,8 @@ impl Value<'_> {
 
     fn write(self, pen: &mut Pen<'_>) {
         match self {
+            #[cfg(not(any(target_os = "none", feature = "small")))]
+            _ if quick::write(pen, self) => {}
             Self::Bool(truth) => pen.put(if truth { b"true" } else { b"false" }),
             Self::F32(number) => Float::SINGLE.write(pen, number.to_bits().into()),
             Self::F64(number) => Float::DOUBLE.write(pen, number.to_bits()),
