@@ -134,11 +134,15 @@ impl<'m, H: Host<'m>> Connection<'m, H> {
     }
 
     fn advance(&mut self, desk: &Desk<'m>, wanted: Option<&Settings<'_>>, now_ms: u32) {
+        let stands = wanted.is_some_and(|wanted| {
+            let mut texts = wanted.texts().into_iter().enumerate();
+            wanted.options == self.options && texts.all(|(it, text)| self.texts.is(it, text))
+        });
+        let age_ms = elapsed(self.since, now_ms);
         let settings =
-            Settings::from_parts([0, 1, 2, 3].map(|it| self.texts.get(it)), self.options);
-        let (stands, age_ms) = (wanted == Some(&settings), elapsed(self.since, now_ms));
+            || Settings::from_parts([0, 1, 2, 3].map(|it| self.texts.get(it)), self.options);
         let phase = match (self.phase, &self.session) {
-            (Phase::Opening(_), _) => match self.host.open(&settings) {
+            (Phase::Opening(_), _) => match self.host.open(&settings()) {
                 Poll::Pending => return,
                 Poll::Ready(Err(error)) => Phase::Failed(error),
                 Poll::Ready(Ok(session)) => {

@@ -94,10 +94,12 @@ impl<'m, H: Host<'m>> Plc<'m, H> {
     #[inline]
     pub fn call(&self, signature: u32, pins: &impl Pins, now_ms: u32) {
         use blocks::*;
-        Call::run((pins, &self.board), self.run.get() as u16, now_ms, |call| {
-            match Block::split_signature(signature) {
-                (table::output::SIGNATURE, Some(kind)) => output::call(call, kind),
-                (table::input::SIGNATURE, Some(kind)) => input::call(call, kind),
+        let scene = (pins, &self.board, self.run.get() as u16, now_ms);
+        match Block::split_signature(signature) {
+            // A program has these by the hundred, so each gets a path of its own.
+            (table::output::SIGNATURE, Some(kind)) => Call::run(scene, |it| output::call(it, kind)),
+            (table::input::SIGNATURE, Some(kind)) => Call::run(scene, |it| input::call(it, kind)),
+            block => Call::run(scene, |call| match block {
                 (table::json::SIGNATURE, Some(kind)) => buffer::json(call, kind),
                 (table::client::SIGNATURE, None) => client::call(call, self.connections),
                 (table::status::SIGNATURE, None) => status::call(call),
@@ -110,7 +112,7 @@ impl<'m, H: Host<'m>> Plc<'m, H> {
                 (table::write::SIGNATURE, None) => buffer::write(call),
                 (table::read::SIGNATURE, None) => buffer::read(call),
                 _ => Err(ErrorId::LibraryMismatch),
-            }
-        });
+            }),
+        }
     }
 }

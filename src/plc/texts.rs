@@ -25,6 +25,14 @@ impl<'m, const N: usize> Texts<'m, N> {
         self.room.get(self.start(number)..self.start(number + 1)).unwrap_or_default()
     }
 
+    /// Most texts are empty, and some processors take a hundred cycles to compare no bytes at an
+    /// address that is not mapped.
+    #[inline]
+    pub fn is(&self, number: usize, text: &[u8]) -> bool {
+        let ours = self.get(number);
+        ours.len() == text.len() && (text.is_empty() || ours == text)
+    }
+
     /// All of them, as one.
     pub fn joined(&self) -> &[u8] {
         self.room.get(..self.start(N)).unwrap_or_default()

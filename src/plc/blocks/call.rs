@@ -29,11 +29,9 @@ pub(super) enum Hold<'m> {
 }
 
 impl<'a, 'm, P: Pins> Call<'a, 'm, P> {
-    #[inline(always)]
+    #[inline(never)]
     pub fn run(
-        (pins, board): (&'a P, &'a Board<'m>),
-        run: u16,
-        now_ms: u32,
+        (pins, board, run, now_ms): (&'a P, &'a Board<'m>, u16, u32),
         block: impl FnOnce(&mut Self) -> Result<(), ErrorId>,
     ) {
         let memory = Memory::load(pins, run, now_ms);

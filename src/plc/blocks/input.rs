@@ -45,8 +45,8 @@ fn hold<'m>(
     let terms = Terms { qos: qos(QOS.get(pins))?, accepts_retained: ACCEPT_RETAINED.get(pins) };
     let is_same = |form: &Form<'_>| {
         matches!(&form.job, Job::Input(it) if (it.terms, it.decimal_comma) == (terms, decimal_comma))
-            && form.texts.get(NAME) == topic
-            && form.texts.get(DETAIL) == key
+            && form.texts.is(NAME, topic)
+            && form.texts.is(DETAIL, key)
     };
     call.keep_job(false, is_same, |form| {
         check_topic(topic)?;

@@ -150,7 +150,7 @@ impl<'m, P: Pins> Call<'_, 'm, P> {
     ) -> Result<Option<Held<'m>>, ErrorId> {
         let is_same = |form: &Form<'_>| {
             matches!(&form.job, Job::Mail(it) if (it.terms, it.buffer) == (terms, buffer))
-                && form.texts.get(NAME) == filter
+                && form.texts.is(NAME, filter)
         };
         self.keep_job(buffer > 0, is_same, |form| {
             TopicFilter::new(filter).map_err(|_| ErrorId::InvalidFilter)?;

@@ -35,7 +35,7 @@ fn run(call: &mut Call<'_, '_, impl Pins>, kind: Kind) -> Result<Option<bool>, E
         form.job = Job::Output(blank(kind));
         Ok(())
     };
-    let mut form = call.keep_job(false, |form| form.texts.get(NAME) == topic, fill)?;
+    let mut form = call.keep_job(false, |form| form.texts.is(NAME, topic), fill)?;
     let Some(Form { job: Job::Output(output), texts, refusal, .. }) = form.as_deref_mut() else {
         return Ok(None);
     };
@@ -50,8 +50,7 @@ fn run(call: &mut Call<'_, '_, impl Pins>, kind: Kind) -> Result<Option<bool>, E
     };
     let (value, is_triggered) = (VALUE.get(pins, kind), call.memory.take_edge());
     let is_wanted = is_triggered || pace.on_change || pace.period != Time(0);
-    let differs =
-        !output.has_value || value != Datum { number: output.number, text: texts.get(BODY) };
+    let differs = !output.has_value || value.number != output.number || !texts.is(BODY, value.text);
     let mut result = Ok(());
     if pace != output.pace || is_triggered || is_wanted && differs {
         result = check(pace, kind).map(|()| {

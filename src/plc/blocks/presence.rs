@@ -10,7 +10,7 @@ pub fn call(call: &mut Call<'_, '_, impl Pins>) -> Result<(), ErrorId> {
     let pins = call.pins;
     let (topic, online, offline) = (TOPIC.get(pins), ONLINE.get(pins), OFFLINE.get(pins));
     let is_same = |form: &Form<'_>| {
-        [NAME, DETAIL, BODY].map(|text| form.texts.get(text)) == [topic, online, offline]
+        form.texts.is(NAME, topic) && form.texts.is(DETAIL, online) && form.texts.is(BODY, offline)
     };
     let held = call.keep_job(false, is_same, |form| {
         check_topic(topic)?;

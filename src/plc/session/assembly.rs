@@ -3,7 +3,7 @@
 use core::mem::MaybeUninit;
 
 use super::mailroom::Mailroom;
-use super::seats::{Owed, Seat, Seats};
+use super::seats::{Owed, Readers, Seat, Seats};
 use super::subscribers::Subscribers;
 use super::tickets::Tickets;
 use super::{Presence, Session};
@@ -11,7 +11,6 @@ use crate::app::{Bindings, Device, DeviceLimits, Poller, PollerLimits, Value};
 use crate::engine::{Carver, room_for, total};
 use crate::link::{Endpoint, Transport};
 use crate::plc::limits::times;
-use crate::plc::shared::Bits;
 use crate::plc::texts::Texts;
 use crate::plc::{ErrorId, Login, PlcLimits, Settings};
 use crate::protocol::Text;
@@ -72,7 +71,8 @@ impl<'m, T: Transport> Session<'m, T> {
             Poller::memory_size(&poller_limits(limits)),
             Bindings::memory_size(blocks, memory_len(limits.topic_bytes)),
             room_for::<Seat>(slots),
-            times(2, Bits::size(slots)),
+            room_for::<u32>(slots.div_ceil(32)),
+            room_for::<u16>(slots),
             times(2, room_for::<u16>(blocks)),
             Subscribers::size(subscriptions(limits)),
             Mailroom::size(limits.queue_slots, memory_len(limits.queue_bytes)),
@@ -184,7 +184,7 @@ fn seats<'m>(
         owed: Owed { bits: carver.table(slots.div_ceil(32).into(), 0)?, is_any: false },
         inputs: carver.table(blocks, 0)?,
         outputs: carver.table(blocks, 0)?,
-        readers: Bits::carve(carver, slots)?,
+        readers: Readers { slots: carver.table(slots.into(), 0)?, len: 0 },
         bindings,
         subscribers: Subscribers::carve(carver, subscriptions(limits))?,
         mailroom: Mailroom::carve(carver, limits.queue_slots, memory_len(limits.queue_bytes))?,

@@ -9,7 +9,6 @@ use crate::app::{BindingId, Bindings, Notice, OutputId};
 use crate::engine::place_of;
 use crate::plc::ErrorId;
 use crate::plc::form::Envelope;
-use crate::plc::shared::Bits;
 use crate::protocol::{PropertyId, TopicName};
 use crate::{Error, Event, Handle, Outcome, Properties, ReasonCode, SubscriptionId, Ticket};
 
@@ -80,13 +79,34 @@ impl Owed<'_> {
     }
 }
 
+/// The slots that take mail, in no order.
+pub struct Readers<'m> {
+    pub slots: &'m mut [u16],
+    pub len: usize,
+}
+
+impl Readers<'_> {
+    pub fn insert(&mut self, slot: u16) {
+        if let Some(place) = self.slots.get_mut(self.len) {
+            (*place, self.len) = (slot, self.len + 1);
+        }
+    }
+
+    pub fn remove(&mut self, slot: u16) {
+        if let Some([others @ .., last]) = self.slots.get_mut(..self.len) {
+            others.iter_mut().filter(|it| **it == slot).for_each(|place| *place = *last);
+            self.len -= 1;
+        }
+    }
+}
+
 pub struct Seats<'m> {
     pub seats: &'m mut [Seat],
     pub owed: Owed<'m>,
-    /// The slot of each binding and of each output, and those that take mail.
+    /// The slot of each binding and of each output.
     pub inputs: &'m mut [u16],
     pub outputs: &'m mut [u16],
-    pub readers: Bits<'m>,
+    pub readers: Readers<'m>,
     pub bindings: Bindings<'m>,
     pub subscribers: Subscribers<'m>,
     pub mailroom: Mailroom<'m>,
@@ -230,7 +250,7 @@ impl Seats<'_> {
         if is_bound {
             self.bindings.take_payload(topic, payload, is_retained, now_ms);
         }
-        for slot in self.readers.members() {
+        for &slot in self.readers.slots.iter().take(self.readers.len) {
             if let Some(Seat { role: Role::Mail(mail), line, .. }) =
                 self.seats.get_mut(usize::from(slot))
                 && (mail.accepts_retained || !is_retained)
