@@ -5,15 +5,30 @@ BENCH_RUST := shapes worst-poll far-end socket-rungmq socket-rumqttc
 BENCH_C := $(addprefix $(BENCH_BIN)/,scan c-rungmq c-mosquitto c-paho-sync c-paho-async)
 BENCH_CC = mkdir -p $(BENCH_BIN) && $(CC) $(CFLAGS) $(WARNINGS) -pthread -Iinclude -o $@
 
-.PHONY: bench bench-programs
+BENCH_PLC := $(BENCH_BIN)/plc
+# With STRUCPP=FOLDER the blocks' glue is compiled against STruC++'s own types.
+BENCH_PLC_TYPES = $(if $(STRUCPP),iec_var.hpp iec_string.hpp,strucpp.h)
+BENCH_PLC_INCLUDE = $(if $(STRUCPP),$(STRUCPP)/src/runtime/include,ffi-tests/openplc/stand_ins)
+BENCH_PARTS = $(or $(BENCH),plc others)
+
+.PHONY: bench bench-programs bench-plc
 
 bench: ## Measure the client against its peers and its targets, in about five minutes
-	@$(MAKE) --no-print-directory bench-programs >&2
+	@$(if $(filter-out plc,$(BENCH_PARTS)),$(MAKE) --no-print-directory bench-programs >&2)
+	@$(if $(filter plc,$(BENCH_PARTS)),$(MAKE) --no-print-directory bench-plc >&2)
 	@python3 bench/report.py $(BENCH)
 
 bench-programs: tools $(BENCH_C)
 	$(CARGO) build --locked --release --manifest-path bench/rust/Cargo.toml --target-dir $(TARGET_DIR)/bench
 	cp -p $(addprefix $(TARGET_DIR)/bench/release/,$(BENCH_RUST)) $(BENCH_BIN)
+
+# At -O1 and position-independent, as OpenPLC v4 compiles a program.
+bench-plc: tools
+	$(CARGO) run --locked --quiet --package openplc-plugin $(BENCH_PLC)
+	scripts/openplc-library "$$(uname -m)" $(BENCH_PLC)
+	bench/plc/paste-chunks $(BENCH_PLC)/rungmq.stlib $(BENCH_PLC_TYPES)
+	$(CXX) -std=c++17 -O1 -fPIC -DSTRUCPP_THREADED -Wall -Wextra -Werror -I$(BENCH_PLC) \
+	    -isystem $(BENCH_PLC_INCLUDE) bench/plc/*.cpp $(BENCH_PLC)/glue.cpp -rdynamic -ldl -o $(BENCH_PLC)/scan
 
 $(BENCH_BIN)/scan: $(wildcard bench/faults/*) library
 	$(BENCH_CC) $(filter %.c,$^) $(LIBRARY)

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import faults
 import instructions
+import plc
 import sockets
 from markdown import paragraph
 from programs import ROOT, InvalidRun, run
@@ -23,6 +24,7 @@ PARTS = {
     "sockets": sockets.report,
     "faults": faults.report,
     "worst-poll": instructions.worst_poll,
+    "plc": plc.report,
 }
 PACKAGES = {
     "mosquitto": "mosquitto",
