@@ -66,7 +66,8 @@
           (connections) * (RUNGMQ_SIZE_PLC_SEAT_BYTES + 10 * sizeof(void *))) +                      \
      2u * (buffers) * (buffer_bytes) +                                                               \
      (connections) * (RUNGMQ_SIZE_PLC_CONNECTION_BYTES + 200 * sizeof(void *) + 2u * (queue_bytes) + \
-                      3u * (topic_bytes) + 13u * (text_bytes) + (2u + (buffers)) * (buffer_bytes) +  \
+                      3u * (topic_bytes) + 13u * (text_bytes) + 2u * (buffer_bytes) +                \
+                      (buffers) * ((buffer_bytes) + (buffer_bytes) / 8u) +                           \
                       (queue_slots) * (RUNGMQ_SIZE_PLC_QUEUE_BYTES + 4 * sizeof(void *))))
 
 // The fixed part of RUNGMQ_CLIENT_SIZE is this many bytes...

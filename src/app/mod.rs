@@ -22,4 +22,4 @@ pub use device::{Copied, Device, DeviceLimits, Handler, Notice, device_config, r
 pub(crate) use device::{Switchboard, respond_to};
 pub use poller::{Output, OutputId, OutputState, Poller, PollerLimits};
 pub(crate) use value::check_path;
-pub use value::{Format, Json, Kind, Rejection, Value};
+pub use value::{Format, Json, Kind, Outline, Rejection, Value};

@@ -4,6 +4,7 @@
 //! moment; one that finds it held goes on, and tries again at its next call. So no task waits, and
 //! one that is preempted delays no other block than that one.
 
+use super::buffer::Buffer;
 use super::form::{Form, Job};
 use super::limits::times;
 use super::shared::{Bits, Guard, Lease, Lock, Word};
@@ -46,23 +47,6 @@ pub struct Report {
     pub fault: Option<ErrorId>,
 }
 
-pub struct Buffer<'m> {
-    pub room: &'m mut [u8],
-    pub len: usize,
-    /// Whether a part failed to go in.
-    pub is_incomplete: bool,
-}
-
-impl Buffer<'_> {
-    pub fn bytes(&self) -> &[u8] {
-        self.room.get(..self.len).unwrap_or_default()
-    }
-
-    pub fn clear(&mut self) {
-        (self.len, self.is_incomplete) = (0, false);
-    }
-}
-
 impl<'m> Desk<'m> {
     /// For how long MQTT_CLIENT may go uncalled, unless its task is slower.
     pub const LEASE_MS: u32 = 2_000;
@@ -71,7 +55,7 @@ impl<'m> Desk<'m> {
         total(&[
             times(2, Bits::size(limits.slots())),
             room_for::<Lock<Buffer<'_>>>(limits.buffers),
-            times(limits.buffers, limits.buffer_bytes as usize),
+            times(limits.buffers, Buffer::size(limits.buffer_bytes)),
         ])
     }
 
@@ -88,8 +72,7 @@ impl<'m> Desk<'m> {
             is_connected: Word::default(),
             report: Lock::new(None),
             buffers: carver.table_with(limits.buffers.into(), |carver, _| {
-                let room = carver.bytes(limits.buffer_bytes.into())?;
-                Some(Lock::new(Buffer { room, len: 0, is_incomplete: false }))
+                Buffer::carve(carver, limits.buffer_bytes).map(Lock::new)
             })?,
         })
     }

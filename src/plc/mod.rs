@@ -10,11 +10,12 @@
 //! | `blocks` | What each block does in the task that calls it |
 //! | `connection`, `host` | Opening and ending sessions, and what that asks of a controller |
 //! | `session` | The blocks' orders, carried out on a device |
-//! | `board`, `form`, `shared` | Where blocks and sessions meet |
+//! | `board`, `form`, `buffer`, `shared` | Where blocks and sessions meet |
 //! | `linux` | The host on Linux: profiles, TLS, and a thread for all that is slow |
 
 mod blocks;
 mod board;
+mod buffer;
 mod connection;
 mod error;
 mod form;

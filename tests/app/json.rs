@@ -78,6 +78,26 @@ fn a_refused_value_leaves_the_object_whole() {
 }
 
 #[test]
+fn an_outline_of_any_size_changes_no_result() {
+    let mut rng = fastrand::Rng::with_seed(5);
+    for round in 0..600 {
+        let (mut rooms, mut filter) = ([[0; 700]; 2], vec![0xAA; [0, 1, 8, 500][round % 4]]);
+        let [mut plain, mut outlined] = rooms.each_mut().map(|room| Json::new(room).unwrap());
+        let (mut outline, mut steps) = (Outline::new(&mut filter), vec![]);
+        for _ in 0..60 {
+            steps.truncate(rng.usize(..7));
+            steps.extend(
+                (0..rng.u8(..4)).map(|_| ["a", r"\a", "b", "c", r"a\.b", "}", ""][rng.usize(..7)]),
+            );
+            let (path, value) = (steps.join("."), [Value::U8(1), "}".into()][rng.usize(..2)]);
+            let expected = plain.add(&path, value).err();
+            assert_eq!(outlined.add_with(&mut outline, &path, value).err(), expected, "{path}");
+            assert_eq!(outlined.as_bytes(), plain.as_bytes());
+        }
+    }
+}
+
+#[test]
 fn any_text_that_is_written_reads_back() {
     let mut rng = fastrand::Rng::with_seed(3);
     for _ in 0..2000 {

@@ -62,6 +62,16 @@ fn a_buffer_that_lacks_a_part_is_not_sent() {
 }
 
 #[test]
+fn json_goes_on_from_an_object_that_was_written_as_text() {
+    let mut plant = Plant::connected();
+    plant.call(Instance::new("MQTT_BUF_WRITE").set("ENABLE", true).set("TEXT", r#"{"a": {}} "#));
+    plant.call(&json("INT", "a.b", 1));
+    send(&mut plant);
+    plant.settle();
+    assert_eq!(plant.broker().delivered_texts(), [r#"{"a": {"b":1}} "#]);
+}
+
+#[test]
 fn text_fills_a_buffer_exactly_and_each_connection_has_its_own() {
     let mut plant = Plant::connected();
     let writer = Instance::new("MQTT_BUF_WRITE");

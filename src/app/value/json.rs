@@ -1,7 +1,7 @@
 //! Writes several values into one JSON object.
 
 use super::path::{Step, check_path, document};
-use super::{Pen, Value, reverse};
+use super::{Outline, Pen, Value, reverse};
 use crate::Error;
 
 /// A JSON object in the caller's buffer. It is whole after every call.
@@ -31,7 +31,34 @@ impl<'a> Json<'a> {
         path: &(impl AsRef<[u8]> + ?Sized),
         value: impl Into<Value<'v>>,
     ) -> Result<&mut Self, Error> {
-        self.insert(path.as_ref(), value.into()).map(|()| self)
+        let mut path = path.as_ref();
+        check_path(path)?;
+        let place = self.place(&mut path).ok_or(Error::InvalidArgument)?;
+        self.insert(place, path, value.into()).map(|()| self)
+    }
+
+    /// Like [`add`](Self::add), for a large object whose every value is added with this outline.
+    pub fn add_with<'v>(
+        &mut self,
+        outline: &mut Outline<'_>,
+        path: &(impl AsRef<[u8]> + ?Sized),
+        value: impl Into<Value<'v>>,
+    ) -> Result<&mut Self, Error> {
+        let (path, len) = (path.as_ref(), self.len);
+        check_path(path)?;
+        let mut rest = path;
+        let place = match outline.branch(path) {
+            Some((depth, branch)) => {
+                rest = branch;
+                len.checked_sub(depth + 1).map(|brace| (brace, len == 2))
+            }
+            None => self.place(&mut rest),
+        };
+        let (brace, is_first) = place.ok_or(Error::InvalidArgument)?;
+        let is_last = self.as_bytes().iter().skip(brace).all(|&byte| byte == b'}');
+        self.insert((brace, is_first), rest, value.into())?;
+        outline.note(path, is_last);
+        Ok(self)
     }
 
     /// The object so far.
@@ -39,9 +66,12 @@ impl<'a> Json<'a> {
         self.room.get(..self.len).unwrap_or_default()
     }
 
-    fn insert(&mut self, mut path: &[u8], value: Value<'_>) -> Result<(), Error> {
-        check_path(path)?;
-        let (brace, is_first) = self.place(&mut path).ok_or(Error::InvalidArgument)?;
+    fn insert(
+        &mut self,
+        (brace, is_first): (usize, bool),
+        mut path: &[u8],
+        value: Value<'_>,
+    ) -> Result<(), Error> {
         let mut pen = Pen { room: self.room, len: self.len };
         let mut depth = 0;
         while let Some(step) = Step::take(&mut path) {

@@ -1,13 +1,14 @@
 //! Typed values, and their text.
 //!
 //! `format` reads a payload, with `path` to find a place in JSON and `decimal`, `float` and `quick`
-//! for numbers. `json` writes objects. Core's float conversions are far larger, and are not used.
+//! for numbers. `json` writes objects, and `outline` large ones. Core's float conversions are far larger, and are not used.
 
 mod big;
 mod decimal;
 mod float;
 mod format;
 mod json;
+mod outline;
 mod path;
 #[cfg(not(any(target_os = "none", feature = "small")))]
 mod quick;
@@ -16,6 +17,7 @@ use self::decimal::write_whole;
 use self::float::Float;
 pub use self::format::{Format, Rejection};
 pub use self::json::Json;
+pub use self::outline::Outline;
 pub(crate) use self::path::check_path;
 use crate::Error;
 use crate::protocol::wire::copy_to;

@@ -26,7 +26,8 @@ const fn bound(limits: &PlcLimits) -> usize {
         + 2 * limits.queue_bytes as usize
         + 3 * limits.topic_bytes as usize
         + 13 * text
-        + (2 + buffers) * buffer;
+        + 2 * buffer
+        + buffers * (buffer + buffer / 8);
     slots * (RUNGMQ_SIZE_PLC_BLOCK_BYTES + 4 * pointer + text)
         + 2 * buffers * buffer
         + limits.connections as usize * connection

@@ -1,36 +1,24 @@
 //! The blocks that build and read a buffer: MQTT_JSON_x, MQTT_BUF_WRITE and MQTT_BUF_READ.
 
 use super::Call;
-use crate::Error;
-use crate::app::{Format, Json, Kind};
+use crate::app::{Format, Kind};
 use crate::plc::ErrorId;
-use crate::plc::board::Buffer;
+use crate::plc::buffer::Buffer;
 use crate::plc::pins::{In, LONGEST_STRING, Out, Pins, table};
-use crate::protocol::wire::copy_to;
 
 pub fn json(call: &mut Call<'_, '_, impl Pins>, kind: Kind) -> Result<(), ErrorId> {
     use table::json::*;
-    let pins = call.pins;
+    let (pins, value) = (call.pins, VALUE.get(call.pins, kind));
     call.on_buffer((ENABLE, BUFFER), (DONE, LENGTH), &mut |buffer| {
-        append(buffer, CLEAR.get(pins), &mut |room, len| {
-            let value = VALUE.get(pins, kind).value(kind)?;
-            let json = if len == 0 { Json::new(room) } else { Ok(Json::resume(room, len)) };
-            match json.and_then(|mut json| Ok(json.add(KEY.get(pins), value)?.as_bytes().len())) {
-                Err(Error::TooLarge) => Err(ErrorId::BufferFull),
-                result => Ok(result?),
-            }
-        })
+        build(buffer, CLEAR.get(pins), |buffer| buffer.add(KEY.get(pins), value.value(kind)?))
     })
 }
 
 pub fn write(call: &mut Call<'_, '_, impl Pins>) -> Result<(), ErrorId> {
     use table::write::*;
-    let (pins, text) = (call.pins, TEXT.get(call.pins));
+    let pins = call.pins;
     call.on_buffer((ENABLE, BUFFER), (DONE, LENGTH), &mut |buffer| {
-        append(buffer, CLEAR.get(pins), &mut |room, len| {
-            let rest = room.get_mut(len..).and_then(|rest| copy_to(rest, text));
-            rest.map(|_| len + text.len()).ok_or(ErrorId::BufferFull)
-        })
+        build(buffer, CLEAR.get(pins), |buffer| buffer.append(TEXT.get(pins)))
     })
 }
 
@@ -60,16 +48,15 @@ fn part(bytes: &[u8], offset: i32, count: i32) -> Result<&[u8], ErrorId> {
     Ok(count.and_then(|count| rest.get(..count)).unwrap_or(rest))
 }
 
-/// Adds a part to the bytes in a room, and gives their new length.
-type Add<'a> = &'a mut dyn FnMut(&mut [u8], usize) -> Result<usize, ErrorId>;
-
-fn append(buffer: &mut Buffer<'_>, clears: bool, add: Add<'_>) -> Result<(), ErrorId> {
+fn build<'m>(
+    buffer: &mut Buffer<'m>,
+    clears: bool,
+    add: impl FnOnce(&mut Buffer<'m>) -> Result<(), ErrorId>,
+) -> Result<(), ErrorId> {
     if clears {
         buffer.clear();
     }
-    let added = add(buffer.room, buffer.len).map(|len| buffer.len = len);
-    buffer.is_incomplete |= added.is_err();
-    added
+    add(buffer).inspect_err(|_| buffer.is_incomplete = true)
 }
 
 impl<P: Pins> Call<'_, '_, P> {
@@ -83,7 +70,7 @@ impl<P: Pins> Call<'_, '_, P> {
             let buffer = self.desk()?.buffer(number.get(self.pins))?;
             let mut buffer = buffer.try_lock().ok_or(ErrorId::BufferBusy)?;
             let result = act(&mut buffer);
-            length.set(self.pins, buffer.len as i32);
+            length.set(self.pins, buffer.bytes().len() as i32);
             result
         });
         done.set(self.pins, result == Some(Ok(())));

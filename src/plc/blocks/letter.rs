@@ -30,7 +30,7 @@ pub fn publish_buffer(call: &mut Call<'_, '_, impl Pins>) -> Result<(), ErrorId>
         let letter = blank(qos(QOS.get(pins))?, RETAINED.get(pins));
         let buffer = call.desk()?.buffer(BUFFER.get(pins))?;
         let buffer = buffer.try_lock().ok_or(ErrorId::BufferBusy)?;
-        LENGTH.set(pins, buffer.len as i32);
+        LENGTH.set(pins, buffer.bytes().len() as i32);
         if buffer.is_incomplete {
             return Err(ErrorId::BufferIncomplete);
         }

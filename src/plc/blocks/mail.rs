@@ -10,7 +10,6 @@ use crate::plc::form::{BODY, DETAIL, Envelope, Form, Job, Mail, NAME, TO, Terms,
 use crate::plc::pins::{Out, Pins, Text, Time, table};
 use crate::plc::shared::elapsed;
 use crate::protocol::TopicFilter;
-use crate::protocol::wire::copy_to;
 
 pub fn message(call: &mut Call<'_, '_, impl Pins>) -> Result<(), ErrorId> {
     use table::message::*;
@@ -40,13 +39,13 @@ pub fn message(call: &mut Call<'_, '_, impl Pins>) -> Result<(), ErrorId> {
         Tray::Handed(envelope)
             if let Some(mut buffer) = buffer.map_or(Some(None), |it| it.try_lock().map(Some)) =>
         {
-            let room = buffer.as_ref().map_or(PAYLOAD.capacity(pins), |it| it.room.len());
+            let room = buffer.as_ref().map_or(PAYLOAD.capacity(pins), |it| it.capacity());
             let verdict = check_fit(envelope, [(topic, TOPIC.capacity(pins)), (payload, room)]);
             LENGTH.set(pins, count(envelope.length));
             if call.open(mail, verdict) {
                 if let Some(buffer) = &mut buffer {
-                    copy_to(buffer.room, payload);
-                    (buffer.len, buffer.is_incomplete) = (payload.len(), false);
+                    buffer.clear();
+                    buffer.append(payload)?;
                 }
                 show(pins, [(TOPIC, topic), (PAYLOAD, if number > 0 { &[] } else { payload })]);
                 WAS_RETAINED.set(pins, envelope.was_retained);
