@@ -1,10 +1,13 @@
 //! Runs the compilers of existing installations, which are only read.
 
+use std::env::consts::ARCH;
+use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use crate::program::{command, run};
-use crate::source::{Source, generated};
+use crate::library;
+use crate::program::{command, root, run};
+use crate::source::Source;
 
 fn installation(variable: &str) -> PathBuf {
     let path = env::var_os(variable).unwrap_or_else(|| panic!("{variable} is not set"));
@@ -33,28 +36,36 @@ pub fn strucpp(source: &Source, folder: &Path) -> PathBuf {
     strucpp.join("src/runtime/include")
 }
 
-/// Returns the folder of the headers that its output needs.
+/// Installs the blocks in a copy, and compiles there. Returns the folder of the headers.
 pub fn matiec(source: &Source, folder: &Path) -> PathBuf {
-    let webserver = installation("OPENPLC_V3").join("webserver");
-    fs::create_dir(folder.join("core")).unwrap();
+    let (original, copy) = (installation("OPENPLC_V3").join("webserver"), folder.join("webserver"));
+    fs::create_dir_all(copy.join("core")).unwrap();
     for part in ["lib", "core/lib", "core/c_blocks.h"] {
-        run(command("cp").arg("-RL").arg(webserver.join(part)).arg(folder.join(part)));
+        run(command("cp").arg("-RL").arg(original.join(part)).arg(copy.join(part)));
     }
-    let add = |list: &str, name: &str, line: &str, text: String| {
-        let list = folder.join(list);
-        fs::write(list.with_file_name(name), text).unwrap();
-        let before = fs::read_to_string(&list).unwrap();
-        if !before.contains(name) {
-            fs::write(list, format!("{before}\n{}\n", line.replace("NAME", name))).unwrap();
-        }
-    };
-    let (blocks, glue) = (generated("v3/rungmq_blocks.txt"), source.glue("v3/rungmq_glue.h"));
-    add("lib/ieclib.txt", "rungmq_blocks.txt", "{#include \"NAME\" }", blocks);
-    add("core/lib/iec_std_FB.h", "rungmq_glue.h", "#include \"NAME\"", glue);
+    run(command(package(source, folder)).arg(folder).env("DESTDIR", folder.join("root")));
 
-    fs::write(folder.join("program.st"), &source.text).unwrap();
-    run(command(webserver.join("iec2c"))
+    fs::write(copy.join("program.st"), &source.text).unwrap();
+    run(command(original.join("iec2c"))
         .args(["-f", "-l", "-p", "-r", "-R", "-a", "program.st"])
-        .current_dir(folder));
-    folder.join("core/lib")
+        .current_dir(&copy));
+    run(command("mv")
+        .args(["POUS.c", "POUS.h", "LOCATED_VARIABLES.h", "Config0.c", "Config0.h", "Res0.c"])
+        .args(["core/zz_rungmq.o", ".."])
+        .current_dir(&copy));
+    copy.join("core/lib")
+}
+
+/// Lays out what this machine needs of the package, and returns its installer.
+fn package(source: &Source, folder: &Path) -> PathBuf {
+    let package = folder.join("package");
+    for part in ["v3", "lib"] {
+        fs::create_dir_all(package.join(part)).unwrap();
+    }
+    for name in ["v3/rungmq_blocks.txt", "v3/rungmq_glue.h"] {
+        fs::write(package.join(name), source.glue(name)).unwrap();
+    }
+    symlink(library::released(), package.join("lib").join(ARCH)).unwrap();
+    symlink(root().join("openplc-plugin/install.sh"), package.join("install.sh")).unwrap();
+    package.join("install.sh")
 }

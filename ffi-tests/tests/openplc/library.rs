@@ -1,6 +1,6 @@
 //! Builds the library that the glue calls.
 
-use std::fs;
+use std::env::consts::ARCH;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
@@ -10,15 +10,7 @@ use crate::program::{cache, command, root, run};
 pub fn released() -> &'static Path {
     static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
         let folder = cache("openplc-library");
-        run(command("cargo")
-            .args(["rustc", "--locked", "--release", "--lib", "--crate-type", "staticlib"])
-            .args(["--no-default-features", "--features", "ffi,openplc", "--target-dir"])
-            .arg(&folder));
-        fs::copy(folder.join("release/librungmq.a"), folder.join("zz_rungmq.o")).unwrap();
-        run(command("gcc")
-            .args(["-shared", "-o", "librungmq_openplc.so", "zz_rungmq.o"])
-            .args(["start", "stop", "call"].map(|name| format!("-urungmq_openplc_{name}")))
-            .current_dir(&folder));
+        run(command(root().join("scripts/openplc-library")).arg(ARCH).arg(&folder));
         folder
     });
     &FOLDER

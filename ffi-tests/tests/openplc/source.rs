@@ -69,7 +69,7 @@ impl Source {
         }
     }
 
-    /// `rungmq.stlib` or `v3/rungmq_glue.h`, as this program has it.
+    /// A file of the package, as this program has it.
     pub fn glue(&self, name: &str) -> String {
         let glue = generated(name);
         match self.is_of_another_release {

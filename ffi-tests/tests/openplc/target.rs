@@ -67,9 +67,14 @@ impl Target {
         let headers = match self {
             Self::V3Real => compilers::matiec(source, &folder),
             Self::V4Real => compilers::strucpp(source, &folder),
-            _ => {
-                let stand_in = if self.is_v3() { stand_ins::matiec } else { stand_ins::strucpp };
-                stand_in(source, &folder);
+            Self::V3StandIn => {
+                let object = "zz_rungmq.o";
+                fs::copy(library::released().join(object), folder.join(object)).unwrap();
+                stand_ins::matiec(source, &folder);
+                sources().join("stand_ins")
+            }
+            Self::V4StandIn | Self::V4ThreadSanitized => {
+                stand_ins::strucpp(source, &folder);
                 sources().join("stand_ins")
             }
         };
@@ -93,8 +98,7 @@ impl Target {
         run(compiler()
             .arg(sources().join("v3_runtime.cpp"))
             .args(self.runner_objects())
-            .args(["Config0.o", "Res0.o"])
-            .arg(library::released().join("zz_rungmq.o"))
+            .args(["Config0.o", "Res0.o", "zz_rungmq.o"])
             .args(["-o", "runner", "-pthread", "-fpermissive", "-lrt"]));
     }
 
