@@ -64,8 +64,9 @@ build/examples/%: examples/%.c library
 	@mkdir -p $(@D)
 	$(CC) -std=c99 $(WARNINGS) $(CFLAGS) -Iinclude $< $(LIBRARY) -o $@
 
-size: tools ## Measure the client's flash, RAM and stack on each kind of chip
+size: tools ## Measure the client's flash, RAM and stack on each kind of chip, and an Arduino sketch's
 	@bench/on-chip footprint
+	@$(MAKE) --no-print-directory arduino-size
 
 header: ## Regenerate include/rungmq.h from src/ffi
 	$(CARGO) build --quiet --package ffi-tests

@@ -1,5 +1,5 @@
-//! Flash, RAM and stack on each kind of chip, against their limits. `make size` shows the table
-//! that is printed here, and docs/performance.md gives the method.
+//! Flash, RAM and stack on each kind of chip, against their limits. `make size` shows the tables
+//! that are printed here, and docs/performance.md gives the method.
 
 use std::fs;
 use std::process::Command;
@@ -67,10 +67,11 @@ fn flash(chip: &Chip, version: u8) -> u32 {
     run(script.arg(chip.archive())).trim_end().parse().unwrap()
 }
 
-fn memory(chip: &Chip) -> u32 {
+/// The bytes of a static array whose size is this C expression.
+fn memory(chip: &Chip, size: &str) -> u32 {
     let folder = TempDir::new().unwrap();
     let source = folder.path().join("memory.c");
-    fs::write(&source, format!("#include <rungmq.h>\nchar memory[{SMALL_CLIENT}];\n")).unwrap();
+    fs::write(&source, format!("#include <rungmq.h>\nchar memory[{size}];\n")).unwrap();
     sections(chip.gcc().args(["-fno-common", "-c"]).arg(source))[2]
 }
 
@@ -78,7 +79,7 @@ fn measure(chip: &'static Chip) -> [u32; 6] {
     [
         flash(chip, 4),
         flash(chip, 5),
-        memory(chip),
+        memory(chip, SMALL_CLIENT),
         added_by_a_client(chip, 5).1,
         check(chip, Part::Client),
         check(chip, Part::App),
@@ -99,4 +100,25 @@ fn each_chip_keeps_within_its_limits() {
         }
     }
     assert!(excesses.is_empty(), "{excesses:#?}");
+}
+
+#[test]
+fn a_client_with_half_the_send_buffer_and_queue_fits_a_kilobyte_and_a_half() {
+    let measured = [
+        ("The default limits", "RUNGMQ_DEFAULT_CLIENT_SIZE"),
+        ("The small client", SMALL_CLIENT),
+        (
+            "With a queue of 128 bytes, and one filter of 32",
+            "RUNGMQ_CLIENT_SIZE(2 * 256 + 128 + 32 + 64, 4, 1, 0, 4, 0)",
+        ),
+        (
+            "With a queue and a send buffer of 128 bytes each",
+            "RUNGMQ_CLIENT_SIZE(256 + 2 * 128 + 2 * 64, 4, 2, 0, 4, 0)",
+        ),
+    ]
+    .map(|(name, size)| (name, memory(&M4, size)));
+    print_table("Limits", ["RAM, Cortex-M4"], measured.map(|(name, it)| (name, [figure(it)])));
+
+    let [.., (_, smallest)] = measured;
+    assert!(smallest <= 1536, "{smallest}");
 }
