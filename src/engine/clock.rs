@@ -102,6 +102,12 @@ impl Clock {
         (self.era, self.anchor, self.span) = (self.era(), self.now, Self::LONGEST_SPAN);
     }
 
+    /// Makes the alarm ring now.
+    #[inline]
+    pub fn ring(&mut self) {
+        self.span = 0;
+    }
+
     /// Makes the alarm ring within `delay` milliseconds.
     #[apply(shared)]
     pub fn wake_in(&mut self, delay: u32) {

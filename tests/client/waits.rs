@@ -215,3 +215,48 @@ fn timers_are_judged_however_a_scan_publishes() {
         assert_eq!(rig.faults().first(), Some(&Fault::KeepAliveTimeout));
     }
 }
+
+#[test]
+fn a_finish_goes_on_as_soon_as_its_last_message_times_out() {
+    for mut setup in Setup::each() {
+        setup.config.keep_alive_s = 0;
+        let mut rig = setup.connected();
+        rig.broker().fall_silent();
+        rig.publish_untracked(Publication::new("a", "1", AtLeastOnce), Supersede::Never).unwrap();
+        rig.finish(100_000);
+        rig.advance_seconds(200);
+        assert_eq!(rig.endings(), [(60_000, Fault::None)]);
+    }
+}
+
+#[test]
+fn a_finish_from_the_handler_of_a_new_connection_does_not_wait_for_its_deadline() {
+    for setup in Setup::each() {
+        let mut rig = setup.idle();
+        rig.on_event(|event, handle| {
+            if let Event::Connected { .. } = event {
+                handle.finish(5000);
+            }
+        });
+        rig.connect();
+        rig.advance_seconds(10);
+        assert_eq!(rig.endings(), [(0, Fault::None)]);
+    }
+}
+
+#[test]
+fn a_call_from_the_handler_of_a_timeout_does_not_wait_for_an_alarm() {
+    for mut setup in Setup::each() {
+        setup.config.keep_alive_s = 0;
+        let mut rig = setup.connected();
+        rig.broker().fall_silent();
+        rig.on_event(|event, handle| {
+            if let Event::Concluded(_) = event {
+                handle.disconnect();
+            }
+        });
+        rig.send("tank/level", "71", AtLeastOnce);
+        rig.advance_seconds(200);
+        assert_eq!(rig.endings(), [(60_000, Fault::None)]);
+    }
+}

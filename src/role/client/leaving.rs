@@ -42,9 +42,15 @@ impl Connection<'_> {
     }
 }
 
+/// Whether a finish has nothing left to wait for.
+#[inline]
+pub fn is_drained(handle: &Handle<'_>) -> bool {
+    handle.publisher.ledger.tally.pending() == 0
+        && !(handle.is_connected() && handle.subscriptions.is_busy())
+}
+
 fn follow(handle: &mut Handle<'_>, link: &mut dyn Transport) -> Step<'static> {
-    let unconfirmed = handle.publisher.ledger.tally.pending();
-    let is_drained = unconfirmed == 0 && !(handle.is_connected() && handle.subscriptions.is_busy());
+    let (unconfirmed, is_drained) = (handle.publisher.ledger.tally.pending(), is_drained(handle));
     let Handle { connection, line, .. } = handle;
     let (wish, stop) = (connection.wish, &mut connection.stop);
     if wish == Wish::Stay {

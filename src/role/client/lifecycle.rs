@@ -5,6 +5,7 @@ use super::dialect::Terms;
 use super::dialer::Reached;
 use super::event::Step;
 use super::input::Input;
+use super::leaving::{Wish, is_drained};
 use super::status::Failure;
 use super::subscriptions::Renewal;
 use super::watchdog::Backlog;
@@ -51,6 +52,10 @@ pub fn advance(
         Phase::Connected => {
             let is_waiting = has_more || !input.inbox.is_empty();
             upkeep::run(handle, Backlog { is_waiting, is_long: input.inbox.is_long() })?;
+            // The upkeep may have settled the last thing that a finish was waiting for.
+            if handle.connection.wish == Wish::Drain && is_drained(handle) {
+                handle.line.wake();
+            }
         }
         _ => {}
     }

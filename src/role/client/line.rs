@@ -91,9 +91,11 @@ impl<'m> Line<'m> {
             && self.capabilities.offers(record.qos, record.retain)
     }
 
-    /// Has the next poll look after the connection.
+    /// Has the next poll look after the connection. The alarm rings, so that a poll whose timers
+    /// have been judged already does not ask to wait.
     #[inline]
     pub fn wake(&mut self) {
         (self.has_chores, self.is_restless) = (true, true);
+        self.clock.ring();
     }
 }

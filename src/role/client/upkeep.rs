@@ -51,7 +51,7 @@ fn send_subscriptions(handle: &mut Handle<'_>) {
             return;
         }
     }
-    handle.line.clock.wake_in(0);
+    handle.line.clock.ring();
 }
 
 /// After an overrun, asks for the messages left unanswered once those before them are released.
