@@ -47,7 +47,7 @@ pub struct Limits {
 
 /// cbindgen:ignore
 impl Limits {
-    /// Limits that suit a controller. They take about 30 kB.
+    /// Limits that suit a controller. They take about 31 kB, or 33 kB on a 64-bit host.
     pub const DEFAULT: Self = Self {
         size: size_of::<Self>() as u32,
         receive_buffer: 2048,
