@@ -1,8 +1,8 @@
 //! Where blocks meet their connections, whichever tasks call them.
 //!
 //! An active block holds a slot with a [`Form`]. The block and the session each hold that for a
-//! moment; one that finds it held goes on, and tries again at its next call. So no task waits, and
-//! one that is preempted delays no other block than that one.
+//! moment; one that finds it held goes on, and tries again at its next call. So no task waits.
+//! One that is preempted delays only that block, and any letters that are in line behind its own.
 
 use super::buffer::Buffer;
 use super::form::{Form, Job};
@@ -35,16 +35,17 @@ pub struct Desk<'m> {
     /// The ERROR_ID that says why there is no session, unless one is on its way; or 0.
     pub condition: Word,
     pub is_connected: Word,
-    pub report: Lock<Option<Report>>,
-    pub buffers: &'m [Lock<Buffer<'m>>],
+    /// The ERROR_ID with which the last connection or attempt failed, or 0.
+    pub last_fault: Word,
+    /// With the counts of earlier sessions added.
+    pub status: Lock<Option<Status>>,
+    pub buffers: &'m [SharedBuffer<'m>],
 }
 
-/// What MQTT_STATUS shows.
-#[derive(Clone, Copy)]
-pub struct Report {
-    /// With the counts of earlier sessions added.
-    pub status: Status,
-    pub fault: Option<ErrorId>,
+pub struct SharedBuffer<'m> {
+    pub buffer: Lock<Buffer<'m>>,
+    /// Whether a part has failed to go in, perhaps because another task held the buffer.
+    pub is_incomplete: Word,
 }
 
 impl<'m> Desk<'m> {
@@ -54,7 +55,7 @@ impl<'m> Desk<'m> {
     const fn size(limits: &PlcLimits) -> usize {
         total(&[
             times(2, Bits::size(limits.slots())),
-            room_for::<Lock<Buffer<'_>>>(limits.buffers),
+            room_for::<SharedBuffer<'_>>(limits.buffers),
             times(limits.buffers, Buffer::size(limits.buffer_bytes)),
         ])
     }
@@ -70,9 +71,11 @@ impl<'m> Desk<'m> {
             lease: Lease::default(),
             condition: Word::default(),
             is_connected: Word::default(),
-            report: Lock::new(None),
+            last_fault: Word::default(),
+            status: Lock::new(None),
             buffers: carver.table_with(limits.buffers.into(), |carver, _| {
-                Buffer::carve(carver, limits.buffer_bytes).map(Lock::new)
+                let buffer = Lock::new(Buffer::carve(carver, limits.buffer_bytes)?);
+                Some(SharedBuffer { buffer, is_incomplete: Word::default() })
             })?,
         })
     }
@@ -89,7 +92,7 @@ impl<'m> Desk<'m> {
     }
 
     /// The buffer of a number from 1.
-    pub fn buffer(&self, number: u16) -> Result<&Lock<Buffer<'m>>, ErrorId> {
+    pub fn buffer(&self, number: u16) -> Result<&'m SharedBuffer<'m>, ErrorId> {
         self.buffers.get(usize::from(number).wrapping_sub(1)).ok_or(ErrorId::InvalidBuffer)
     }
 }
@@ -146,7 +149,8 @@ impl<'m> Board<'m> {
 
     /// Finds a free slot, and holds its form.
     pub fn find_free(&self, is_large: bool) -> Option<(u16, Guard<'m, Form<'m>>)> {
-        self.taken.others().filter(|&it| (it >= self.first_large) == is_large).find_map(|number| {
+        let free = self.taken.others(if is_large { self.first_large } else { 0 });
+        free.take_while(|&it| is_large || it < self.first_large).find_map(|number| {
             let form = self.slot(number)?.form.try_lock()?;
             (!self.taken.has(number)).then_some((number, form))
         })
@@ -164,6 +168,7 @@ impl<'m> Board<'m> {
         (form.job, form.letter, form.refusal) = (Job::None, None, None);
         self.taken.remove(number);
         if let Some(desk) = self.desks.get(usize::from(form.client)) {
+            desk.posted.remove(number);
             desk.changed.insert(number);
         }
     }

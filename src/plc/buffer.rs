@@ -12,8 +12,6 @@ pub struct Buffer<'m> {
     outline: Outline<'m>,
     /// Whether it holds text that the outline knows nothing of.
     has_text: bool,
-    /// Whether a part failed to go in.
-    pub is_incomplete: bool,
 }
 
 impl<'m> Buffer<'m> {
@@ -24,7 +22,7 @@ impl<'m> Buffer<'m> {
     pub fn carve(carver: &mut Carver<'m>, bytes: u16) -> Option<Self> {
         let outline = Outline::new(carver.bytes(Outline::size(bytes.into()))?);
         let room = carver.bytes(bytes.into())?;
-        Some(Self { room, len: 0, outline, has_text: false, is_incomplete: false })
+        Some(Self { room, len: 0, outline, has_text: false })
     }
 
     pub fn capacity(&self) -> usize {
@@ -36,7 +34,7 @@ impl<'m> Buffer<'m> {
     }
 
     pub fn clear(&mut self) {
-        (self.len, self.has_text, self.is_incomplete) = (0, false, false);
+        (self.len, self.has_text) = (0, false);
         self.outline.clear();
     }
 

@@ -3,7 +3,7 @@
 
 use core::task::Poll;
 
-use super::board::{Board, Desk, Report};
+use super::board::{Board, Desk};
 use super::host::{Host, Options, Settings};
 use super::shared::elapsed;
 use super::texts::Texts;
@@ -28,7 +28,7 @@ pub struct Connection<'m, H: Host<'m>> {
     texts: Texts<'m, 4>,
     options: Options,
     /// The sums of the sessions that have ended.
-    past: Option<Report>,
+    past: Option<Status>,
     longest_us: u32,
     /// The time of the scan before, and the next slot to look at.
     scanned_at: Option<u32>,
@@ -100,8 +100,7 @@ impl<'m, H: Host<'m>> Connection<'m, H> {
             (Phase::Off, _) => ErrorId::ClientDisabled as u32,
             (_, error) => error.map_or(0, |_| ErrorId::ClientFailed as u32),
         });
-        let mut report =
-            self.past.map(|past| Report { fault: standing.error.or(past.fault), ..past });
+        let mut total = self.past;
         if let Some(session) = &mut self.session {
             session.scan(board, desk, self.phase == Phase::Leaving, now_ms);
             let status = session.status();
@@ -112,13 +111,13 @@ impl<'m, H: Host<'m>> Connection<'m, H> {
                 is_session_present: is_connected && status.session_present,
                 error: session.fault().filter(|_| self.phase == Phase::Running && !is_connected),
             };
-            report = Some(add(self.past, Report { status, fault: session.fault() }));
+            total = Some(add(self.past, status));
         }
         desk.is_connected.set(standing.is_connected.into());
+        standing.error.iter().for_each(|&error| desk.last_fault.set(error as u32));
         self.longest_us = self.longest_us.max(self.host.microseconds().wrapping_sub(started_us));
-        if let Some(mut shown) = desk.report.try_lock() {
-            *shown = report;
-            shown.iter_mut().for_each(|it| it.status.max_poll_us = self.longest_us);
+        if let Some(mut shown) = desk.status.try_lock() {
+            *shown = total.map(|total| Status { max_poll_us: self.longest_us, ..total });
         }
         standing
     }
@@ -188,7 +187,7 @@ impl<'m, H: Host<'m>> Connection<'m, H> {
             oldest_pending_ms: 0,
             ..status
         };
-        self.past = Some(add(self.past, Report { status, fault: session.fault() }));
+        self.past = Some(add(self.past, status));
         desk.session.add(1);
         self.host.close(session);
     }
@@ -202,12 +201,12 @@ impl<'m, H: Host<'m>> Connection<'m, H> {
     }
 }
 
-fn add(past: Option<Report>, Report { mut status, fault }: Report) -> Report {
-    let Some(past) = past else { return Report { status, fault } };
+fn add(past: Option<Status>, mut status: Status) -> Status {
+    let Some(past) = past else { return status };
     macro_rules! add {
-        ($($count:ident),*) => { $(status.$count = status.$count.wrapping_add(past.status.$count);)* };
+        ($($count:ident),*) => { $(status.$count = status.$count.wrapping_add(past.$count);)* };
     }
     add!(connects, disconnects, published, received, publish_failures);
     add!(protocol_errors, superseded, ack_timeouts, dropped);
-    Report { status, fault: fault.or(past.fault) }
+    status
 }

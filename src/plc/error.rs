@@ -25,7 +25,7 @@ pub enum ErrorId {
     Duplicate = 0x0106,
     /// Too many blocks are active at once, or their topics take too much memory. Use fewer, or raise the limits.
     TooManyBlocks = 0x0107,
-    /// The block was not called for too long, so its result is unknown. Call it in every scan while it is BUSY.
+    /// The block was not called for too long, and has lost its result or its waiting messages. Call it in every scan.
     NotCalled = 0x0108,
     /// The system refused a thread, a socket or memory. Raise the runtime's limits.
     System = 0x0109,

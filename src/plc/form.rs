@@ -5,6 +5,7 @@
 
 use super::ErrorId;
 use super::pins::Time;
+use super::shared::elapsed;
 use super::texts::Texts;
 use crate::QoS;
 use crate::app::Kind;
@@ -46,11 +47,19 @@ pub enum Job {
 pub struct Letter {
     pub qos: QoS,
     pub retain: bool,
+    pub posted_at: u32,
     /// How long a response is awaited, if one is.
     pub timeout_ms: Option<u32>,
     pub stage: Stage,
     /// The length of the response.
     pub length: u32,
+}
+
+impl Letter {
+    /// For how much longer a response is awaited, if one is.
+    pub fn time_left(&self, now_ms: u32) -> Option<u32> {
+        Some(self.timeout_ms?.saturating_sub(elapsed(self.posted_at, now_ms)))
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -89,6 +98,13 @@ pub struct Pace {
     pub qos: u8,
     pub retain: bool,
     pub on_change: bool,
+}
+
+impl Pace {
+    /// Whether only a trigger publishes.
+    pub fn is_manual(&self) -> bool {
+        !self.on_change && self.period == Time(0)
+    }
 }
 
 /// The latest value of a topic.

@@ -142,9 +142,10 @@ impl<'m> Bits<'m> {
         numbers(self.0.iter().map(Word::get))
     }
 
-    /// What is not in the set, up to a multiple of 32.
-    pub fn others(self) -> impl Iterator<Item = u16> {
-        numbers(self.0.iter().map(|word| !word.get()))
+    /// What is not in the set, from `first` up to a multiple of 32.
+    pub fn others(self, first: u16) -> impl Iterator<Item = u16> {
+        let words = self.0.iter().skip(usize::from(first / 32)).map(|word| !word.get());
+        numbers(words).map(move |it| it.wrapping_add(first & !31)).filter(move |&it| it >= first)
     }
 
     /// Empties the set into one that a single task owns, and says whether it had any member.
@@ -183,10 +184,10 @@ pub struct Lease(Word);
 impl Lease {
     const LONGEST_MS: u32 = 3_600_000;
 
-    /// Allows four times the gap since the block's last call, so that a slow task keeps its own.
+    /// Allows four periods, so that a slow task keeps its own.
     #[inline]
-    pub fn renew(&self, now_ms: u32, gap_ms: u32, least_ms: u32) {
-        let span = gap_ms.min(Self::LONGEST_MS / 4).wrapping_mul(4).max(least_ms);
+    pub fn renew(&self, now_ms: u32, period_ms: u32, least_ms: u32) {
+        let span = period_ms.min(Self::LONGEST_MS / 4).wrapping_mul(4).max(least_ms);
         self.0.set(now_ms.wrapping_add(span) | 1);
     }
 

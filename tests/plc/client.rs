@@ -212,11 +212,11 @@ fn a_presence_that_changes_or_goes_leaves_its_old_topic_offline() {
     let presence = plant.add("MQTT_PRESENCE");
     for topic in ["old", "new"] {
         presence.set("TOPIC", topic);
-        plant.run(300);
+        plant.run(1300);
         assert_eq!((presence.is("ACTIVE"), will(&plant)), (true, Some(format!("{topic} offline"))));
     }
     plant.stop_calling(&presence);
-    plant.run(11_000);
+    plant.run(12_000);
     assert_eq!(plant.published(), ["old online", "old offline", "new online", "new offline"]);
     assert_eq!((plant.client().is("CONNECTED"), will(&plant)), (true, None));
 }
@@ -229,7 +229,7 @@ fn a_second_presence_is_refused() {
         block.set("TOPIC", topic);
         block
     });
-    plant.run(500);
+    plant.run(1500);
     assert_eq!((first.is("ACTIVE"), second.error()), (true, Some(ErrorId::Duplicate)));
 }
 
@@ -244,4 +244,39 @@ fn if_offline_is_not_confirmed_the_will_stands_in_for_it() {
     plant.run(2000);
     assert!(!plant.broker().is_open);
     assert!(!matches!(plant.broker().last_packet(), Sent::Disconnect(..)));
+}
+
+#[test]
+fn a_fault_that_is_over_does_not_come_back_when_the_presence_changes() {
+    let mut plant = Plant::connected();
+    plant.take_broker_down();
+    plant.run(5000);
+    plant.bring_broker_up();
+    plant.add("MQTT_PRESENCE").set("TOPIC", "p");
+    for _ in 0..150 {
+        plant.scan();
+        assert_eq!(plant.client().error(), None);
+    }
+}
+
+#[test]
+fn a_presence_text_that_keeps_changing_does_not_hammer_the_broker() {
+    let mut plant = Plant::connected();
+    let (presence, status) = (plant.add("MQTT_PRESENCE"), plant.add("MQTT_STATUS"));
+    presence.set("TOPIC", "p");
+    for scan in 0..1000 {
+        presence.set("ONLINE", scan.to_string());
+        plant.scan();
+    }
+    let connects = plant.broker().pick(|it| matches!(it, Sent::Connect(..)).then_some(())).len();
+    assert!(connects < 20, "{connects} CONNECTs in 10 s, {} accepted", status.count("CONNECTS"));
+}
+
+#[test]
+fn status_says_why_the_first_attempt_failed() {
+    let mut plant = Plant::empty();
+    plant.add_client(0).set("PROFILE", "nowhere");
+    let status = plant.add("MQTT_STATUS");
+    plant.run(500);
+    assert_eq!(status.count("STATUS"), ErrorId::ProfileMissing as i64);
 }

@@ -128,3 +128,30 @@ fn each_bad_input_has_its_own_error() {
         assert_eq!(block.error(), Some(error));
     }
 }
+
+fn with_three_messages() -> (Plant, Block) {
+    let mut plant = Plant::connected();
+    let block = plant.enable("MQTT_MESSAGE", "a");
+    block.set("ACK", false);
+    plant.settle();
+    (0..3).for_each(|_| plant.live("a", "1"));
+    plant.settle();
+    (plant, block)
+}
+
+#[test]
+fn mail_that_goes_with_a_lost_slot_is_not_lost_silently() {
+    let (mut plant, block) = with_three_messages();
+    plant.stop_calling(&block);
+    plant.run(11_000);
+    plant.call(&block);
+    assert_eq!(block.error(), Some(ErrorId::NotCalled));
+}
+
+#[test]
+fn mail_that_waits_when_qos_changes_is_not_lost_silently() {
+    let (mut plant, block) = with_three_messages();
+    block.set("QOS", 2);
+    plant.settle();
+    assert_eq!((block.error(), block.count("LOST")), (Some(ErrorId::Overrun), 3));
+}

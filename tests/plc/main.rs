@@ -12,6 +12,7 @@ mod instance;
 mod linux;
 mod mail;
 mod plant;
+mod preemption;
 mod publishing;
 mod requests;
 mod slots;

@@ -131,3 +131,29 @@ fn each_bad_input_and_refusal_has_its_own_error() {
         assert_eq!(block.error(), Some(error));
     }
 }
+
+#[test]
+fn a_letter_given_up_on_one_connection_does_not_reorder_later_ones() {
+    let mut plant = Plant::connected();
+    plant.connect(1);
+    let client = plant.client();
+    client.set("ENABLE", false);
+    plant.run(2000);
+    // Slot 0 stays marked as posted on connection 0.
+    plant.execute("MQTT_PUBLISH", "a", "given up");
+    plant.settle();
+    // Connection 1 gives slot 0 its sequence number 1.
+    for _ in 0..2 {
+        plant.execute("MQTT_PUBLISH", "b", "").set("CLIENT", 1);
+        plant.settle();
+    }
+    let [_, freed] = ["x", "y"].map(|topic| plant.enable("MQTT_SUB_INT", topic));
+    client.set("ENABLE", true);
+    plant.scan();
+    plant.execute("MQTT_PUBLISH", "a", "first");
+    plant.scan();
+    freed.set("ENABLE", false);
+    plant.execute("MQTT_PUBLISH", "a", "second");
+    plant.run(1000);
+    assert_eq!(plant.published(), ["a first", "a second"]);
+}

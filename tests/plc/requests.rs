@@ -1,6 +1,7 @@
 //! MQTT_REQUEST and MQTT_RESPOND.
 
 use crate::plant::*;
+use crate::rig::{PUBACK, ReasonCode, ack_with};
 
 /// Has the broker pass on each message that it has taken.
 fn echo(plant: &mut Plant) {
@@ -97,4 +98,75 @@ fn a_responder_gives_up_what_it_cannot_or_does_not_answer() {
     plant.settle();
     assert_eq!((responder.string("REQUEST"), responder.error()), ("second".into(), None));
     assert_eq!(plant.published(), NOTHING);
+}
+
+#[test]
+fn a_request_whose_timeout_passes_between_sessions_is_never_sent() {
+    let mut plant = Plant::connected();
+    plant.broker().fall_silent();
+    plant.execute("MQTT_PUBLISH", "a", "1");
+    plant.settle();
+    plant.client().set("KEEP_ALIVE", Ms(30_000));
+    plant.settle();
+    let asker = plant.execute("MQTT_REQUEST", "ask", "open the valve");
+    asker.set("TIMEOUT", Ms(200));
+    plant.run(500);
+    let was_busy = asker.is("BUSY");
+    plant.broker().behave();
+    plant.run(3000);
+    assert_eq!((was_busy, plant.published()), (false, vec![]));
+}
+
+#[test]
+fn a_request_ends_though_the_clients_inputs_keep_changing() {
+    let mut plant = Plant::connected();
+    let asker = plant.add("MQTT_REQUEST");
+    for scan in 0..6000 {
+        plant.client().set("CLIENT_ID", scan.to_string());
+        asker.set("EXECUTE", scan > 100).set("TOPIC", "ask");
+        plant.scan();
+    }
+    assert!(asker.is("ERROR"), "BUSY for a minute, with a TIMEOUT of 5 s");
+}
+
+#[test]
+fn an_answer_is_not_done_by_the_acknowledgement_of_an_earlier_one() {
+    let mut plant = Plant::connected();
+    let (client, responder) = (plant.client(), plant.enable("MQTT_RESPOND", "ask"));
+    plant.settle();
+    plant.broker().fall_silent();
+    plant.broker().deliver(&request("first"));
+    plant.broker().deliver(&request("second"));
+    plant.settle();
+    responder.set("EXECUTE", true).set("RESPONSE", "one");
+    plant.settle();
+    let id = plant.broker().pick(|it| match it {
+        Sent::Publish(letter) => Some(letter.id),
+        _ => None,
+    })[0];
+    plant.stop_calling(&client);
+    plant.run(2500);
+    assert_eq!(responder.error(), Some(ErrorId::NoClient));
+    plant.program.insert(0, client);
+    responder.set("EXECUTE", false);
+    plant.settle();
+    assert_eq!(responder.string("REQUEST"), "second");
+    // The broker acknowledges the first answer, and never the second.
+    let ack = ack_with(PUBACK, id, ReasonCode::SUCCESS);
+    plant.broker().script(move |each| match each.packet {
+        Sent::Publish(_) => Reply::With(ack.clone()),
+        _ => Reply::Usual,
+    });
+    responder.set("EXECUTE", true).set("RESPONSE", "two");
+    plant.settle();
+    assert!(!responder.is("DONE"));
+}
+
+#[test]
+fn a_responder_on_3_1_1_says_that_it_needs_5_0() {
+    let mut plant = Plant::empty();
+    plant.add_client(0).set("PROTOCOL", 4);
+    let responder = plant.enable("MQTT_RESPOND", "ask");
+    plant.run(1000);
+    assert_eq!(responder.error(), Some(ErrorId::NeedsVersion5));
 }

@@ -31,12 +31,12 @@ fn a_block_of_a_slow_task_keeps_its_slot() {
     let mut plant = Plant::connected();
     let block = plant.enable("MQTT_SUB_INT", "a");
     plant.stop_calling(&block);
-    for value in 0..4 {
+    for value in 0..5 {
         plant.run(60_000);
         plant.live("a", value.to_string());
         plant.scan();
         plant.call(&block);
-        assert!(value < 2 || block.count("VALUE") == value);
+        assert!(value < 3 || block.count("VALUE") == value);
     }
 }
 
@@ -57,7 +57,7 @@ fn a_publish_that_is_called_just_once_goes_out_once() {
     let block = plant.execute("MQTT_PUBLISH", "a", "1");
     plant.scan();
     plant.stop_calling(&block);
-    plant.run(20_000);
+    plant.run(61_000);
     plant.bring_broker_up();
     plant.program.push(block.clone());
     plant.settle();
@@ -118,4 +118,42 @@ fn blocks_that_come_and_go_at_random_leave_nothing_behind() {
     assert!(
         fresh.iter().all(|block| block.error().is_none()) && plant.broker().filters.len() == 100
     );
+}
+
+#[test]
+fn a_value_whose_block_got_one_pulse_of_en_is_not_repeated_for_an_hour() {
+    let mut plant = Plant::connected();
+    let output = plant.enable("MQTT_PUB_INT", "v");
+    output.set("PERIOD", Ms(1000));
+    plant.settle();
+    plant.stop_calling(&output);
+    plant.run(120_000);
+    plant.call(&output);
+    plant.published();
+    plant.run(400_000);
+    let count = plant.published().len();
+    assert!(count < 20, "{count} messages from a block that is not called");
+}
+
+#[test]
+fn a_pause_of_the_whole_plc_fails_no_publish_on_an_earlier_rung() {
+    let mut plant = Plant::empty();
+    let block = plant.add("MQTT_PUBLISH");
+    plant.connect(0);
+    block.set("EXECUTE", true).set("TOPIC", "a");
+    plant.scan();
+    plant.now_ms = plant.now_ms.wrapping_add(3000);
+    plant.settle();
+    assert_eq!(block.error(), None);
+}
+
+#[test]
+fn a_block_in_a_task_of_15_s_gets_its_first_result() {
+    let mut plant = Plant::connected();
+    let block = plant.execute("MQTT_PUBLISH", "a", "1");
+    plant.scan();
+    plant.stop_calling(&block);
+    plant.run(15_000);
+    plant.call(&block);
+    assert_eq!(block.error(), None);
 }

@@ -1,6 +1,7 @@
 //! MQTT_PUB_x.
 
 use crate::plant::*;
+use crate::rig::{PUBACK, ReasonCode, ack_with};
 
 #[test]
 fn each_type_is_published_as_text() {
@@ -121,4 +122,50 @@ fn a_disabled_block_publishes_nothing() {
     block.set("ENABLE", false).set("VALUE", 1).set("TRIGGER", true);
     plant.run(5000);
     assert_eq!((plant.published(), block.count("SENT")), (vec!["a 0".into()], 0));
+}
+
+#[test]
+fn a_full_queue_is_no_longer_an_error_once_it_has_emptied() {
+    let mut plant = Plant::connected();
+    let output = plant.enable("MQTT_PUB_INT", "v");
+    plant.settle();
+    plant.broker().fall_silent();
+    (0..LIMITS.queue_slots).for_each(|_| _ = plant.execute("MQTT_PUBLISH", "a", "1"));
+    plant.settle();
+    output.set("VALUE", 1);
+    plant.settle();
+    assert_eq!(output.error(), Some(ErrorId::QueueFull));
+    output.set("VALUE", 0);
+    plant.settle();
+    let ids = plant.broker().pick(|it| match it {
+        Sent::Publish(letter) if letter.topic == "a" => Some(letter.id),
+        _ => None,
+    });
+    let ack = |id| ack_with(PUBACK, id, ReasonCode::SUCCESS);
+    plant.broker().send(&ids.into_iter().flat_map(ack).collect::<Vec<_>>());
+    let status = plant.add("MQTT_STATUS");
+    plant.run(10_000);
+    assert_eq!((status.count("PENDING"), output.error()), (0, None));
+}
+
+#[test]
+fn a_new_connection_does_not_publish_an_old_triggered_value() {
+    let mut plant = Plant::connected();
+    let output = plant.enable("MQTT_PUB_INT", "v");
+    output.set("ON_CHANGE", false).set("VALUE", 1).set("TRIGGER", true);
+    plant.settle();
+    assert_eq!(plant.published(), ["v 1"]);
+    output.set("VALUE", 2);
+    plant.take_broker_down();
+    plant.bring_broker_up();
+    assert_eq!(plant.published(), NOTHING);
+}
+
+#[test]
+fn a_value_that_waits_for_a_disabled_client_is_busy() {
+    let mut plant = Plant::empty();
+    plant.add_client(0).set("ENABLE", false);
+    let output = plant.enable("MQTT_PUB_INT", "v");
+    plant.settle();
+    assert!(output.is("BUSY"));
 }

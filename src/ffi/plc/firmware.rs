@@ -11,6 +11,7 @@ use crate::engine::total;
 use crate::ffi::app::home::{self, Part};
 use crate::ffi::arguments::{check, optional_text, options, reference, rungmq_result, string};
 use crate::ffi::transport::{Functions, rungmq_transport};
+use crate::link::Endpoint;
 use crate::plc::{ErrorId, Host, Login, Plc, PlcLimits, Session, Settings, refuse};
 
 /// The function blocks of a PLC. It lives in the memory that rungmq_plc_init was given.
@@ -91,7 +92,7 @@ impl FirmwareHost {
             }
             let login = Login {
                 host: optional_text(given.host)?.unwrap_or_default(),
-                port: given.port,
+                port: if given.port == 0 && options.tls { Endpoint::TLS_PORT } else { given.port },
                 client_id: optional_text(given.client_id)?.unwrap_or_default(),
                 user_name: optional_text(given.user_name)?,
                 password: string(given.password).ok(),

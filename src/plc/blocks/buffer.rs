@@ -9,23 +9,23 @@ use crate::plc::pins::{In, LONGEST_STRING, Out, Pins, table};
 pub fn json(call: &mut Call<'_, '_, impl Pins>, kind: Kind) -> Result<(), ErrorId> {
     use table::json::*;
     let (pins, value) = (call.pins, VALUE.get(call.pins, kind));
-    call.on_buffer((ENABLE, BUFFER), (DONE, LENGTH), &mut |buffer| {
-        build(buffer, CLEAR.get(pins), |buffer| buffer.add(KEY.get(pins), value.value(kind)?))
+    call.on_buffer((ENABLE, BUFFER, Some(CLEAR)), (DONE, LENGTH), &mut |buffer| {
+        buffer.add(KEY.get(pins), value.value(kind)?)
     })
 }
 
 pub fn write(call: &mut Call<'_, '_, impl Pins>) -> Result<(), ErrorId> {
     use table::write::*;
     let pins = call.pins;
-    call.on_buffer((ENABLE, BUFFER), (DONE, LENGTH), &mut |buffer| {
-        build(buffer, CLEAR.get(pins), |buffer| buffer.append(TEXT.get(pins)))
+    call.on_buffer((ENABLE, BUFFER, Some(CLEAR)), (DONE, LENGTH), &mut |buffer| {
+        buffer.append(TEXT.get(pins))
     })
 }
 
 pub fn read(call: &mut Call<'_, '_, impl Pins>) -> Result<(), ErrorId> {
     use table::read::*;
     let (pins, path) = (call.pins, JSON_KEY.get(call.pins));
-    call.on_buffer((ENABLE, BUFFER), (DONE, LENGTH), &mut |buffer| {
+    call.on_buffer((ENABLE, BUFFER, None), (DONE, LENGTH), &mut |buffer| {
         let mut text = part(buffer.bytes(), OFFSET.get(pins), COUNT.get(pins))?;
         let mut room = [0; LONGEST_STRING];
         if !path.is_empty() {
@@ -48,29 +48,29 @@ fn part(bytes: &[u8], offset: i32, count: i32) -> Result<&[u8], ErrorId> {
     Ok(count.and_then(|count| rest.get(..count)).unwrap_or(rest))
 }
 
-fn build<'m>(
-    buffer: &mut Buffer<'m>,
-    clears: bool,
-    add: impl FnOnce(&mut Buffer<'m>) -> Result<(), ErrorId>,
-) -> Result<(), ErrorId> {
-    if clears {
-        buffer.clear();
-    }
-    add(buffer).inspect_err(|_| buffer.is_incomplete = true)
-}
-
 impl<P: Pins> Call<'_, '_, P> {
+    /// A block that writes has a CLEAR.
     fn on_buffer(
         &self,
-        (enable, number): (In<bool>, In<u16>),
+        (enable, number, clear): (In<bool>, In<u16>, Option<In<bool>>),
         (done, length): (Out<bool>, Out<i32>),
         act: &mut dyn FnMut(&mut Buffer<'_>) -> Result<(), ErrorId>,
     ) -> Result<(), ErrorId> {
+        let clears = clear.map(|pin| pin.get(self.pins));
         let result = enable.get(self.pins).then(|| {
-            let buffer = self.desk()?.buffer(number.get(self.pins))?;
-            let mut buffer = buffer.try_lock().ok_or(ErrorId::BufferBusy)?;
-            let result = act(&mut buffer);
-            length.set(self.pins, buffer.bytes().len() as i32);
+            let shared = self.desk()?.buffer(number.get(self.pins))?;
+            let result = shared.buffer.try_lock().map_or(Err(ErrorId::BufferBusy), |mut buffer| {
+                if clears == Some(true) {
+                    buffer.clear();
+                    shared.is_incomplete.set(0);
+                }
+                let result = act(&mut buffer);
+                length.set(self.pins, buffer.bytes().len() as i32);
+                result
+            });
+            if clears.is_some() && result.is_err() {
+                shared.is_incomplete.set(1);
+            }
             result
         });
         done.set(self.pins, result == Some(Ok(())));

@@ -1,6 +1,6 @@
 //! One call of a block, and how it comes by its form.
 
-use super::memory::Memory;
+use super::memory::{Flag, Memory};
 use crate::plc::ErrorId;
 use crate::plc::board::{Board, Desk, Slot};
 use crate::plc::form::Form;
@@ -14,9 +14,14 @@ pub struct Call<'a, 'm, P> {
     pub(super) memory: Memory,
     pub(super) client: u16,
     pub(super) now_ms: u32,
-    /// The time since the block's last call.
-    pub(super) gap_ms: u32,
+    /// The period of its task, if that seems to be a slow one; otherwise 0.
+    pub(super) period_ms: u32,
 }
+
+/// A gap between calls that may need a longer lease.
+const SLOW_MS: u32 = Desk::LEASE_MS / 4;
+/// The longest pause of the whole PLC that is not taken for a missing MQTT_CLIENT.
+const PAUSE_MS: u32 = 60_000;
 
 pub(super) type Held<'m> = Guard<'m, Form<'m>>;
 
@@ -34,9 +39,11 @@ impl<'a, 'm, P: Pins> Call<'a, 'm, P> {
         (pins, board, run, now_ms): (&'a P, &'a Board<'m>, u16, u32),
         block: impl FnOnce(&mut Self) -> Result<(), ErrorId>,
     ) {
-        let memory = Memory::load(pins, run, now_ms);
+        let mut memory = Memory::load(pins, run, now_ms);
+        // One long gap is a pause, or an EN that was off. Only two make a slow task.
         let gap_ms = elapsed(memory.called_at, now_ms);
-        let mut call = Self { pins, board, memory, client: CLIENT.get(pins), now_ms, gap_ms };
+        let period_ms = if memory.replace(Flag::WasSlow, gap_ms > SLOW_MS) { gap_ms } else { 0 };
+        let mut call = Self { pins, board, memory, client: CLIENT.get(pins), now_ms, period_ms };
         let error = block(&mut call).err().map_or(0, |error| error as u16);
         (call.memory.called_at, call.memory.error) = (now_ms, error);
         call.memory.store(pins, run);
@@ -54,11 +61,19 @@ impl<'a, 'm, P: Pins> Call<'a, 'm, P> {
         self.board.desks.get(usize::from(self.client)).ok_or(ErrorId::InvalidClient)
     }
 
+    /// Why a connection is not to be expected to do anything. It is judged as of the block's last
+    /// call, since after a pause MQTT_CLIENT may not have had its turn yet.
+    #[inline]
+    pub(super) fn check(&self, desk: &Desk<'m>) -> Result<(), ErrorId> {
+        let gap_ms = self.now_ms.wrapping_sub(self.memory.called_at);
+        desk.check(self.now_ms.wrapping_sub(gap_ms.min(PAUSE_MS)))
+    }
+
     /// Why a block that acts on a level can expect nothing. A client that the program has disabled
     /// is no error of such a block.
     #[inline]
     pub(super) fn check_client(&self) -> Result<(), ErrorId> {
-        match self.desk()?.check(self.now_ms) {
+        match self.check(self.desk()?) {
             Err(ErrorId::ClientDisabled) => Ok(()),
             result => result,
         }
@@ -83,7 +98,7 @@ impl<'a, 'm, P: Pins> Call<'a, 'm, P> {
             self.memory.slot = 0;
             return Hold::None;
         }
-        slot.lease.renew(self.now_ms, self.gap_ms, Board::LEASE_MS);
+        slot.lease.renew(self.now_ms, self.period_ms, Board::LEASE_MS);
         Hold::Held(form)
     }
 
@@ -99,7 +114,7 @@ impl<'a, 'm, P: Pins> Call<'a, 'm, P> {
         fill(&mut form)?;
         self.memory.slot = number.wrapping_add(1);
         if let Some(slot) = self.slot() {
-            slot.lease.renew(self.now_ms, self.gap_ms, Board::LEASE_MS);
+            slot.lease.renew(self.now_ms, self.period_ms, Board::LEASE_MS);
         }
         self.board.take(number, &mut form, self.client);
         self.memory.generation = form.generation;

@@ -26,7 +26,7 @@ pub fn call<'m, H: Host<'m>>(
         return call.show(Standing::failed(ErrorId::InvalidClient), None);
     };
     // Of two with one CLIENT, an enabled one takes over from a disabled one.
-    let is_vacant = || match desk.check(call.now_ms) {
+    let is_vacant = || match call.check(desk) {
         Err(ErrorId::NoClient) => true,
         Err(ErrorId::ClientDisabled) => is_enabled,
         _ => desk.owner.get() == 0,
@@ -42,7 +42,7 @@ pub fn call<'m, H: Host<'m>>(
         call.memory.generation = desk.owner.get().wrapping_add(1).max(1);
         desk.owner.set(call.memory.generation);
     }
-    desk.lease.renew(call.now_ms, call.gap_ms, Desk::LEASE_MS);
+    desk.lease.renew(call.now_ms, call.period_ms, Desk::LEASE_MS);
     let wanted = (is_enabled && number == call.client).then(|| settings(pins, number));
     let standing = connection.scan(call.board, desk, wanted.as_ref(), call.now_ms);
     if number != call.client && standing == Standing::IDLE {

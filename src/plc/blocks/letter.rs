@@ -28,10 +28,10 @@ pub fn publish_buffer(call: &mut Call<'_, '_, impl Pins>) -> Result<(), ErrorId>
     let pins = call.pins;
     let start = |call: &mut Call<'_, '_, _>| {
         let letter = blank(qos(QOS.get(pins))?, RETAINED.get(pins));
-        let buffer = call.desk()?.buffer(BUFFER.get(pins))?;
-        let buffer = buffer.try_lock().ok_or(ErrorId::BufferBusy)?;
+        let shared = call.desk()?.buffer(BUFFER.get(pins))?;
+        let buffer = shared.buffer.try_lock().ok_or(ErrorId::BufferBusy)?;
         LENGTH.set(pins, buffer.bytes().len() as i32);
-        if buffer.is_incomplete {
+        if shared.is_incomplete.get() > 0 {
             return Err(ErrorId::BufferIncomplete);
         }
         call.send(true, [TOPIC.get(pins), buffer.bytes()], letter)
@@ -69,7 +69,7 @@ pub fn request(call: &mut Call<'_, '_, impl Pins>) -> Result<(), ErrorId> {
 }
 
 pub(super) fn blank(qos: QoS, retain: bool) -> Letter {
-    Letter { qos, retain, timeout_ms: None, stage: Stage::Posted, length: 0 }
+    Letter { qos, retain, posted_at: 0, timeout_ms: None, stage: Stage::Posted, length: 0 }
 }
 
 impl<'m, P: Pins> Call<'_, 'm, P> {
@@ -83,6 +83,8 @@ impl<'m, P: Pins> Call<'_, 'm, P> {
         end: impl FnOnce(&Form<'m>, Result<(), ErrorId>) -> Result<(), ErrorId>,
     ) -> Result<(), ErrorId> {
         let rises = self.memory.rises(execute);
+        // A slot that only keeps a result does no harm, so it is kept for a minute at least.
+        self.period_ms = self.period_ms.max(15_000);
         if self.memory.has(Flag::Busy) {
             let result = match self.hold() {
                 Hold::Contended => return Ok(()),
@@ -125,7 +127,7 @@ impl<'m, P: Pins> Call<'_, 'm, P> {
     pub(super) fn post(&self, form: &mut Form<'m>, letter: Letter) -> Result<(), ErrorId> {
         let desk = self.desk()?;
         let sequence = desk.next_sequence.add(1);
-        form.letter = Some(letter);
+        form.letter = Some(Letter { posted_at: self.now_ms, ..letter });
         if let Some(slot) = self.slot() {
             slot.sequence.set(sequence);
         }
@@ -137,9 +139,12 @@ impl<'m, P: Pins> Call<'_, 'm, P> {
     pub(super) fn outcome(&self, form: &Form<'m>) -> Poll<Result<(), ErrorId>> {
         let desk = self.board.desks.get(usize::from(form.client));
         let (Some(letter), Some(desk)) = (form.letter, desk) else { return Poll::Pending };
-        match (letter.stage, desk.check(self.now_ms)) {
+        match (letter.stage, self.check(desk)) {
             (Stage::Ended(result), _) => Poll::Ready(result),
             (Stage::Posted, Err(error)) => Poll::Ready(Err(error)),
+            (Stage::Posted, _) if letter.time_left(self.now_ms) == Some(0) => {
+                Poll::Ready(Err(ErrorId::NoResponse))
+            }
             (Stage::Taken(session), condition)
                 if session != desk.session.get() || condition == Err(ErrorId::NoClient) =>
             {

@@ -1,5 +1,6 @@
 //! The blocks that show every message in turn: MQTT_MESSAGE and MQTT_RESPOND.
 
+use core::cell::Cell;
 use core::task::Poll;
 
 use super::call::Held;
@@ -8,7 +9,6 @@ use super::{Call, count, letter, qos};
 use crate::plc::ErrorId;
 use crate::plc::form::{BODY, DETAIL, Envelope, Form, Job, Mail, NAME, TO, Terms, Tray};
 use crate::plc::pins::{Out, Pins, Text, Time, table};
-use crate::plc::shared::elapsed;
 use crate::protocol::TopicFilter;
 
 pub fn message(call: &mut Call<'_, '_, impl Pins>) -> Result<(), ErrorId> {
@@ -20,7 +20,7 @@ pub fn message(call: &mut Call<'_, '_, impl Pins>) -> Result<(), ErrorId> {
         let terms = Terms { qos: qos(QOS.get(pins))?, accepts_retained: ACCEPT_RETAINED.get(pins) };
         Ok((call.hold_mail(FILTER.get(pins), terms, false, number)?, buffer))
     });
-    let (mut form, buffer) = match held {
+    let (mut form, shared) = match held {
         Some(Ok(held)) => held,
         idle => {
             call.rest();
@@ -37,7 +37,8 @@ pub fn message(call: &mut Call<'_, '_, impl Pins>) -> Result<(), ErrorId> {
         Tray::Shown(_) if is_done => call.clear_tray(mail),
         // While another task has the buffer, the message stays in the tray.
         Tray::Handed(envelope)
-            if let Some(mut buffer) = buffer.map_or(Some(None), |it| it.try_lock().map(Some)) =>
+            if let Some(mut buffer) =
+                shared.map_or(Some(None), |it| it.buffer.try_lock().map(Some)) =>
         {
             let room = buffer.as_ref().map_or(PAYLOAD.capacity(pins), |it| it.capacity());
             let verdict = check_fit(envelope, [(topic, TOPIC.capacity(pins)), (payload, room)]);
@@ -46,6 +47,7 @@ pub fn message(call: &mut Call<'_, '_, impl Pins>) -> Result<(), ErrorId> {
                 if let Some(buffer) = &mut buffer {
                     buffer.clear();
                     buffer.append(payload)?;
+                    shared.iter().for_each(|it| it.is_incomplete.set(0));
                 }
                 show(pins, [(TOPIC, topic), (PAYLOAD, if number > 0 { &[] } else { payload })]);
                 WAS_RETAINED.set(pins, envelope.was_retained);
@@ -96,7 +98,7 @@ pub fn respond(call: &mut Call<'_, '_, impl Pins>) -> Result<(), ErrorId> {
             mail.failure = written.and_then(|()| call.post(&mut form, answer)).err();
         }
         Tray::Shown(at)
-            if timeout > Time(0) && Time::from_ms(elapsed(at, call.now_ms)) > timeout =>
+            if timeout > Time(0) && Time::from_ms(call.now_ms.wrapping_sub(at)) > timeout =>
         {
             call.open(&mut mail, Err(ErrorId::NotAnswered));
         }
@@ -147,17 +149,32 @@ impl<'m, P: Pins> Call<'_, 'm, P> {
         is_answered: bool,
         buffer: u16,
     ) -> Result<Option<Held<'m>>, ErrorId> {
+        let (had_slot, before) = (self.memory.slot > 0, Cell::new(None));
         let is_same = |form: &Form<'_>| {
-            matches!(&form.job, Job::Mail(it) if (it.terms, it.buffer) == (terms, buffer))
-                && form.texts.is(NAME, filter)
+            let Job::Mail(mail) = form.job else { return false };
+            before.set(Some(mail));
+            (mail.terms, mail.buffer) == (terms, buffer) && form.texts.is(NAME, filter)
         };
         self.keep_job(buffer > 0, is_same, |form| {
             TopicFilter::new(filter).map_err(|_| ErrorId::InvalidFilter)?;
             form.texts.set(NAME, &[filter])?;
-            let (tray, failure) = (Tray::Empty, None);
-            let mail =
-                Mail { terms, is_answered, buffer, tray, waiting: 0, dropped: 0, lost: 0, failure };
-            form.job = Job::Mail(mail);
+            // What an earlier job held goes with it.
+            let (lost, dropped) = before.get().map_or((0, 0), |it| {
+                let held = u32::from(it.waiting) + u32::from(it.tray != Tray::Empty);
+                (it.lost, it.dropped.saturating_add(held))
+            });
+            let failure = (had_slot && before.get().is_none()).then_some(ErrorId::NotCalled);
+            let (tray, waiting) = (Tray::Empty, 0);
+            form.job = Job::Mail(Mail {
+                terms,
+                is_answered,
+                buffer,
+                tray,
+                waiting,
+                dropped,
+                lost,
+                failure,
+            });
             Ok(())
         })
     }

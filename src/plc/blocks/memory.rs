@@ -24,6 +24,8 @@ pub enum Flag {
     Done = 8,
     /// Its outputs have been set since the PLC started.
     HasRun = 16,
+    /// The gap before its last call was a long one.
+    WasSlow = 32,
 }
 
 impl Memory {

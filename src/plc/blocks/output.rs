@@ -5,7 +5,7 @@ use crate::app::Kind;
 use crate::plc::ErrorId;
 use crate::plc::form::{BODY, Form, Job, NAME, Output, Pace};
 use crate::plc::pins::table::output::*;
-use crate::plc::pins::{Datum, Pins, Time};
+use crate::plc::pins::{Datum, Pins};
 
 #[inline]
 pub fn call(call: &mut Call<'_, '_, impl Pins>, kind: Kind) -> Result<(), ErrorId> {
@@ -49,7 +49,7 @@ fn run(call: &mut Call<'_, '_, impl Pins>, kind: Kind) -> Result<Option<bool>, E
         on_change: ON_CHANGE.get(pins),
     };
     let (value, is_triggered) = (VALUE.get(pins, kind), call.memory.take_edge());
-    let is_wanted = is_triggered || pace.on_change || pace.period != Time(0);
+    let is_wanted = is_triggered || !pace.is_manual();
     let differs = !output.has_value || value.number != output.number || !texts.is(BODY, value.text);
     let mut result = Ok(());
     if pace != output.pace || is_triggered || is_wanted && differs {
@@ -69,7 +69,8 @@ fn run(call: &mut Call<'_, '_, impl Pins>, kind: Kind) -> Result<Option<bool>, E
     SENT.set(pins, count(output.sent));
     result?;
     call.check_client()?;
-    refusal.or(output.failure).map_or(Ok(Some(output.is_busy)), Err)
+    let waits = output.has_new_value && output.has_value && call.desk()?.is_connected.get() == 0;
+    refusal.or(output.failure).map_or(Ok(Some(output.is_busy || waits)), Err)
 }
 
 fn blank(kind: Kind) -> Output {

@@ -3,13 +3,12 @@
 use super::{Call, count};
 use crate::State;
 use crate::plc::ErrorId;
-use crate::plc::board::Report;
 use crate::plc::pins::table::status::*;
 use crate::plc::pins::{Pins, Time};
 
 pub fn call(call: &mut Call<'_, '_, impl Pins>) -> Result<(), ErrorId> {
     let (pins, desk) = (call.pins, call.desk());
-    let condition = desk.and_then(|desk| match desk.check(call.now_ms) {
+    let condition = desk.and_then(|desk| match call.check(desk) {
         Err(ErrorId::NoClient) => Err(ErrorId::NoClient),
         _ => Ok(desk),
     });
@@ -17,12 +16,10 @@ pub fn call(call: &mut Call<'_, '_, impl Pins>) -> Result<(), ErrorId> {
     if condition.is_err() {
         STATE.set(pins, State::Idle as i16);
     }
-    let Some(Report { status, fault }) = condition?.report.try_lock().and_then(|report| *report)
-    else {
-        return Ok(());
-    };
+    let desk = condition?;
+    STATUS.set(pins, desk.last_fault.get() as i16);
+    let Some(status) = desk.status.try_lock().and_then(|status| *status) else { return Ok(()) };
     STATE.set(pins, status.state as i16);
-    STATUS.set(pins, fault.map_or(0, |fault| fault as i16));
     VERSION.set(pins, status.version);
     REASON_CODE.set(pins, status.reason_code);
     CONNECTS.set(pins, count(status.connects));

@@ -68,8 +68,9 @@ impl From<ErrorId> for Complaint {
 
 /// The connection's side of a pair.
 pub struct Hatch {
-    orders: Producer<Order>,
     replies: Consumer<Result<TcpSession, Complaint>>,
+    /// It is dropped after the replies, since that tells the steward that no session is left.
+    orders: Producer<Order>,
     is_outdated: Arc<AtomicBool>,
 }
 

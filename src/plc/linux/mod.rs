@@ -104,10 +104,15 @@ impl Controller {
             let mut connection = wait_for(connection);
             connection.forget(desk);
             drop(mem::take(&mut connection.host));
-            desk.buffers.iter().for_each(|buffer| wait_for(buffer).clear());
-            *wait_for(&desk.report) = None;
+            for shared in desk.buffers {
+                wait_for(&shared.buffer).clear();
+                shared.is_incomplete.set(0);
+            }
+            *wait_for(&desk.status) = None;
             desk.lease.forget();
-            [&desk.owner, &desk.condition, &desk.is_connected].iter().for_each(|word| word.set(0));
+            [&desk.owner, &desk.condition, &desk.is_connected, &desk.last_fault]
+                .iter()
+                .for_each(|word| word.set(0));
         }
         for (number, slot) in (0..).zip(board.slots) {
             let mut form = wait_for(&slot.form);

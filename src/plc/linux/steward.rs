@@ -2,7 +2,7 @@
 
 #![allow(unsafe_code)]
 
-use std::mem::{ManuallyDrop, MaybeUninit};
+use std::mem::MaybeUninit;
 use std::path::{Path, PathBuf};
 use std::string::{String, ToString};
 use std::sync::atomic::Ordering;
@@ -38,8 +38,8 @@ pub struct Steward {
 /// What the steward keeps for one connection.
 struct Charge {
     counter: Counter,
-    /// The memory of the session that is out. It is freed only once that has come back.
-    block: ManuallyDrop<Block>,
+    /// The memory of the session that is out. It comes after the counter, which may hold that.
+    block: Block,
     /// The files that the session was made from, as they were.
     files: Vec<(PathBuf, Stamp)>,
 }
@@ -52,7 +52,7 @@ fn stamp(path: &Path) -> Stamp {
 
 impl Steward {
     pub fn new(profiles: PathBuf, counters: Vec<Counter>) -> Self {
-        let charge = |counter| Charge { counter, block: Default::default(), files: Vec::new() };
+        let charge = |counter| Charge { counter, block: Block::new(), files: Vec::new() };
         let connections = counters.into_iter().map(charge).collect();
         Self { profiles, identity: identity::of_controller(), connections }
     }
@@ -116,21 +116,21 @@ impl Charge {
             seed: identity::seed(),
         };
         if self.block.is_empty() {
-            *self.block = allocate(TcpSession::memory_size(&LIMITS)).map_err(system)?;
+            self.block = allocate(TcpSession::memory_size(&LIMITS)).map_err(system)?;
         }
         // SAFETY: a host has one session at a time, so no other borrows the block. It is neither
-        // touched nor freed until `close` has consumed this one.
+        // touched nor freed until `close` has consumed this one, or the host has let go of it.
         let memory =
             unsafe { slice::from_raw_parts_mut(self.block.as_mut_ptr(), self.block.len()) };
         let session = link
             .map_err(system)
             .and_then(|link| Ok(TcpSession::new(memory, &LIMITS, settings, &login, link)?));
-        session.inspect_err(|_| *self.block = Block::new())
+        session.inspect_err(|_| self.block = Block::new())
     }
 
     fn close(&mut self, session: TcpSession) -> Tcp {
         let link = session.into_transport();
-        *self.block = Block::new();
+        self.block = Block::new();
         self.files.clear();
         link
     }

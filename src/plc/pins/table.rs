@@ -136,8 +136,8 @@ blocks! {
         Input TOPIC: STRING,
         /// The value.
         Input VALUE: X,
-        /// A change is published. If this is FALSE and there is no PERIOD, nothing is published
-        /// before the first TRIGGER.
+        /// A change is published. If this is FALSE and there is no PERIOD, only TRIGGER
+        /// publishes.
         Input ON_CHANGE: BOOL = "TRUE",
         /// A number has changed once it is further than this from the one last published. A BOOL or
         /// STRING ignores it.
@@ -229,7 +229,7 @@ blocks! {
     }
 
     /// Keeps ONLINE on a topic while the PLC runs and is connected, and OFFLINE otherwise. Both are
-    /// retained. A connection has one; a change to any input connects anew.
+    /// retained. A connection has one; a change to any input connects anew, a second later.
     presence MQTT_PRESENCE {
         /// The topic, without + or #.
         Input TOPIC: STRING,

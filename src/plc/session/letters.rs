@@ -7,7 +7,7 @@ use crate::link::Transport;
 use crate::plc::ErrorId;
 use crate::plc::board::{Board, Desk};
 use crate::plc::form::{BODY, Form, Letter, PROPERTIES, Stage, TO};
-use crate::{Error, Properties, Publication, QoS};
+use crate::{Error, Properties, Publication, QoS, Ticket};
 
 /// Letters that were posted in the order of their slots need one pass. The rest wait a scan.
 const PASSES: u8 = 16;
@@ -44,29 +44,43 @@ impl<'m, T: Transport> Session<'m, T> {
         let Some(letter) = form.letter.filter(|it| is_ours && it.stage == Stage::Posted) else {
             return;
         };
-        let stage = match self.publish(&letter, form, Holder { slot, generation: form.generation })
-        {
-            Ok(()) => Stage::Taken(desk.session.get()),
-            Err(error) => Stage::Ended(Err(error)),
-        };
+        let ticket =
+            self.publish(&letter, form, Holder { slot, generation: form.generation }, now_ms);
+        self.seats
+            .seats
+            .get_mut(usize::from(slot))
+            .into_iter()
+            .for_each(|it| it.ticket = ticket.ok());
+        let stage = ticket
+            .map_or_else(|error| Stage::Ended(Err(error)), |_| Stage::Taken(desk.session.get()));
         form.letter = Some(Letter { stage, ..letter });
     }
 
-    fn publish(&mut self, letter: &Letter, form: &Form<'m>, holder: Holder) -> Result<(), ErrorId> {
+    fn publish(
+        &mut self,
+        letter: &Letter,
+        form: &Form<'m>,
+        holder: Holder,
+        now_ms: u32,
+    ) -> Result<Ticket, ErrorId> {
         let message = Publication {
             retain: letter.retain,
             properties: Properties::trusted(form.texts.get(PROPERTIES)),
             ..Publication::new(form.texts.get(TO), form.texts.get(BODY), letter.qos)
         };
-        let Some(timeout_ms) = letter.timeout_ms else {
-            let ticket = self.device.client_mut().publish_series(message)?;
-            self.seats.tickets.insert(ticket, holder);
-            return Ok(());
+        let (ticket, holders) = match letter.time_left(now_ms) {
+            None => (self.device.client_mut().publish_series(message)?, &mut self.seats.tickets),
+            Some(0) => return Err(ErrorId::NoResponse),
+            Some(left_ms) => {
+                self.await_responses()?;
+                (
+                    self.device.request(message, left_ms, Seats::note_response)?,
+                    &mut self.seats.requests,
+                )
+            }
         };
-        self.await_responses()?;
-        let ticket = self.device.request(message, timeout_ms, Seats::note_response)?;
-        self.seats.requests.insert(ticket, holder);
-        Ok(())
+        holders.insert(ticket, holder);
+        Ok(ticket)
     }
 
     fn await_responses(&mut self) -> Result<(), ErrorId> {

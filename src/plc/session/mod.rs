@@ -52,6 +52,22 @@ struct Presence {
     slot: Option<u16>,
     /// Whether the device's status topic is not that of this slot.
     is_outdated: bool,
+    /// Since when that has been so, without another change.
+    since: Option<u32>,
+}
+
+impl Presence {
+    /// How long a change must stand, so that a text that keeps changing does not end each link.
+    const SETTLE_MS: u32 = 1_000;
+
+    fn outdated(slot: Option<u16>) -> Self {
+        Self { slot, is_outdated: true, since: None }
+    }
+
+    fn needs_new_connection(&mut self, now_ms: u32) -> bool {
+        self.is_outdated
+            && now_ms.wrapping_sub(*self.since.get_or_insert(now_ms)) >= Self::SETTLE_MS
+    }
 }
 
 impl<'m, T: Transport> Session<'m, T> {
@@ -109,7 +125,7 @@ impl<'m, T: Transport> Session<'m, T> {
                 seats.note_publish(id, answer)
             });
         }
-        self.steer(board, is_leaving);
+        self.steer(board, is_leaving, now_ms);
         self.device.poll(now_ms, &mut self.seats, |seats, event, client| {
             seats.note_event(&event, client, now_ms);
         });
@@ -121,8 +137,8 @@ impl<'m, T: Transport> Session<'m, T> {
 
     /// Connects once the jobs have started, and takes leave when that is wanted.
     #[inline]
-    fn steer(&mut self, board: &Board<'m>, is_leaving: bool) {
-        let must_leave = is_leaving || self.presence.is_outdated;
+    fn steer(&mut self, board: &Board<'m>, is_leaving: bool, now_ms: u32) {
+        let must_leave = is_leaving || self.presence.needs_new_connection(now_ms);
         if self.is_connected() {
             // With a full queue the offline status is refused, and this is tried again.
             self.is_finishing =

@@ -17,6 +17,8 @@ pub struct Seat {
     /// That of the form which it serves, or 0.
     pub generation: u32,
     pub role: Role,
+    /// That of its last letter. An earlier one may have been given up, and conclude later.
+    pub ticket: Option<Ticket>,
     /// How its last publish or request ended, until the form says so.
     pub verdict: Option<Result<(), ErrorId>>,
     /// Its mail, or the response to its request.
@@ -119,7 +121,7 @@ pub struct Seats<'m> {
     pub needs_review: bool,
     /// Messages past the receive buffer that came in parts, which the client counts as delivered.
     pub dropped: u32,
-    /// Why the last connection or attempt failed.
+    /// Why it is not connected, if a connection or an attempt has failed.
     pub fault: Option<ErrorId>,
     pub falls_back: bool,
 }
@@ -176,8 +178,9 @@ impl Seats<'_> {
             Event::Concluded(conclusion) => self.conclude(conclusion.ticket, conclusion.outcome),
             Event::Subscription { status, .. } => {
                 self.has_refusals |= ErrorId::of_subscription(status).is_some();
-                self.needs_review = self.has_refusals;
+                self.needs_review |= self.has_refusals;
             }
+            Event::Connected { .. } => (self.fault, self.needs_review) = (None, true),
             // The client goes on to try 3.1.1, or else says why it cannot.
             Event::Disconnected { reason: ReasonCode::UNSUPPORTED_PROTOCOL_VERSION, .. }
                 if self.falls_back && client.status().version == 5 => {}
@@ -202,7 +205,8 @@ impl Seats<'_> {
                     seat.verdict = Some(verdict);
                 }
             }
-            _ => seat.verdict = Some(verdict),
+            _ if seat.ticket == Some(ticket) => seat.verdict = Some(verdict),
+            _ => {}
         }
     }
 

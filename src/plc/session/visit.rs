@@ -2,8 +2,8 @@
 
 use core::mem::take;
 
-use super::Session;
 use super::seats::{InputSeat, MailSeat, OutputSeat, Role, Seat};
+use super::{Presence, Session};
 use crate::QoS;
 use crate::app::{self, Binding, Format, Kind, Rejection};
 use crate::engine::place_of;
@@ -76,10 +76,20 @@ impl<'m, T: Transport> Session<'m, T> {
             }
             _ => None,
         };
-        if let Some(id) = subscription.filter(|_| self.seats.has_refusals) {
-            *refusal = self.seats.subscribers.check(self.device.client_mut(), id, self.scratch);
+        if let Some(id) = subscription {
+            let client = self.device.client_mut();
+            let is_answered = matches!(seat.role, Role::Mail(MailSeat { is_answered: true, .. }));
+            *refusal = match is_answered && !client.capabilities().properties {
+                true => Some(ErrorId::NeedsVersion5),
+                false if self.seats.has_refusals => {
+                    self.seats.subscribers.check(client, id, self.scratch)
+                }
+                false => None,
+            };
         }
-        if let (Some(mut verdict), Some(letter)) = (take(&mut seat.verdict), letter) {
+        if let (Some(mut verdict), Some(letter)) = (take(&mut seat.verdict), letter)
+            && matches!(letter.stage, Stage::Taken(_))
+        {
             if letter.timeout_ms.is_some() {
                 self.seats.mailroom.pop(&mut seat.line, |envelope, [.., response]| {
                     letter.length = envelope.length;
@@ -118,6 +128,14 @@ impl<'m, T: Transport> Session<'m, T> {
             self.poller.trigger(id)?;
         }
         theirs.is_busy = ours.in_flight > 0 || self.poller.state(id)?.is_due;
+        if !theirs.is_busy {
+            theirs.failure.take_if(|failure| *failure == ErrorId::QueueFull);
+            // What a trigger asked for has arrived, and would be old news on a new connection.
+            if theirs.pace.is_manual() && verdict == Some(Ok(())) {
+                theirs.has_value = false;
+                self.poller.clear(id)?;
+            }
+        }
         Ok(())
     }
 
@@ -162,8 +180,7 @@ impl<'m, T: Transport> Session<'m, T> {
             Job::Mail(mail) => self.start_mail(slot, mail, texts),
             Job::Presence(_) if self.presence.slot.is_some() => Err(ErrorId::Duplicate),
             Job::Presence(is_set) => {
-                (self.presence.slot, self.presence.is_outdated, *is_set) =
-                    (Some(slot), true, false);
+                (self.presence, *is_set) = (Presence::outdated(Some(slot)), false);
                 Ok(Role::Presence)
             }
         };
@@ -246,7 +263,7 @@ impl<'m, T: Transport> Session<'m, T> {
                 seats.subscribers.leave(client, mail.subscription, self.scratch);
             }
             Role::Presence => {
-                (self.presence.slot, self.presence.is_outdated) = (None, true);
+                self.presence = Presence::outdated(None);
                 // The block may have moved to a slot that was visited first, and was refused.
                 (0..seats.seats.len() as u16).for_each(|slot| self.retry(slot));
             }
