@@ -178,3 +178,14 @@ fn tasks_that_share_a_connection_lose_double_and_reorder_nothing() {
         assert!(results.iter().all(Result::is_ok));
     });
 }
+
+#[test]
+fn the_profile_in_the_manual_logs_in_over_tls() {
+    let (_, rest) = include_str!("../../docs/openplc.md").split_once("```toml\n").unwrap();
+    let (profile, _) = rest.split_once("```").unwrap();
+    let (certificates, mut site) = (Certificates::new(), Site::new());
+    let broker = Mosquitto::options().tls(&certificates).user("line4", "correct horse").start();
+    fs::copy(&certificates.ca, site.profiles.path().join("plant-ca.pem")).unwrap();
+    // HOST is wired, and goes before the profile's.
+    assert_eq!(site.try_profile(broker.tls_port(), profile), None);
+}

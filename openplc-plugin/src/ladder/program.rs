@@ -65,10 +65,6 @@ impl Program {
 impl Call {
     /// What is at a pin, other than the rung itself.
     pub fn wire(&self, port: &Port) -> Option<&'static str> {
-        // Where the rung goes to EN, it cannot also be what enables the block.
-        if port.name == "ENABLE" && self.block.has_en() {
-            return Some("TRUE");
-        }
         self.wires.iter().find(|(pin, _)| *pin == port.name).map(|&(_, operand)| operand)
     }
 

@@ -5,6 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use rungmq::plc::ErrorId;
+use rungmq::plc::pins::BLOCKS;
 
 fn docs(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../docs").join(path)
@@ -53,4 +54,23 @@ fn the_reference_has_a_cause_and_a_remedy_for_every_error_id() {
         let is_whole = matches!(cells[..], [_, _, _, cause, remedy, _] if cause.ends_with('.') && remedy.ends_with('.'));
         assert!(is_whole, "{error:?}: {cells:?}");
     }
+}
+
+#[test]
+fn the_manual_shows_every_rung() {
+    let manual = read("openplc.md");
+    let links = manual.split("](").filter_map(|rest| Some(rest.split_once(')')?.0.to_owned()));
+    assert_eq!(links.filter(|it| it.starts_with("pictures/")).collect::<BTreeSet<_>>(), pictures());
+}
+
+#[test]
+fn the_manual_names_only_blocks_that_exist_and_the_stock_ones() {
+    let stock = "CONNECT CONNECT_AUTH DISCONNECT SEND RECEIVE SUBSCRIBE UNSUBSCRIBE";
+    let mut names: BTreeSet<_> = stock.split(' ').map(|name| format!("MQTT_{name}")).collect();
+    names.extend(BLOCKS.iter().map(|family| family.name.to_owned()));
+    names.extend(openplc_plugin::catalog::blocks().into_iter().map(|block| block.name));
+    let manual = read("openplc.md");
+    let words = manual.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+    let used: BTreeSet<_> = words.filter(|it| it.starts_with("MQTT_")).map(String::from).collect();
+    assert!(used.len() > 15 && used.is_subset(&names), "{:?}", used.difference(&names));
 }
