@@ -29,7 +29,7 @@ mod worker;
 
 pub use bell::Waker;
 #[cfg(feature = "openplc")]
-pub(crate) use os::{coarse_time, precise_time, spawn};
+pub(crate) use os::{coarse_ms, precise_us, spawn};
 /// The version of rustls whose `ClientConfig` a [`TlsConfig`] accepts.
 #[cfg(feature = "tls")]
 pub use rustls;

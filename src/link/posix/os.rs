@@ -94,25 +94,27 @@ fn use_batch_scheduling() {
     unsafe { libc::pthread_setschedparam(libc::pthread_self(), libc::SCHED_BATCH, &mem::zeroed()) };
 }
 
-/// The time since the machine started.
+/// The microseconds since the machine started.
 #[cfg(feature = "openplc")]
 #[inline]
-pub fn precise_time() -> Duration {
-    time_of(libc::CLOCK_MONOTONIC)
+pub fn precise_us() -> u64 {
+    let time = time_of(libc::CLOCK_MONOTONIC);
+    time.tv_sec as u64 * 1_000_000 + u64::from(time.tv_nsec as u32 / 1000)
 }
 
-/// The same, as of the kernel's last tick, which is up to 10 ms ago.
+/// The milliseconds since then, which wrap, as of the kernel's last tick: up to 10 ms ago.
 #[cfg(feature = "openplc")]
 #[inline]
-pub fn coarse_time() -> Duration {
-    time_of(libc::CLOCK_MONOTONIC_COARSE)
+pub fn coarse_ms() -> u32 {
+    let time = time_of(libc::CLOCK_MONOTONIC_COARSE);
+    (time.tv_sec as u32).wrapping_mul(1000).wrapping_add(time.tv_nsec as u32 / 1_000_000)
 }
 
 #[cfg(feature = "openplc")]
 #[inline]
-fn time_of(clock: libc::clockid_t) -> Duration {
+fn time_of(clock: libc::clockid_t) -> libc::timespec {
     let mut time = libc::timespec::default();
     // SAFETY: the call writes one timespec, and cannot fail for these clocks.
     unsafe { libc::clock_gettime(clock, &raw mut time) };
-    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
+    time
 }

@@ -8,7 +8,7 @@ use std::thread::Thread;
 use rtrb::{Consumer, Producer, RingBuffer};
 
 use super::LIMITS;
-use crate::link::posix::{Tcp, precise_time};
+use crate::link::posix::{Tcp, precise_us};
 use crate::plc::pins::LONGEST_STRING;
 use crate::plc::{ErrorId, Host, Options, Session, Settings};
 use crate::protocol::wire::copy_to;
@@ -128,7 +128,7 @@ impl Host<'static> for LinuxHost {
 
     #[inline]
     fn microseconds(&self) -> u32 {
-        precise_time().as_micros() as u32
+        precise_us() as u32
     }
 
     fn is_outdated(&self) -> bool {

@@ -22,7 +22,7 @@ use super::connection::Standing;
 use super::pins::{Pins, table};
 use super::shared::{Guard, Lock};
 use super::{Plc, PlcLimits};
-use crate::link::posix::{coarse_time, precise_time, spawn};
+use crate::link::posix::{coarse_ms, precise_us, spawn};
 
 const LIMITS: PlcLimits = PlcLimits::LINUX;
 /// How long a stop waits for its connections to take leave, and then for its threads to end.
@@ -81,8 +81,7 @@ impl Controller {
         if self.is_running.load(Ordering::Acquire) {
             // The coarse clock is several times cheaper, and good enough for an age.
             let is_client = signature == table::client::SIGNATURE;
-            let now = if is_client { precise_time() } else { coarse_time() };
-            self.plc.call(signature, pins, milliseconds(now));
+            self.plc.call(signature, pins, if is_client { precise_ms() } else { coarse_ms() });
         }
     }
 
@@ -95,8 +94,7 @@ impl Controller {
         let Plc { board, connections, .. } = &self.plc;
         wait_until(PATIENCE[0], || {
             let open = connections.iter().zip(board.desks).filter(|(connection, desk)| {
-                let now_ms = milliseconds(precise_time());
-                wait_for(connection).scan(board, desk, None, now_ms) != Standing::IDLE
+                wait_for(connection).scan(board, desk, None, precise_ms()) != Standing::IDLE
             });
             open.count() == 0
         });
@@ -131,9 +129,8 @@ impl Controller {
     }
 }
 
-#[inline]
-fn milliseconds(time: Duration) -> u32 {
-    (time.as_secs() as u32).wrapping_mul(1000).wrapping_add(time.subsec_millis())
+fn precise_ms() -> u32 {
+    (precise_us() / 1000) as u32
 }
 
 const NAP: Duration = Duration::from_millis(1);
