@@ -90,7 +90,7 @@ pub struct Output {
 }
 
 /// When and how an output is published, as its pins say.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, Eq)]
 pub struct Pace {
     pub deadband: u64,
     pub period: Time,
@@ -98,6 +98,19 @@ pub struct Pace {
     pub qos: u8,
     pub retain: bool,
     pub on_change: bool,
+}
+
+impl PartialEq for Pace {
+    /// Each block asks this in each scan, so it has no branches.
+    #[inline(always)]
+    fn eq(&self, other: &Self) -> bool {
+        (self.deadband == other.deadband)
+            & (self.period == other.period)
+            & (self.min_gap == other.min_gap)
+            & (self.qos == other.qos)
+            & (self.retain == other.retain)
+            & (self.on_change == other.on_change)
+    }
 }
 
 impl Pace {

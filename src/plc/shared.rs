@@ -195,14 +195,19 @@ impl Lease {
     #[inline]
     pub fn holds(&self, now_ms: u32, grace_ms: u32) -> bool {
         let end = self.0.get();
-        let holds = end == 0 || end.wrapping_sub(now_ms).cast_signed() >= 0;
+        end != 0 && end.wrapping_sub(now_ms).cast_signed() >= 0
+            || self.is_new(end, now_ms, grace_ms)
+    }
+
+    #[cold]
+    fn is_new(&self, end: u32, now_ms: u32, grace_ms: u32) -> bool {
         if end == 0 {
             self.0.replace(end, now_ms.wrapping_add(grace_ms) | 1);
-        } else if !holds && now_ms.wrapping_sub(end) > 2 * Self::LONGEST_MS {
+        } else if now_ms.wrapping_sub(end) > 2 * Self::LONGEST_MS {
             // Or the clock would come round to it.
             self.0.replace(end, now_ms.wrapping_sub(Self::LONGEST_MS) | 1);
         }
-        holds
+        end == 0
     }
 
     #[cfg(feature = "openplc")]

@@ -52,6 +52,7 @@ impl<'a, 'm, P: Pins> Call<'a, 'm, P> {
     }
 
     /// The result of the last call.
+    #[cold]
     pub(super) fn as_before(&self) -> Result<(), ErrorId> {
         ErrorId::from_number(self.memory.error.into()).map_or(Ok(()), Err)
     }
@@ -103,7 +104,7 @@ impl<'a, 'm, P: Pins> Call<'a, 'm, P> {
     }
 
     /// Takes a slot, and has `fill` write the block's orders on it.
-    #[inline(never)]
+    #[cold]
     pub(super) fn take(
         &mut self,
         is_large: bool,
@@ -150,12 +151,14 @@ impl<'a, 'm, P: Pins> Call<'a, 'm, P> {
         }
     }
 
+    #[cold]
     pub(super) fn give_back(&mut self, mut form: Held<'m>) {
         self.board.give_back(self.number(), &mut form);
         self.memory.slot = 0;
     }
 
     /// Ends any job. If the form is contended, the next call does.
+    #[inline(never)]
     pub(super) fn rest(&mut self) {
         self.memory.take_edge();
         if let Hold::Held(form) = self.hold() {

@@ -58,7 +58,7 @@ fn hold<'m>(
     })
 }
 
-#[inline]
+#[inline(always)]
 fn show(pins: &impl Pins, input: &mut Input, text: &[u8], max_age: Time) {
     let (kind, age) = (input.kind, Time::from_ms(input.age_ms));
     let is_stale = max_age > Time(0) && age > max_age;

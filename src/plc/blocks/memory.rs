@@ -3,15 +3,17 @@
 use crate::plc::pins::Pins;
 use crate::plc::pins::table::every::{MEMORY_0, MEMORY_1};
 
+/// Its fields are in the order in which they are packed.
 #[derive(Clone, Copy, Default)]
+#[repr(C)]
 pub struct Memory {
-    /// The slot that it holds, from 1, and the generation of that slot's form.
-    pub slot: u16,
+    /// The generation of the form that it holds, and that form's slot, from 1.
     pub generation: u32,
+    pub slot: u16,
+    flags: u16,
     pub called_at: u32,
     /// Its last ERROR_ID.
     pub error: u16,
-    flags: u16,
 }
 
 #[derive(Clone, Copy)]
@@ -34,6 +36,7 @@ impl Memory {
     pub fn load(pins: &impl Pins, run: u16, now_ms: u32) -> Self {
         let (low, high) = (pins.number(MEMORY_0), pins.number(MEMORY_1));
         if (high >> 48) as u16 != run {
+            core::hint::cold_path();
             return Self { called_at: now_ms, ..Self::default() };
         }
         Self {

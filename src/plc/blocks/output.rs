@@ -6,6 +6,7 @@ use crate::plc::ErrorId;
 use crate::plc::form::{BODY, Form, Job, NAME, Output, Pace};
 use crate::plc::pins::table::output::*;
 use crate::plc::pins::{Datum, Pins};
+use crate::plc::texts::Texts;
 
 #[inline]
 pub fn call(call: &mut Call<'_, '_, impl Pins>, kind: Kind) -> Result<(), ErrorId> {
@@ -49,21 +50,11 @@ fn run(call: &mut Call<'_, '_, impl Pins>, kind: Kind) -> Result<Option<bool>, E
         on_change: ON_CHANGE.get(pins),
     };
     let (value, is_triggered) = (VALUE.get(pins, kind), call.memory.take_edge());
-    let is_wanted = is_triggered || !pace.is_manual();
-    let differs = !output.has_value || value.number != output.number || !texts.is(BODY, value.text);
+    let differs =
+        || !output.has_value || value.number != output.number || !texts.is(BODY, value.text);
     let mut result = Ok(());
-    if pace != output.pace || is_triggered || is_wanted && differs {
-        result = check(pace, kind).map(|()| {
-            output.has_new_pace |= pace != core::mem::replace(&mut output.pace, pace);
-        });
-        // After a fault, an old value must not go on being published as if it were the present one.
-        if is_wanted || result.is_err() {
-            result = result.and_then(|()| check_value(value, kind));
-            result = result.and_then(|()| texts.set(BODY, &[value.text]));
-            (output.number, output.has_value) = (value.number, result.is_ok());
-            output.has_new_value = true;
-            output.is_triggered |= is_triggered && result.is_ok();
-        }
+    if is_triggered || pace != output.pace || !pace.is_manual() && differs() {
+        result = order(output, texts, (pace, value), is_triggered);
         call.notify();
     }
     SENT.set(pins, count(output.sent));
@@ -71,6 +62,29 @@ fn run(call: &mut Call<'_, '_, impl Pins>, kind: Kind) -> Result<Option<bool>, E
     call.check_client()?;
     let waits = output.has_new_value && output.has_value && call.desk()?.is_connected.get() == 0;
     refusal.or(output.failure).map_or(Ok(Some(output.is_busy || waits)), Err)
+}
+
+#[inline(never)]
+fn order(
+    output: &mut Output,
+    texts: &mut Texts<'_, 5>,
+    (pace, value): (Pace, Datum<'_>),
+    is_triggered: bool,
+) -> Result<(), ErrorId> {
+    let mut result = Ok(());
+    if pace != output.pace {
+        result =
+            check(pace, output.kind).map(|()| (output.pace, output.has_new_pace) = (pace, true));
+    }
+    // After a fault, an old value must not go on being published as if it were the present one.
+    if is_triggered || !pace.is_manual() || result.is_err() {
+        result = result.and_then(|()| check_value(value, output.kind));
+        result = result.and_then(|()| texts.set(BODY, &[value.text]));
+        (output.number, output.has_value) = (value.number, result.is_ok());
+        output.has_new_value = true;
+        output.is_triggered |= is_triggered && result.is_ok();
+    }
+    result
 }
 
 fn blank(kind: Kind) -> Output {
