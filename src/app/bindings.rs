@@ -5,12 +5,12 @@
 
 use core::mem::MaybeUninit;
 
-use super::table::{Table, carve, tick};
+use super::table::{Table, carve, share, tick};
 use super::value::check_path;
 use super::{Format, Kind, Rejection, Value};
 use crate::engine::{Clock, Index, hash, total};
-use crate::protocol::TopicName;
-use crate::{Error, Event, Handle, QoS, SetupError, SubscriptionId};
+use crate::protocol::{TopicFilter, TopicName};
+use crate::{Error, Event, Handle, Properties, QoS, SetupError, SubscriptionId, is_copy_for};
 
 /// The number of a binding. It is never 0, and may be given again once it is unbound.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -167,9 +167,11 @@ impl<'m> Bindings<'m> {
             self.table.insert(entry, [(topic, 0), (path, 0), (bytes, 0), (&[], size)])
         })?;
         let highest = self.chain(first).fold(qos, |highest, (_, entry)| highest.max(entry.qos));
-        let SubscriptionId(subscription) = client
-            .subscribe(topic, highest)
-            .or_else(|error| self.table.remove(id).and(Err(error)))?;
+        let SubscriptionId(subscription) =
+            share(client, topic, highest).or_else(|error| self.table.remove(id).and(Err(error)))?;
+        if first == 0 {
+            client.hold(SubscriptionId(subscription))?;
+        }
         if accepts_retained {
             client.resubscribe(SubscriptionId(subscription))?;
         }
@@ -178,7 +180,17 @@ impl<'m> Bindings<'m> {
         Ok(BindingId(id))
     }
 
-    /// Removes a binding. The subscription stays, since other parts of the program may share it.
+    /// Removes a binding, and unsubscribes unless another binding or a device needs its topic.
+    pub fn withdraw(&mut self, client: &mut Handle<'_>, id: BindingId) -> Result<(), Error> {
+        let (_, [topic, ..]) = self.table.get(id.0)?;
+        if self.of_topic(topic).all(|other| other == id) {
+            client.release(topic)?;
+        }
+        self.unbind(id)
+    }
+
+    /// Like [`withdraw`](Self::withdraw), but the subscription stays until the client is told to
+    /// unsubscribe.
     pub fn unbind(&mut self, BindingId(id): BindingId) -> Result<(), Error> {
         let (&Entry { sibling, .. }, [topic, ..]) = self.table.get(id)?;
         let before = self.chain(self.first_of(topic)).find(|(_, entry)| entry.sibling == id);
@@ -193,16 +205,31 @@ impl<'m> Bindings<'m> {
     pub fn take(&mut self, event: &Event<'_>, now_ms: u32) {
         match *event {
             Event::Message(message) => {
-                let payload = Ok(message.payload);
-                self.take_payload(message.topic.as_bytes(), payload, message.retain, now_ms);
+                let (topic, payload) = (message.topic.as_bytes(), Ok(message.payload));
+                self.take_copy(topic, payload, message.retain, message.properties, now_ms);
             }
             Event::Chunk { message, offset: 0, total } => {
-                self.take_payload(message.topic.as_bytes(), Err(total), message.retain, now_ms);
+                let topic = message.topic.as_bytes();
+                self.take_copy(topic, Err(total), message.retain, message.properties, now_ms);
             }
             Event::Skipped(skipped) => {
                 self.take_payload(skipped.topic, Err(skipped.size), false, now_ms)
             }
             _ => {}
+        }
+    }
+
+    /// Takes a message, unless it is the copy for a filter that overlaps its topic.
+    pub(crate) fn take_copy(
+        &mut self,
+        topic: &[u8],
+        payload: Result<&[u8], u32>,
+        is_retained: bool,
+        properties: Properties<'_>,
+        now_ms: u32,
+    ) {
+        if is_copy_for(TopicFilter::trusted(topic), properties) {
+            self.take_payload(topic, payload, is_retained, now_ms);
         }
     }
 

@@ -1,10 +1,10 @@
-//! What every part keeps: numbered rows with some bytes each, and the time.
+//! What every part keeps: numbered rows with some bytes each, its subscriptions, and the time.
 
 use core::mem::MaybeUninit;
 
 use crate::engine::{Arena, Carver, Clock, Instant, place_of, room_for, total};
 use crate::protocol::wire::copy_to;
-use crate::{Error, SetupError};
+use crate::{Error, Handle, QoS, SetupError, SubscribeOptions, SubscriptionId};
 
 #[derive(Clone, Copy)]
 struct Row<E, const N: usize> {
@@ -97,6 +97,12 @@ pub fn carve<'m, T>(
 ) -> Result<T, SetupError> {
     let part = memory.get_mut(..size).and_then(|block| make(&mut Carver::new(block)));
     part.ok_or(SetupError { error: Error::MemoryTooSmall, needed_bytes: size })
+}
+
+/// Subscribes at `qos` at least, and takes nothing from any part that holds the topic.
+pub fn share(client: &mut Handle<'_>, topic: &[u8], qos: QoS) -> Result<SubscriptionId, Error> {
+    let theirs = client.holders(topic).map_or(qos.into(), |(_, options)| options);
+    client.subscribe(topic, SubscribeOptions { qos: qos.max(theirs.qos), ..theirs })
 }
 
 /// Gives the clock a reading, and says whether its alarm rang.

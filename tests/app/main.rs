@@ -12,3 +12,4 @@ mod numbers;
 mod plant;
 mod poller;
 mod requests;
+mod sharing;

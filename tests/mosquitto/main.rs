@@ -4,6 +4,7 @@
 
 mod connecting;
 mod delivery;
+mod device;
 mod example;
 mod restarts;
 mod rig;

@@ -31,8 +31,9 @@ class Capacities {
     static_assert(LoginBytes >= 32, "LoginBytes must be at least 32.");
     static_assert(Waiters <= 65534, "Waiters must be at most 65,534.");
 
-    // A PUBLISH has up to ten bytes besides its topic, its properties and its payload.
-    static constexpr uint64_t ReceiveBytes = MessageBytes + 10;
+    // Besides its topic and its payload, a PUBLISH has eight or nine bytes, and three to identify
+    // each filter that it matches.
+    static constexpr uint64_t ReceiveBytes = MessageBytes + 15;
     // CONNECT must fit, and so must a topic, but no payload.
     static constexpr uint64_t SendBytes = LoginBytes + 32;
     // Filters share their room, so this is a mean.

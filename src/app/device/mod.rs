@@ -89,7 +89,7 @@ impl<'m, T: Transport, S> Device<'m, T, S> {
         self.board.on(&mut self.client, filter.as_ref(), options.into(), handler)
     }
 
-    /// Unsubscribes, and forgets the filter's handler.
+    /// Forgets the filter's handler, and unsubscribes unless a binding or the responses need it.
     pub fn off(&mut self, filter: &(impl AsRef<[u8]> + ?Sized)) -> Result<(), Error> {
         self.board.off(&mut self.client, filter.as_ref())
     }

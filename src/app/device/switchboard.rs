@@ -6,12 +6,12 @@ use core::mem::MaybeUninit;
 
 use super::Notice;
 use super::waiters::{Waiter, Waiters};
-use crate::app::table::{Table, carve, tick};
+use crate::app::table::{Table, carve, share, tick};
 use crate::engine::{Clock, total};
 use crate::protocol::{TopicFilter, TopicName};
 use crate::{
     Error, Event, Handle, Message, Properties, Publication, QoS, SetupError, Skipped, State,
-    SubscribeOptions, SubscriptionId, Supersede, Ticket, Wait, Will,
+    SubscribeOptions, SubscriptionId, Supersede, Ticket, Wait, Will, is_copy_for,
 };
 
 /// How much a device can hold, besides what its client does.
@@ -117,11 +117,17 @@ impl<'m, H: Copy> Switchboard<'m, H> {
         &mut self,
         client: &mut Handle<'_>,
         filter: &[u8],
-        options: SubscribeOptions,
+        mut options: SubscribeOptions,
         handler: H,
     ) -> Result<SubscriptionId, Error> {
         TopicFilter::new(filter).map_err(|_| Error::InvalidFilter)?;
-        if let Ok((Some(route), _)) = self.route_of(filter).and_then(|id| self.table.get_mut(id)) {
+        let known = self.route_of(filter);
+        if let Some((holders, theirs)) = client.holders(filter)
+            && holders > known.is_ok().into()
+        {
+            options.qos = options.qos.max(theirs.qos);
+        }
+        if let Ok((Some(route), _)) = known.and_then(|id| self.table.get_mut(id)) {
             return client.subscribe(filter, options).inspect(|_| route.handler = handler);
         }
         let free = self.free_filters.checked_sub(1).ok_or(Error::TableFull)?;
@@ -129,12 +135,12 @@ impl<'m, H: Copy> Switchboard<'m, H> {
         let (_, subscription) =
             self.add(route, [filter, &[], &[]], || client.subscribe(filter, options))?;
         self.free_filters = free;
-        Ok(subscription)
+        client.hold(subscription).and(Ok(subscription))
     }
 
     pub fn off(&mut self, client: &mut Handle<'_>, filter: &[u8]) -> Result<(), Error> {
         let id = self.route_of(filter)?;
-        client.unsubscribe(filter)?;
+        client.release(filter)?;
         self.free_filters += 1;
         self.table.remove(id)
     }
@@ -224,10 +230,11 @@ impl<'m, H: Copy> Switchboard<'m, H> {
         if self.responses > 0 {
             return Err(Error::NotNow);
         }
-        (self.responses, _) =
-            self.add(None, [topic, &[], &[]], || client.subscribe(topic, QoS::AtLeastOnce))?;
+        let (row, subscription) =
+            self.add(None, [topic, &[], &[]], || share(client, topic, QoS::AtLeastOnce))?;
+        self.responses = row;
         self.matcher = Some(Waiters::answered);
-        Ok(())
+        client.hold(subscription)
     }
 
     pub fn request(
@@ -293,6 +300,7 @@ impl<'m, H: Copy> Switchboard<'m, H> {
             Some(waiter) => waiter.handler,
             None => self.next_route(
                 topic,
+                message.map_or(Properties::NONE, |it| it.properties),
                 size.is_none() && message.is_some_and(|it| !it.retain),
                 cursor,
             )?,
@@ -305,10 +313,17 @@ impl<'m, H: Copy> Switchboard<'m, H> {
         Some((handler, notice))
     }
 
-    fn next_route(&mut self, topic: &[u8], is_news: bool, cursor: &mut u16) -> Option<H> {
+    fn next_route(
+        &mut self,
+        topic: &[u8],
+        properties: Properties<'_>,
+        is_news: bool,
+        cursor: &mut u16,
+    ) -> Option<H> {
         let topic = TopicName::received(topic).ok()?;
         *cursor = self.table.find(*cursor, |route, filter| {
-            route.is_some() && TopicFilter::trusted(filter).matches(topic)
+            let filter = TopicFilter::trusted(filter);
+            route.is_some() && filter.matches(topic) && is_copy_for(filter, properties)
         })?;
         let route = self.table.get_mut(*cursor).ok()?.0.as_mut()?;
         if is_news {

@@ -12,7 +12,7 @@ use crate::ffi::arguments::{
 use crate::ffi::client::{handle, rungmq_client};
 use crate::ffi::event::{rungmq_event, rungmq_event_kind};
 use crate::protocol::wire::copy_to;
-use crate::{Error, QoS};
+use crate::{Error, Properties, QoS};
 
 /// A set of bindings, in memory that the caller owns and must not move.
 pub struct rungmq_bindings(Bindings<'static>);
@@ -121,7 +121,18 @@ pub unsafe extern "C" fn rungmq_bindings_bind(
     })
 }
 
-/// Removes a binding. The subscription stays, since other parts of the program may share it.
+/// Removes a binding, and unsubscribes unless another binding or a device needs its topic.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rungmq_bindings_withdraw(
+    bindings: *mut rungmq_bindings,
+    client: *mut rungmq_client,
+    id: u16,
+) -> rungmq_result {
+    // SAFETY: the caller's contract.
+    call(|| unsafe { part(bindings)?.0.withdraw(handle(client)?, BindingId(id)) })
+}
+
+/// Like rungmq_bindings_withdraw, but the subscription stays until rungmq_client_unsubscribe.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rungmq_bindings_unbind(
     bindings: *mut rungmq_bindings,
@@ -157,7 +168,11 @@ pub unsafe extern "C" fn rungmq_bindings_take(
             }
             _ => return Ok(()),
         };
-        bindings.0.take_payload(slice(topic.cast(), topic_len)?, payload, retain, now_ms);
+        let properties = match kind {
+            RUNGMQ_EVENT_SKIPPED => Properties::NONE,
+            _ => details.message.properties.properties()?,
+        };
+        bindings.0.take_copy(slice(topic.cast(), topic_len)?, payload, retain, properties, now_ms);
         Ok(())
     })
 }

@@ -105,7 +105,7 @@ pub unsafe extern "C" fn rungmq_device_on(
     })
 }
 
-/// Unsubscribes, and forgets the filter's handler.
+/// Forgets the filter's handler, and unsubscribes unless a binding or the responses need it.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rungmq_device_off(
     device: *mut rungmq_device,

@@ -367,6 +367,33 @@ impl Handle<'_> {
         self.intend(filter.as_ref(), None, properties)
     }
 
+    /// Counts the caller among the parts of a program that share a subscription, until it calls
+    /// [`release`](Self::release).
+    ///
+    /// From then on, where the broker takes them, every SUBSCRIBE without a Subscription Identifier
+    /// gets one from 8,192 to 16,383, for [`is_copy_for`](super::is_copy_for).
+    pub fn hold(&mut self, id: SubscriptionId) -> Result<(), Error> {
+        let is_first = self.subscriptions.hold(id).ok_or(Error::NotFound)?;
+        // The broker may have it without an identifier.
+        if is_first && self.line.capabilities.subscription_identifiers {
+            return self.resubscribe(id);
+        }
+        Ok(())
+    }
+
+    /// How many [`hold`](Self::hold) a filter, if any do, and its options.
+    pub fn holders(&self, filter: &(impl AsRef<[u8]> + ?Sized)) -> Option<(u8, SubscribeOptions)> {
+        self.subscriptions.holders(filter.as_ref())
+    }
+
+    /// Gives up a [`hold`](Self::hold), and withdraws the filter unless it has other holders.
+    pub fn release(&mut self, filter: &(impl AsRef<[u8]> + ?Sized)) -> Result<(), Error> {
+        match self.subscriptions.release(filter.as_ref()) {
+            Some(()) => Ok(()),
+            None => self.unsubscribe(filter).map(drop),
+        }
+    }
+
     fn intend(
         &mut self,
         filter: &[u8],

@@ -55,4 +55,5 @@ pub use limits::Limits;
 pub use poll::{Client, Wait};
 pub use publication::{Payload, Publication, Supersede, Topic, Unconfirmed};
 pub use status::{Fault, State, Status};
+pub use subscriptions::identifier::is_copy_for;
 pub use subscriptions::{Subscription, SubscriptionId, SubscriptionStatus};

@@ -57,6 +57,8 @@ pub struct Dialect {
     pub check_properties: fn(Properties<'_>, Place) -> Result<(), Error>,
     /// Whether the broker takes this kind of subscription.
     pub offers_filter: fn(&Line<'_>, &(TopicFilter<'_>, Properties<'_>)) -> bool,
+    /// The Subscription Identifier that the client gives to it, or 0.
+    pub identify: fn(&Line<'_>, &(TopicFilter<'_>, Properties<'_>)) -> u16,
 
     /// Writes CONNECT into the empty outbox, without committing it, if the version can say it.
     pub write_connect: fn(&mut Handle<'_>, &mut Receiver<'_>) -> Option<usize>,

@@ -14,6 +14,7 @@ pub static DIALECT: Dialect = Dialect {
     set_up: |_, _, _, _| Ok(()),
     check_properties: |list, _| if list.is_empty() { Ok(()) } else { Err(Error::NotInThisVersion) },
     offers_filter: |_, _| true,
+    identify: |_, _| 0,
     write_connect,
     read_connack: |_, body, _| Ok(V311::decode_connack(body)?),
     // Only a client sends DISCONNECT in this version, and AUTH does not exist.

@@ -19,6 +19,7 @@ use crate::role::client::line::Line;
 use crate::role::client::login::Field;
 use crate::role::client::receiver::{Aliases, Receiver};
 use crate::role::client::status::Failure;
+use crate::role::client::subscriptions::identifier;
 use crate::role::client::{Config, Error, Event, Fault, Handle, Limits};
 use crate::tuning::{apart, shared};
 
@@ -27,6 +28,7 @@ pub static DIALECT: Dialect = Dialect {
     set_up,
     check_properties,
     offers_filter: |line, &(filter, list)| line.capabilities.offers_filter(filter, list),
+    identify: identifier::choose,
     write_connect,
     read_connack,
     read_notice,

@@ -17,7 +17,8 @@ pub struct Entry {
     pub was_wanted: bool,
     /// The Subscription Options, as on the wire.
     pub options: u8,
-    pub is_wanted: bool,
+    /// 0 once it is withdrawn, and until then one more than its holders.
+    pub wishes: u8,
     pub status: Status,
     pub reason: ReasonCode,
     /// The broker has not been told the present intent.
@@ -29,13 +30,18 @@ pub struct Entry {
 
 impl Entry {
     #[inline]
+    pub fn is_wanted(&self) -> bool {
+        self.wishes > 0
+    }
+
+    #[inline]
     pub fn split<'a>(&self, bytes: &'a [u8]) -> Option<(TopicFilter<'a>, Properties<'a>)> {
         let (filter, list) = bytes.split_at_checked(self.filter_len.into())?;
         Some((TopicFilter::trusted(filter), Properties::trusted(list)))
     }
 
     pub fn ask_again(&mut self) {
-        self.status = if self.is_wanted { Status::Pending } else { Status::Removing };
+        self.status = if self.is_wanted() { Status::Pending } else { Status::Removing };
         self.is_unsent = true;
     }
 
@@ -48,7 +54,7 @@ impl Entry {
     pub fn take_code(&mut self, reason: ReasonCode) {
         let status = if reason.is_failure() {
             Status::Refused
-        } else if !self.is_wanted {
+        } else if !self.is_wanted() {
             Status::Removed
         } else if reason.0 < self.options & SubscribeOptions::QOS {
             Status::Downgraded
@@ -65,10 +71,14 @@ impl Entry {
         asked: &(TopicFilter<'_>, Properties<'_>),
         line: &Line<'_>,
     ) -> Result<(), Refusal> {
-        line.capabilities.check_filter(asked.0, self.is_wanted.then_some(self.options), asked.1)?;
+        line.capabilities.check_filter(
+            asked.0,
+            self.is_wanted().then_some(self.options),
+            asked.1,
+        )?;
         // A broker that states a Maximum QoS grants less, but one that does not may never answer.
         let is_offered = self.options & SubscribeOptions::QOS <= line.declared.maximum_qos as u8
-            && (!self.is_wanted || (line.dialect.offers_filter)(line, asked));
+            && (!self.is_wanted() || (line.dialect.offers_filter)(line, asked));
         if is_offered { Ok(()) } else { Err(Refusal::NotOfferedByPeer) }
     }
 }

@@ -1,6 +1,7 @@
 //! Subscriptions as standing intent: recorded at once, and established on every session.
 
 mod entry;
+pub mod identifier;
 mod packet;
 mod view;
 
@@ -28,6 +29,8 @@ pub struct Subscriptions<'m> {
     unanswered: u16,
     /// The age of a link at which filters that were given up are tried again, in [`RETRY_MS`].
     retry_after: u8,
+    /// Whether any filter has been held, so that all need identifiers.
+    identifies: bool,
     asked_at: Instant,
     arena: Arena<'m>,
     filters: ForSpeed<Filters<'m>>,
@@ -129,8 +132,8 @@ impl<'m> Subscriptions<'m> {
         let (name, list) = (filter.as_bytes(), properties.as_bytes());
         let (is_wanted, options) =
             (options.is_some(), options.map_or(0, SubscribeOptions::to_byte));
-        let mut new =
-            Entry { filter_len: name.len() as u16, is_wanted, options, ..Entry::default() };
+        let (filter_len, wishes) = (name.len() as u16, is_wanted.into());
+        let mut new = Entry { filter_len, wishes, options, ..Entry::default() };
         new.check(&(filter, properties), line)?;
         let len = name.len() + list.len();
         let packet_len = len.saturating_add(packet::OVERHEAD + packet::FILTER_OVERHEAD);
@@ -140,7 +143,7 @@ impl<'m> Subscriptions<'m> {
         let number = self.place_for(name).ok_or(Error::TableFull)?;
         let rest = self.rest_from(number);
         let entry = self.entries.get_mut(usize::from(number)).ok_or(Error::TableFull)?;
-        let stands = (entry.is_wanted, entry.options) == (is_wanted, options)
+        let stands = (entry.is_wanted(), entry.options) == (is_wanted, options)
             && self.arena.get(number + 1).get(name.len()..) == Some(list);
         if !stands {
             let room = self.arena.exchange(number + 1, len).ok_or(Error::TableFull)?;
@@ -150,6 +153,9 @@ impl<'m> Subscriptions<'m> {
                 filters.first_free = number + 1;
             }
             (new.awaiting, new.was_wanted) = (entry.awaiting, entry.was_wanted);
+            if is_wanted {
+                new.wishes = entry.wishes.max(1);
+            }
             new.ask_again();
             *entry = new;
             self.unsent = self.unsent.max(rest);
@@ -160,8 +166,29 @@ impl<'m> Subscriptions<'m> {
 
     /// Has a filter that is wanted sent again.
     pub fn ask_again(&mut self, SubscriptionId(number): SubscriptionId) -> Option<()> {
-        self.entries.get_mut(usize::from(number)).filter(|entry| entry.is_wanted)?.ask_again();
+        self.entries.get_mut(usize::from(number)).filter(|entry| entry.is_wanted())?.ask_again();
         self.unsent = self.unsent.max(self.rest_from(number));
+        Some(())
+    }
+
+    /// Counts one more holder of a filter that is wanted, and says whether it is the first.
+    pub fn hold(&mut self, SubscriptionId(number): SubscriptionId) -> Option<bool> {
+        let entry = self.entries.get_mut(usize::from(number)).filter(|entry| entry.is_wanted())?;
+        (entry.wishes, self.identifies) = (entry.wishes.saturating_add(1), true);
+        Some(entry.wishes == 2)
+    }
+
+    /// How many hold a filter, if any do, and its options.
+    pub fn holders(&self, filter: &[u8]) -> Option<(u8, SubscribeOptions)> {
+        let entry = self.entries.get(usize::from(self.place_for(filter)?))?;
+        (entry.wishes > 1).then(|| entry.wishes - 1).zip(SubscribeOptions::from_byte(entry.options))
+    }
+
+    /// Counts one holder less, if others are left. A count that has overflowed stays.
+    pub fn release(&mut self, filter: &[u8]) -> Option<()> {
+        let number = self.place_for(filter)?;
+        let entry = self.entries.get_mut(usize::from(number)).filter(|entry| entry.wishes > 2)?;
+        entry.wishes -= u8::from(entry.wishes < u8::MAX);
         Some(())
     }
 
@@ -194,7 +221,8 @@ impl<'m> Subscriptions<'m> {
         }
         let start = self.rest_from(self.unsent);
         let rest = self.entries.get_mut(start.into()..)?;
-        let count = packet::batch_len(rest, start, most, &self.arena, line)?;
+        let (count, identifier) =
+            packet::batch(rest, start, most, self.identifies, &self.arena, line)?;
         if count == 0 {
             self.unreported = self.unreported.max(self.unsent);
             return Some(());
@@ -203,7 +231,7 @@ impl<'m> Subscriptions<'m> {
             self.asked_at = line.clock.now();
         }
         self.unanswered += 1;
-        packet::write(rest.get_mut(..count.into())?, start, &self.arena, line)
+        packet::write(rest.get_mut(..count.into())?, start, identifier, &self.arena, line)
     }
 
     /// Takes a SUBACK or UNSUBACK.
@@ -248,7 +276,7 @@ impl<'m> Subscriptions<'m> {
             if !core::mem::take(&mut entry.is_unreported) {
                 continue;
             }
-            if !entry.is_wanted && !entry.is_unsent {
+            if !entry.is_wanted() && !entry.is_unsent {
                 for filters in &mut self.filters {
                     let (filter, _) = entry.split(self.arena.get(number + 1))?;
                     filters.index.remove(hash(filter.as_bytes()), number + 1);
@@ -307,7 +335,7 @@ impl<'m> Subscriptions<'m> {
             let is_removing = entry.status == Status::Removing;
             if is_removing && renewal.has(Status::Removed) {
                 entry.settle(Status::Removed, ReasonCode::SUCCESS);
-            } else if renewal.has(entry.status) && (entry.is_wanted || is_removing) {
+            } else if renewal.has(entry.status) && (entry.is_wanted() || is_removing) {
                 entry.ask_again();
             }
         }
