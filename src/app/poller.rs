@@ -109,6 +109,8 @@ struct Entry {
     has_deadband: bool,
     has_changed: bool,
     is_triggered: bool,
+    /// Whether its topic has had an output at another path, whose messages it must not replace.
+    shares_topic: bool,
 }
 
 impl Entry {
@@ -183,10 +185,20 @@ impl<'m> Poller<'m> {
             has_deadband: false,
             has_changed: false,
             is_triggered: false,
+            shares_topic: false,
         };
         let (band, room) = ((&[][..], kind.size(0)), (&[][..], kind.size(output.text_capacity)));
         let id = self.table.insert(entry, [(topic, 0), (path, 0), band, room, room])?;
         self.retune(OutputId(id), output).or_else(|error| self.table.remove(id).and(Err(error)))?;
+        for other in 1..=self.table.last {
+            if let Ok((entry, [its_topic, its_path, ..])) = self.table.get_mut(other)
+                && *its_topic == *topic
+                && *its_path != *path
+            {
+                entry.shares_topic = true;
+                self.table.get_mut(id)?.0.shares_topic = true;
+            }
+        }
         Ok(OutputId(id))
     }
 
@@ -311,8 +323,12 @@ impl<'m> Poller<'m> {
         let (entry, [topic, path, _, room, published]) = self.table.get_mut(id)?;
         let bytes = room.get(..entry.value_len.unwrap_or(0).into()).unwrap_or_default();
         let ticket = render(entry.kind, bytes, path, self.payload).and_then(|payload| {
-            let publication = Publication::new(&*topic, payload, entry.qos);
-            client.publish_latest(Publication { retain: entry.retain, ..publication })
+            let plain = Publication::new(&*topic, payload, entry.qos);
+            let publication = Publication { retain: entry.retain, ..plain };
+            match entry.shares_topic {
+                true => client.publish_series(publication),
+                false => client.publish_latest(publication),
+            }
         });
         let state = &mut entry.state;
         state.error = ticket.err().map_or(0, |error| error as i32);

@@ -136,3 +136,14 @@ fn bad_outputs_and_values_are_refused_by_name() {
     rig.settle();
     assert!(rig.broker().delivered.is_empty());
 }
+
+#[test]
+fn outputs_at_two_paths_of_one_topic_do_not_replace_each_other() {
+    let mut rig = Plant::connected();
+    for path in [b"a", b"b"] {
+        let id = rig.program.poller.add(&Output { path, ..Output::new("t", Kind::I32) }).unwrap();
+        rig.program.poller.set(id, 1).unwrap();
+    }
+    rig.settle();
+    assert_eq!(rig.broker().delivered_texts(), [r#"{"a":1}"#, r#"{"b":1}"#]);
+}
