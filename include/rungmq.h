@@ -1781,7 +1781,7 @@ rungmq_result rungmq_device_on(struct rungmq_device *device,
                                rungmq_handler handler,
                                void *context);
 
-// Unsubscribes, and forgets the filter's handler.
+// Forgets the filter's handler, and unsubscribes unless a binding or the responses need it.
 rungmq_result rungmq_device_off(struct rungmq_device *device, const char *filter);
 
 // Whether a filter of rungmq_device_on got a message within `max_age_ms` of the last poll. A
@@ -1909,7 +1909,12 @@ rungmq_result rungmq_bindings_bind(struct rungmq_bindings *bindings,
                                    const struct rungmq_binding *binding,
                                    uint16_t *id);
 
-// Removes a binding. The subscription stays, since other parts of the program may share it.
+// Removes a binding, and unsubscribes unless another binding or a device needs its topic.
+rungmq_result rungmq_bindings_withdraw(struct rungmq_bindings *bindings,
+                                       struct rungmq_client *client,
+                                       uint16_t id);
+
+// Like rungmq_bindings_withdraw, but the subscription stays until rungmq_client_unsubscribe.
 rungmq_result rungmq_bindings_unbind(struct rungmq_bindings *bindings, uint16_t id);
 
 // Takes what an event has for the bindings. Call it with every event of their client.
@@ -1981,6 +1986,13 @@ rungmq_result rungmq_poller_state(const struct rungmq_poller *poller,
 int32_t rungmq_poller_poll(struct rungmq_poller *poller,
                            struct rungmq_client *client,
                            uint32_t now_ms);
+
+// Publishes every value that waits, connected or not and whatever its gap, so that a finish
+// delivers it. After RUNGMQ_ERROR_QUEUE_FULL, call it again for the rest. rungmq_poller_poll would
+// publish them again on a new connection, so do not call that during the finish.
+rungmq_result rungmq_poller_flush(struct rungmq_poller *poller,
+                                  struct rungmq_client *client,
+                                  uint32_t now_ms);
 
 // Makes the blocks of a PLC in `memory`, which must stay in place for as long as they are used.
 // RUNGMQ_PLC_SIZE is enough for it. `needed_bytes` may be null, and is as for rungmq_client_init.

@@ -77,6 +77,38 @@ void the_deadline_of_a_finish_lists_what_is_unconfirmed() {
     CHECK(left.was_sent && !rig.mqtt.nextUnconfirmed(cursor, left));
 }
 
+void a_finish_delivers_what_a_poller_holds() {
+    RigOf<rungmq::Device<64, 0, 2>> rig;
+    rungmq::Poller<3> poller(rig.mqtt);
+    rungmq::Output<int> outputs[3];
+    for (int i = 0; i < 3; i++) {
+        ACCEPTED(poller.add(outputs[i].to(std::to_string(i).c_str())));
+        ACCEPTED(outputs[i].set(i));
+    }
+    ACCEPTED(rig.mqtt.finish(5000));
+    UNTIL(rig.mqtt, rig.mqtt.isSafeToSleep());
+    EQUAL(rig.broker.published.size(), 3);
+    ACCEPTED(rig.mqtt.finish(5000));
+    pass(rig.mqtt, 1);
+    CHECK(rig.mqtt.isSafeToSleep());
+}
+
+void a_finish_with_a_full_queue_still_ends_in_time() {
+    for (const bool isBrokerUp : {true, false}) {
+        Rig rig;
+        rig.broker.answersConnect = isBrokerUp;
+        ACCEPTED(rig.mqtt.setStatusTopic("status"));
+        while (rig.mqtt.publish("reading", "1", Qos1)) {
+        }
+        ACCEPTED(rig.mqtt.finish(5000));
+        pass(rig.mqtt, 4900);
+        EQUAL(rig.mqtt.isIdle(), isBrokerUp);
+        pass(rig.mqtt, 110);
+        CHECK(rig.mqtt.isIdle() && rig.mqtt.isSafeToSleep() == isBrokerUp);
+        CHECK(!isBrokerUp || rig.broker.published.back().payload == "offline");
+    }
+}
+
 void a_handler_may_publish_and_subscribe_but_not_poll() {
     static int calls;
     Rig rig;
@@ -153,6 +185,8 @@ int main() {
     RUN(each_stalled_stage_is_named_and_holds_up_no_loop)();
     RUN(it_is_safe_to_sleep_only_after_puback_disconnect_and_close)();
     RUN(the_deadline_of_a_finish_lists_what_is_unconfirmed)();
+    RUN(a_finish_delivers_what_a_poller_holds)();
+    RUN(a_finish_with_a_full_queue_still_ends_in_time)();
     RUN(a_handler_may_publish_and_subscribe_but_not_poll)();
     RUN(every_length_arrives_whole_or_is_refused_with_nothing_sent)();
     RUN(a_draft_that_overflowed_stays_refused_until_it_is_cleared)();

@@ -56,6 +56,7 @@ static void no_part_is_taken_from(void *bad, rungmq_result error) {
         rungmq_poller_trigger(bad, 1),
         rungmq_poller_state(bad, 1, &state, sizeof state),
         rungmq_poller_poll(bad, NULL, 0),
+        rungmq_poller_flush(bad, NULL, 0),
     };
     for (size_t i = 0; i < sizeof results / sizeof *results; i++)
         EQUAL(results[i], error);
@@ -178,6 +179,8 @@ static void a_poller_checks_its_arguments(struct rig *rig) {
     FILLS_ONLY_A_SOUND(rungmq_output_state, rungmq_poller_state(poller, id, out, size));
     REFUSED(rungmq_poller_poll(poller, NULL, 0), BAD_POINTER);
     CHECK(rungmq_poller_poll(poller, rig->client, 0) > 0);
+    REFUSED(rungmq_poller_flush(poller, NULL, 0), BAD_POINTER);
+    OK(rungmq_poller_flush(poller, rig->client, 0));
     OK(rungmq_poller_remove(poller, id));
     REFUSED(rungmq_poller_trigger(poller, id), NOT_FOUND);
     free(block);

@@ -12,7 +12,7 @@ use super::{Json, Kind, Value};
 use crate::engine::{Clock, total};
 use crate::protocol::TopicName;
 use crate::protocol::wire::copy_to;
-use crate::{Error, Handle, Publication, QoS, SetupError, Ticket, Wait};
+use crate::{Error, Handle, Publication, QoS, SetupError, State, Ticket, Wait};
 
 /// The number of an output. It is never 0, and may be given again once it is removed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -121,6 +121,11 @@ impl Entry {
         let is_wanted = self.has_changed || self.is_triggered || self.connection != connection;
         let period_ms = if is_wanted { 0 } else { Some(self.period_ms).filter(|&ms| ms > 0)? };
         Some(period_ms.max(self.min_gap_ms).saturating_sub(clock.age(published_at)))
+    }
+
+    /// Whether it would be published now, but for its gap.
+    fn waits(&self, connection: u16, clock: &Clock) -> bool {
+        Self { min_gap_ms: 0, ..*self }.delay(connection, clock) == Some(0)
     }
 }
 
@@ -306,6 +311,27 @@ impl<'m> Poller<'m> {
             (self.cursor, self.left, looks) = (id, self.left - 1, looks - 1);
         }
         Wait(self.clock.until_alarm().unwrap_or(0))
+    }
+
+    /// Publishes every value that waits, connected or not and whatever its gap, so that a
+    /// [`finish`](Handle::finish) delivers it. After an [`Error::QueueFull`], call it again for the
+    /// rest. A poll would publish them again on a new connection, so make none during the finish.
+    pub fn flush(&mut self, client: &mut Handle<'_>, now_ms: u32) -> Result<(), Error> {
+        tick(&mut self.clock, now_ms);
+        let status = client.status();
+        // A link that has ended may have taken the last message with it.
+        let is_between = !status.connected && status.state != State::Idle;
+        self.connection = (status.connects as u16).wrapping_add(is_between.into());
+        self.left = self.table.last;
+        for id in 1..=self.table.last {
+            let waits = |entry: &Entry| entry.waits(self.connection, &self.clock);
+            if self.table.entry(id).is_some_and(waits)
+                && self.publish(id, client) == Err(Error::QueueFull)
+            {
+                return Err(Error::QueueFull);
+            }
+        }
+        Ok(())
     }
 
     /// Publishes an output if it is due, and sets the alarm for it.

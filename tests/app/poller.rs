@@ -147,3 +147,22 @@ fn outputs_at_two_paths_of_one_topic_do_not_replace_each_other() {
     rig.settle();
     assert_eq!(rig.broker().delivered_texts(), [r#"{"a":1}"#, r#"{"b":1}"#]);
 }
+
+#[test]
+fn a_flush_queues_what_waits_for_its_gap_or_for_a_connection() {
+    let (mut rig, id) = publishing(Output { min_gap_ms: 60_000, ..Output::new("a", Kind::I32) });
+    let flush = |rig: &mut Rig<Plant>, value: i32| {
+        let now_ms = rig.now_ms();
+        rig.program.poller.set(id, value).unwrap();
+        rig.program.poller.flush(rig.program.device.client_mut(), now_ms).unwrap();
+        rig.settle();
+    };
+    for value in [1, 2, 2] {
+        flush(&mut rig, value);
+    }
+    rig.cut_link();
+    flush(&mut rig, 3);
+    assert_eq!(rig.status().pending, 1);
+    rig.go_online();
+    assert_eq!(rig.broker().delivered_texts(), ["1", "2", "3"]);
+}

@@ -47,7 +47,7 @@ Result DeviceBase::start(const Room &room, Transport &transport, Text host, Text
     };
     const Result result = note(inRam(make, host, clientId));
     transport_ = &transport;
-    owesConnect_ = bool(result);
+    course_ = result ? Course::OwesConnect : Course::Staying;
     return result;
 }
 
@@ -57,7 +57,7 @@ Result DeviceBase::end() {
         for (; parts_; parts_ = parts_->next_)
             parts_->hasJoined_ = false;
         device_ = nullptr;
-        owesConnect_ = false;
+        course_ = Course::Staying;
     }
     return result;
 }
@@ -66,9 +66,11 @@ Result DeviceBase::loop() {
     if (!device_)
         return note(NotBegun);
     const uint32_t start = micros();
-    if (owesConnect_)
+    if (course_ == Course::OwesConnect)
         connect();
-    for (Part *part = parts_; part; part = part->next_)
+    if (course_ == Course::OwesFinish)
+        note(tryFinish());
+    for (Part *part = parts_; part && course_ == Course::Staying; part = part->next_)
         part->beforePoll();
     const int32_t wait = rungmq_device_poll(device_, millis());
     if (wait < 0)
@@ -78,6 +80,8 @@ Result DeviceBase::loop() {
 
 void DeviceBase::dispatch(void *context, rungmq_client *client, const rungmq_event *event) {
     DeviceBase &device = *static_cast<DeviceBase *>(context);
+    if (event->kind == RUNGMQ_EVENT_FINISHED && device.course_ == Course::Finishing)
+        device.course_ = Course::Staying;
     if (event->kind == RUNGMQ_EVENT_BEFORE_CONNECT) {
         // The event comes again after the rest, and the sketch hears of it then.
         if (const uint32_t rest = device.transport_->restMs())
@@ -90,14 +94,37 @@ void DeviceBase::dispatch(void *context, rungmq_client *client, const rungmq_eve
 }
 
 Result DeviceBase::connect() {
-    owesConnect_ = false;
+    course_ = Course::Staying;
     return note(device_ ? rungmq_device_connect(device_) : NotBegun);
 }
 
 Result DeviceBase::finish(uint32_t timeoutMs) {
-    if (owesConnect_)
+    if (!device_)
+        return note(NotBegun);
+    if (course_ == Course::OwesConnect)
         connect();
-    return note(device_ ? rungmq_device_finish(device_, timeoutMs) : NotBegun);
+    // Asking again does not put the deadline off.
+    if (course_ != Course::Staying)
+        return Result();
+    finishFrom_ = millis(), finishMs_ = timeoutMs;
+    return note(tryFinish());
+}
+
+// The queue is full just when the broker is away, and the sketch must get to sleep then too.
+rungmq_result DeviceBase::tryFinish() {
+    const uint32_t spent = uint32_t(millis()) - finishFrom_;
+    const uint32_t left = spent < finishMs_ ? finishMs_ - spent : 0;
+    rungmq_result result = RUNGMQ_OK;
+    for (Part *part = parts_; part && result == RUNGMQ_OK; part = part->next_)
+        result = part->flush();
+    if (result == RUNGMQ_OK)
+        result = rungmq_device_finish(device_, left);
+    const bool isFull = result == RUNGMQ_ERROR_QUEUE_FULL;
+    course_ = isFull && left > 0 ? Course::OwesFinish : Course::Finishing;
+    // With messages left over, the broker publishes the Will in place of the offline status.
+    if (result != RUNGMQ_OK && course_ == Course::Finishing)
+        rungmq_client_finish(client(), left);
+    return isFull ? RUNGMQ_OK : result;
 }
 
 Result DeviceBase::setCredentials(Text user, Text password) {
@@ -194,7 +221,9 @@ rungmq_status DeviceBase::status() const {
     return status;
 }
 
-bool DeviceBase::isIdle() const { return !owesConnect_ && status().state == RUNGMQ_STATE_IDLE; }
+bool DeviceBase::isIdle() const {
+    return course_ != Course::OwesConnect && status().state == RUNGMQ_STATE_IDLE;
+}
 
 bool DeviceBase::isSafeToSleep() const { return isIdle() && status().safe_to_sleep; }
 

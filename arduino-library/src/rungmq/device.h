@@ -78,8 +78,9 @@ class DeviceBase {
     // Gets every event of the client, such as RUNGMQ_EVENT_CONNECTED.
     void onEvent(EventHandler handler) { eventHandler_ = handler; }
 
-    // Delivers what is queued, publishes the offline status and takes leave of the broker. Keep
-    // calling loop() until isIdle(), which takes `timeoutMs` at most.
+    // Delivers what is queued and what a Poller holds, publishes the offline status and takes leave
+    // of the broker. Keep calling loop() until isIdle(), which takes `timeoutMs` at most. It
+    // fails if the offline status can never be published, and finishes all the same.
     Result finish(uint32_t timeoutMs);
     bool isIdle() const;
 
@@ -118,8 +119,18 @@ class DeviceBase {
   private:
     friend class Part;
 
+    enum class Course : uint8_t {
+        // Connecting starts at the first loop(), so that setup() can still change how.
+        OwesConnect,
+        Staying,
+        // A finish waits for room in the queue.
+        OwesFinish,
+        Finishing,
+    };
+
     static void dispatch(void *context, rungmq_client *client, const rungmq_event *event);
 
+    rungmq_result tryFinish();
     Result note(Result result);
     Result publishNumber(Text topic, rungmq_kind kind, const void *number, size_t size, Flags);
 
@@ -138,8 +149,9 @@ class DeviceBase {
     Part *parts_ = nullptr;
     EventHandler eventHandler_ = nullptr;
     Result lastRefusal_;
-    // Connecting starts at the first loop(), so that setup() can still change how.
-    bool owesConnect_ = false;
+    Course course_ = Course::Staying;
+    uint32_t finishFrom_ = 0;
+    uint32_t finishMs_ = 0;
 };
 
 // A device and all its memory. Make it a global. The defaults are the Mega's, then the others'.

@@ -38,6 +38,10 @@ class Part {
     virtual rungmq_result reset() = 0;
 
     virtual void beforePoll() {}
+
+    // Queues what it has held back. It is asked again for as long as the queue is full.
+    virtual rungmq_result flush() { return RUNGMQ_OK; }
+
     virtual void take(const rungmq_event &) {}
 
     DeviceBase &device_;

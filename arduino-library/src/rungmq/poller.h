@@ -93,6 +93,7 @@ class PollerBase : public Part {
     template <typename T> friend class Output;
 
     void beforePoll() override { rungmq_poller_poll(poller_, client(), millis()); }
+    rungmq_result flush() override { return rungmq_poller_flush(poller_, client(), millis()); }
 };
 
 // Room for `Count` outputs. Their topics, paths and up to three copies of each value share

@@ -215,3 +215,16 @@ pub unsafe extern "C" fn rungmq_poller_poll(
         unsafe { part(poller).and_then(|poller| Ok(poller.0.poll(handle(client)?, now_ms))) };
     wait.map_or_else(|error| error as i32, |wait| wait.0.cast_signed())
 }
+
+/// Publishes every value that waits, connected or not and whatever its gap, so that a finish
+/// delivers it. After RUNGMQ_ERROR_QUEUE_FULL, call it again for the rest. rungmq_poller_poll would
+/// publish them again on a new connection, so do not call that during the finish.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rungmq_poller_flush(
+    poller: *mut rungmq_poller,
+    client: *mut rungmq_client,
+    now_ms: u32,
+) -> rungmq_result {
+    // SAFETY: the caller's contract.
+    call(|| unsafe { part(poller)?.0.flush(handle(client)?, now_ms) })
+}
