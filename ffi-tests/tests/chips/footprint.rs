@@ -23,11 +23,11 @@ const HEADINGS: [&str; 6] = [
 /// The most bytes that each may take, in the order of the headings. Lower them as the figures fall.
 #[rustfmt::skip]
 static LIMITS: [(&Chip, [u32; 6]); 5] = [
-    (&M0,         [30_800, 37_000, 1_780,   0, 1_536, 2_304]),
-    (&M4,         [29_700, 35_700, 1_780,   0, 1_536, 2_304]),
-    (&RV32IMC,    [33_100, 40_500, 1_780,   0, 1_536, 2_304]),
-    (&ESP32,      [31_900, 38_900, 1_780,   0, 1_536, 2_560]),
-    (&ATMEGA2560, [47_300, 58_900, 1_600, 600, 1_024, 2_048]),
+    (&M0,         [25_600, 32_000, 1_780,   0, 1_536, 2_304]),
+    (&M4,         [24_600, 30_800, 1_780,   0, 1_536, 2_304]),
+    (&RV32IMC,    [27_800, 35_500, 1_780,   0, 1_536, 2_304]),
+    (&ESP32,      [26_700, 33_900, 1_780,   0, 1_536, 2_560]),
+    (&ATMEGA2560, [47_800, 59_700, 1_600, 600, 1_024, 2_048]),
 ];
 
 /// Buffers and a queue of 256 bytes each, 64 bytes each of filters and login, 4 slots and 2 filters.

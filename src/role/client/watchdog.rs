@@ -77,7 +77,10 @@ impl Watchdog {
     #[apply(shared)]
     fn ping(&mut self, line: &mut Line<'_>) {
         if !self.awaits_life {
-            self.awaits_life = line.outbox.push(&const { PacketType::PingReq.bare() });
+            // As a constant it would end in NUL, and so be put in one section with every sentence
+            // of the library, which the linker keeps or drops whole.
+            let packet = PacketType::PingReq.bare();
+            self.awaits_life = line.outbox.push(&packet);
             self.pinged_at = line.clock.now();
         }
         line.has_chores = true;
