@@ -2,10 +2,13 @@
 // GET_TIME, SET_TIME, TEXT, LENGTH, SET_TEXT and CAPACITY. They are all macros, since OpenPLC v3
 // compiles without optimisation.
 
+// A firmware may have included rungmq.h, which has the same.
+#ifndef RUNGMQ_H
 typedef struct rungmq_pin {
     uint64_t number;
     uint8_t *text;
 } rungmq_pin;
+#endif
 
 // Where a double is a float, as on an AVR, an LREAL block is the REAL one to the library.
 #if __SIZEOF_DOUBLE__ == 4

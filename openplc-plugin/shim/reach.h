@@ -8,6 +8,8 @@
 #if defined(__linux__) && defined(RUNGMQ_MATIEC)
 
 // OpenPLC v3 links the library into the runtime, whose process is one run of the program.
+#include <stdlib.h>
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -89,6 +91,21 @@ __attribute__((destructor)) static void rungmq_unload() {
 
 #define RUNGMQ_PREPARE() (void)0
 #define RUNGMQ_CALL(signature, pins) rungmq_call(signature, pins)
+
+#elif defined(__ELF__)
+
+// On a board the firmware defines this, as RungMQPlc.h of the Arduino library does. It is weak, so
+// that a project without it still builds, for instance for the Editor's simulator.
+#ifdef __cplusplus
+extern "C"
+#endif
+    __attribute__((weak)) uint32_t
+    rungmq_board_call(uint32_t signature, void *pins);
+
+#define RUNGMQ_PREPARE() (void)0
+#define RUNGMQ_CALL(signature, pins)                                                               \
+    (rungmq_board_call ? rungmq_board_call(signature, pins)                                        \
+                       : rungmq_refuse(pins, RUNGMQ_LIBRARY_MISSING))
 
 #else
 

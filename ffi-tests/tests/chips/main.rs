@@ -8,6 +8,7 @@ mod support;
 
 mod chip;
 mod firmware;
+mod glue;
 mod markdown;
 mod modem;
 mod symbols;
@@ -18,3 +19,5 @@ mod behaviours;
 mod cost;
 mod footprint;
 mod linux;
+mod openplc;
+mod plc;
