@@ -8,7 +8,7 @@ use tempfile::TempDir;
 use crate::library::{Core, files_in, library, sources};
 use crate::program::{attempt, root, run};
 
-fn check(mut compiler: Command, code: &str) -> Result<String, String> {
+pub fn check(mut compiler: Command, code: &str) -> Result<String, String> {
     let folder = TempDir::new().unwrap();
     let source = folder.path().join("sketch.cpp");
     fs::write(&source, code).unwrap();
@@ -16,7 +16,7 @@ fn check(mut compiler: Command, code: &str) -> Result<String, String> {
 }
 
 /// avr-g++ with the real core's headers.
-fn avr(chip: &str) -> Command {
+pub fn avr(chip: &str) -> Command {
     let core = "/usr/share/arduino/hardware/arduino/avr";
     let mut compiler = Command::new("avr-g++");
     compiler.args(["-std=gnu++11", "-Os", "-DF_CPU=16000000", &format!("-mmcu={chip}")]);
@@ -26,7 +26,7 @@ fn avr(chip: &str) -> Command {
 }
 
 #[track_caller]
-fn assert_refused(compiler: Command, code: &str, advice: &str) {
+pub fn assert_refused(compiler: Command, code: &str, advice: &str) {
     let said = check(compiler, code).expect_err(code);
     assert!(said.contains(advice), "{said}");
 }

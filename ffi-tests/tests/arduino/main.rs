@@ -1,5 +1,7 @@
 //! The Arduino library, as a user gets it: out of its zip. The C++ is in `ffi-tests/arduino`.
 
+#[path = "../chips/glue.rs"]
+mod glue;
 #[allow(dead_code, reason = "the rest builds C programs")]
 #[path = "../c_interface/program.rs"]
 mod program;
@@ -12,3 +14,4 @@ mod mega;
 mod compiling;
 mod on_a_mega;
 mod on_the_host;
+mod plc;

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use tempfile::TempDir;
 
-use crate::library::{fresh, library, sources};
+use crate::library::{files_in, fresh, library, sources};
 use crate::program::{compiler, run};
 use crate::support::mosquitto::Mosquitto;
 
@@ -25,11 +25,19 @@ impl Sketch {
     }
 
     pub fn new(source: &Path) -> Self {
+        Self::with_files(source, None)
+    }
+
+    /// The files of the folder `others` join the sketch.
+    pub fn with_files(source: &Path, others: Option<&Path>) -> Self {
         let folder = TempDir::new().unwrap();
         let [sketch, build] = ["sketch", "build"].map(|name| folder.path().join(name));
         fs::create_dir(&sketch).unwrap();
         fs::create_dir(&build).unwrap();
         fs::copy(source, sketch.join("sketch.ino")).unwrap();
+        for file in others.into_iter().flat_map(files_in) {
+            fs::copy(&file, sketch.join(file.file_name().unwrap())).unwrap();
+        }
         fs::write(sketch.join("mark.cpp"), MARK_EACH_PASS).unwrap();
 
         // Debian's builder predates `precompiled=true`, and its core needs DECIMAL_DIG defined.

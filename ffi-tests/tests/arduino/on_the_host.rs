@@ -27,7 +27,7 @@ fn rig() -> &'static PathBuf {
 }
 
 /// Builds `NAME.cpp` with any other sources, and gives a way to run it for two minutes at most.
-fn program(core: Core, name: &str, others: &[&str]) -> impl Fn(&str) {
+pub fn program(core: Core, name: &str, others: &[&str]) -> impl Fn(&str) {
     let executable = fresh(name).join(name);
     run(core
         .compiler()

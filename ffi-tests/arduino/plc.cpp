@@ -1,0 +1,99 @@
+// RungMQPlc.h under the blocks' own glue.
+
+#define RUNGMQ_PLC_OWN_TRANSPORT
+#define RUNGMQ_PLC_CONNECTIONS 2
+#include <RungMQPlc.h>
+
+#include "rig.h"
+
+// The glue then takes the host for a board.
+#undef __linux__
+#include "error_ids.h"
+#include "iec_std_lib.h"
+
+static Wire plain, second, encrypted;
+static MQTT_CLIENT clients[2];
+static MQTT_PUB_INT outputs[2];
+
+bool rungmqProfile(rungmq::Profile &profile) {
+    profile.host = "plant.example";
+    if (profile.isNamed("secure")) {
+        profile.useEncrypted(encrypted);
+        profile.user = "operator", profile.password = "sesame", profile.clientId = "press-4";
+    } else if (!profile.isNamed("no transport")) {
+        profile.use(profile.client() == 0 ? plain : second);
+    }
+    return profile.isNamed("secure") || profile.isNamed("no transport") || profile.isNamed("plain");
+}
+
+static STRING text(const std::string &words) {
+    STRING string = {__strlen_t(words.size()), {}};
+    words.copy(reinterpret_cast<char *>(string.body), words.size());
+    return string;
+}
+
+static void scanForASecond() {
+    for (int ms = 0; ms < 1000; ms++, virtualMs++)
+        for (int i = 0; i < 2; i++)
+            MQTT_CLIENT_body__(&clients[i]), MQTT_PUB_INT_body__(&outputs[i]);
+}
+
+// Gives the ERROR_ID.
+static int connectWith(const char *profile, bool tls) {
+    clients[0].ENABLE.value = false;
+    scanForASecond(), scanForASecond();
+    plain.broker.dials = encrypted.broker.dials = 0;
+    clients[0].PROFILE.value = text(profile), clients[0].TLS.value = tls;
+    clients[0].ENABLE.value = true;
+    scanForASecond();
+    EQUAL(clients[0].CONNECTED.value, clients[0].ERROR_ID.value == 0);
+    return clients[0].ERROR_ID.value;
+}
+
+static void tls_is_never_plain_text() {
+    for (const char *profile : {"", "plain", "no transport"}) {
+        EQUAL(connectWith(profile, true), ERROR_TlsSetup);
+        EQUAL(plain.broker.dials, 0);
+    }
+}
+
+static void a_profile_that_is_unknown_or_has_no_transport_is_missing() {
+    for (const char *profile : {"plai", "plainer", "no transport"}) {
+        EQUAL(connectWith(profile, false), ERROR_ProfileMissing);
+        EQUAL(plain.broker.dials, 0);
+    }
+}
+
+static void a_profile_brings_its_login_and_its_encryption() {
+    for (bool tls : {false, true}) {
+        EQUAL(connectWith("secure", tls), 0);
+        EQUAL(encrypted.host == "plant.example", true);
+        EQUAL(encrypted.port, 8883);
+        for (const char *part : {"operator", "sesame", "press-4"})
+            EQUAL(has(encrypted.broker.connects.back(), part), true);
+    }
+}
+
+static void two_connections_have_a_transport_each() {
+    for (int i = 0; i < 2; i++) {
+        outputs[i].CLIENT.value = i;
+        outputs[i].ENABLE.value = true;
+        outputs[i].TOPIC.value = text("speed"), outputs[i].VALUE.value = 10 + i;
+    }
+    clients[1].ENABLE.value = true;
+    EQUAL(connectWith("", false), 0);
+    EQUAL(plain.port, 1883);
+    EQUAL(plain.broker.published.at(0).payload == "10", true);
+    EQUAL(second.broker.published.at(0).payload == "11", true);
+}
+
+int main() {
+    for (int i = 0; i < 2; i++) {
+        MQTT_CLIENT_init__(&clients[i], 0), MQTT_PUB_INT_init__(&outputs[i], 0);
+        clients[i].CLIENT.value = i;
+    }
+    tls_is_never_plain_text();
+    a_profile_that_is_unknown_or_has_no_transport_is_missing();
+    a_profile_brings_its_login_and_its_encryption();
+    two_connections_have_a_transport_each();
+}
