@@ -191,7 +191,8 @@ install_all() {
     [ "$prefix" = /usr/local ] ||
         say "Start that runtime with RUNGMQ_LIBRARY=$prefix/lib/librungmq_openplc.so."
     [ ! -d "$root/var/lib/openplc-bootloader" ] ||
-        say "OpenPLC v4 runs in a container here: mount that file and /etc/rungmq into it."
+        say "OpenPLC v4 runs in a container here: add that file and /etc/rungmq to the" \
+            '"extraBinds" in /var/lib/openplc-bootloader/runtime-spec.json.'
     # They hold passwords. An owner or a mode that has been changed since is left alone.
     [ -d "$settings/profiles" ] || mkdir -m 700 "$settings/profiles"
     say "Profiles go in $settings/profiles."

@@ -12,32 +12,31 @@
 #include "rungmq/plc/network.h"
 #endif
 
-#ifdef __AVR__
-#define RUNGMQ_PLC_DEFAULT(avr, others) avr
-#else
-#define RUNGMQ_PLC_DEFAULT(avr, others) others
+// The linker would not tell: the variables fit, and the stack then runs into them.
+#if defined(__AVR__) && !defined(RUNGMQ_PLC_EXTERNAL_RAM)
+#error "The PLC blocks do not fit the 8 kB of RAM of a Mega. Select a 32-bit board."
 #endif
 
 #ifndef RUNGMQ_PLC_CONNECTIONS
 #define RUNGMQ_PLC_CONNECTIONS 1
 #endif
 #ifndef RUNGMQ_PLC_BLOCKS
-#define RUNGMQ_PLC_BLOCKS RUNGMQ_PLC_DEFAULT(3, 16)
+#define RUNGMQ_PLC_BLOCKS 16
 #endif
 #ifndef RUNGMQ_PLC_TEXT_BYTES
-#define RUNGMQ_PLC_TEXT_BYTES RUNGMQ_PLC_DEFAULT(64, 256)
+#define RUNGMQ_PLC_TEXT_BYTES 256
 #endif
 #ifndef RUNGMQ_PLC_TOPIC_BYTES
-#define RUNGMQ_PLC_TOPIC_BYTES (RUNGMQ_PLC_BLOCKS * RUNGMQ_PLC_DEFAULT(32, 64))
+#define RUNGMQ_PLC_TOPIC_BYTES (RUNGMQ_PLC_BLOCKS * 64)
 #endif
 #ifndef RUNGMQ_PLC_QUEUE_BYTES
-#define RUNGMQ_PLC_QUEUE_BYTES RUNGMQ_PLC_DEFAULT(96, 1024)
+#define RUNGMQ_PLC_QUEUE_BYTES 1024
 #endif
 #ifndef RUNGMQ_PLC_QUEUE_SLOTS
-#define RUNGMQ_PLC_QUEUE_SLOTS RUNGMQ_PLC_DEFAULT(2, 16)
+#define RUNGMQ_PLC_QUEUE_SLOTS 16
 #endif
 #ifndef RUNGMQ_PLC_BUFFERS
-#define RUNGMQ_PLC_BUFFERS RUNGMQ_PLC_DEFAULT(0, 1)
+#define RUNGMQ_PLC_BUFFERS 1
 #endif
 #ifndef RUNGMQ_PLC_BUFFER_BYTES
 #define RUNGMQ_PLC_BUFFER_BYTES (RUNGMQ_PLC_BUFFERS ? 512 : 0)
@@ -74,11 +73,6 @@ static_assert(Limits.queue_slots >= 2 && Limits.queue_slots <= 16384,
               "RUNGMQ_PLC_QUEUE_SLOTS must be 2 to 16,384.");
 static_assert(Limits.buffers <= 1024 && Limits.buffer_bytes <= 32768,
               "There can be up to 1,024 buffers, of up to 32,768 bytes.");
-#ifdef __AVR__
-static_assert(
-    MemoryBytes <= (RAMEND - RAMSTART + 1) / 4 * 3,
-    "These blocks cannot fit the RAM. Lower RUNGMQ_PLC_BLOCKS, or select a 32-bit board.");
-#endif
 
 inline uint16_t open(void *, uint16_t client, const char *name, size_t nameLength, bool wantsTls,
                      rungmq_plc_login *login) {

@@ -1,5 +1,5 @@
 // Every family of PLC block, through the glue of OpenPLC v3. The program hears itself through the
-// broker. Its clock starts just before the wrap, and moves only when a behaviour moves it.
+// broker. Its clock starts just before the wrap, and stands still while the broker is awaited.
 
 #include "check.h"
 #include "modem.h"
@@ -44,6 +44,9 @@ BLOCKS(DECLARE);
 #define LIMITS 512, 512, 1, 20, 160, 2, 256, 16
 #define SIZE_FOR(...) RUNGMQ_PLC_SIZE(__VA_ARGS__)
 
+// Of MQTT_STATUS.
+enum { IDLE = 0, WAITING = 6 };
+
 static rungmq_plc *plc;
 static uint32_t now_ms = UINT32_MAX - 500;
 
@@ -51,7 +54,12 @@ uint32_t rungmq_board_call(uint32_t signature, void *pins) {
     return rungmq_plc_call(plc, signature, pins, now_ms);
 }
 
-static void scan(void) { BLOCKS(CALL); }
+static void scan(void) {
+    // So no timeout can fall due, however slow the broker is.
+    if (client.ENABLE.value && (status.STATE.value == IDLE || status.STATE.value == WAITING))
+        now_ms += 10;
+    BLOCKS(CALL);
+}
 
 static STRING text(const char *words) {
     STRING string = {(__strlen_t)__builtin_strlen(words), {0}};
@@ -181,7 +189,7 @@ static void a_bad_payload_leaves_the_value_and_an_old_one_falls_back(void) {
     settle();
     send("value/INT", "12");
     UNTIL(sub_INT.VALID.value);
-    // Across the clock's wrap.
+    CHECK(now_ms > UINT32_MAX - 1000);
     for (int step = 1; step <= 11; step++) {
         now_ms += 99;
         scan();
@@ -238,8 +246,7 @@ static void values_flow_again_after_the_link_is_cut(void) {
     pub_DINT.VALUE.value = 1;
     UNTIL(!status.CONNECTED.value);
     CHECK(!presence.ACTIVE.value);
-    // Time passes only while it waits to try again.
-    UNTIL((now_ms += status.STATE.value == 6 ? 50 : 0, status.CONNECTED.value));
+    UNTIL(status.CONNECTED.value);
     settle();
     pub_DINT.VALUE.value = 2;
     UNTIL(sub_DINT.VALUE.value == 2);

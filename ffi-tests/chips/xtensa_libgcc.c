@@ -34,6 +34,20 @@ __attribute__((used)) uint32_t __umodsi3(uint32_t left, uint32_t right) {
     return (uint32_t)divide(left, right).rest;
 }
 
+static uint64_t size_of(int64_t number) {
+    return number < 0 ? -(uint64_t)number : (uint64_t)number;
+}
+
+int64_t __divdi3(int64_t left, int64_t right) {
+    uint64_t quotient = divide(size_of(left), size_of(right)).quotient;
+    return (int64_t)((left < 0) != (right < 0) ? -quotient : quotient);
+}
+
+int64_t __moddi3(int64_t left, int64_t right) {
+    uint64_t rest = divide(size_of(left), size_of(right)).rest;
+    return (int64_t)(left < 0 ? -rest : rest);
+}
+
 // Floats travel in the registers of integers. These go through a fixed point, so they are exact
 // only for numbers such as the tests' own: multiples of 1/256 that are below a million.
 

@@ -12,7 +12,7 @@ pub fn header() -> String {
     format!(
         "// rungmq's blocks, generated from its table. Include this after matiec's own types.\n\n\
          #ifndef RUNGMQ_GLUE_H\n#define RUNGMQ_GLUE_H\n\n\
-         #include <stdint.h>\n\n{prelude}\n{}\n#endif\n",
+         #include <stddef.h>\n#include <stdint.h>\n\n{prelude}\n{}\n#endif\n",
         blocks.join("\n")
     )
 }

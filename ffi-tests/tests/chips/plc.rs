@@ -9,9 +9,12 @@ use crate::glue;
 fn work_on(chip: &Chip) {
     let folder = TempDir::new().unwrap();
     glue::write(folder.path());
-    let sources = format!("plc.c modem.c -I{} -Wl,--defsym=ram_bytes=64K", folder.path().display());
+    // Or the STRINGs of all behaviours would be on the stack at once.
+    let options = "-fno-inline-functions-called-once -Wl,--defsym=ram_bytes=64K";
+    let sources = format!("plc.c modem.c {options} -I{}", folder.path().display());
     let printed = Firmware::link(chip, &sources).run(&[]);
-    println!("{}: {}", chip.name, printed.lines().last().unwrap());
+    let peak = printed.split_once("peak stack: ").expect(&printed).1;
+    print!("{}: peak stack {peak}", chip.name);
 }
 
 #[test]
