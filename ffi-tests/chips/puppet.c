@@ -15,6 +15,11 @@ static struct pipe {
 // The bytes of an empty list of properties: 1 in 5.0, and 0 in 3.1.1.
 static size_t no_properties;
 
+// The last SUBSCRIBE's list of properties, with its length. It holds any Subscription Identifier,
+// which every message then bears.
+static uint8_t list[8];
+static size_t list_len;
+
 static ptrdiff_t link_read(void *context, uint8_t *buffer, size_t capacity) {
     (void)context;
     size_t waiting = to_client.end - to_client.start, len = waiting < capacity ? waiting : capacity;
@@ -57,7 +62,10 @@ static const uint8_t *past_text(const uint8_t *text) { return text + 2 + (text[0
 
 static void grant(const uint8_t *body, const uint8_t *end) {
     size_t filters = 0;
-    for (const uint8_t *at = body + 2 + no_properties; at < end; at = past_text(at) + 1)
+    list_len = no_properties ? 1u + body[2] : 0;
+    CHECK(list_len <= sizeof list);
+    memcpy(list, body + 2, list_len);
+    for (const uint8_t *at = body + 2 + list_len; at < end; at = past_text(at) + 1)
         filters++;
     uint8_t *answer = memcpy(send(SUBACK, 2 + no_properties + filters), body, 2);
     memset(answer + 2 + no_properties, RUNGMQ_QOS_AT_LEAST_ONCE, filters);
@@ -84,11 +92,12 @@ uint32_t puppet_answer(void) {
 }
 
 void puppet_publish(const char *topic, const char *text, rungmq_qos qos) {
-    size_t id_at = 2 + strlen(topic), text_at = id_at + (qos ? 2 : 0) + no_properties;
+    size_t id_at = 2 + strlen(topic), text_at = id_at + (qos ? 2 : 0) + list_len;
     uint8_t *body = send((uint8_t)(PUBLISH | qos << 1), text_at + strlen(text));
     body[1] = (uint8_t)strlen(topic);
     memcpy(body + 2, topic, strlen(topic));
     if (qos)
         body[id_at + 1] = 1;
+    memcpy(body + text_at - list_len, list, list_len);
     memcpy(body + text_at, text, strlen(text));
 }
