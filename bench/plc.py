@@ -20,6 +20,8 @@ LOADS = {"idle": "idle", "changing": "all changing", **FAULTS}
 LIMITS_US = {"idle": 5, "changing": 50}
 # How much more a block may cost among 1,000 than among 100.
 LINEAR = 1.15
+# A connection moves no more than this in one scan.
+MOST_MESSAGES = 256
 
 
 @dataclass
@@ -71,7 +73,7 @@ def judge(results: dict[Case, Result]) -> None:
         kind, blocks, load = case
         if blocks == 100 and load in LIMITS_US and result.own[0] >= LIMITS_US[load]:
             slow.append(title(case))
-        if load == "changing" and result.messages < 0.99 * blocks:
+        if load == "changing" and result.messages < 0.99 * min(blocks, MOST_MESSAGES):
             short.append(title(case))
         if (
             blocks == 1000
@@ -86,7 +88,7 @@ def judge(results: dict[Case, Result]) -> None:
         ),
         slow,
     )
-    verdict("every change is a message in that scan", short)
+    verdict(f"every change is a message, up to {MOST_MESSAGES} in a scan", short)
     verdict("the instructions grow linearly", steep)
     verdict("no more instructions with the broker down, or in a handshake", longer)
     verdict(
