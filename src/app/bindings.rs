@@ -10,7 +10,10 @@ use super::value::check_path;
 use super::{Format, Kind, Rejection, Value};
 use crate::engine::{Clock, Index, hash, total};
 use crate::protocol::{TopicFilter, TopicName};
-use crate::{Error, Event, Handle, Properties, QoS, SetupError, SubscriptionId, is_copy_for};
+use crate::{
+    Error, Event, Handle, Properties, QoS, SetupError, Subscription, SubscriptionId,
+    SubscriptionStatus, is_copy_for,
+};
 
 /// The number of a binding. It is never 0, and may be given again once it is unbound.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -104,6 +107,8 @@ struct Entry {
     decimal_comma: bool,
     accepts_retained: bool,
     has_fallback: bool,
+    /// The next retained message of this connection was asked for by another, and is older.
+    skips_replay: bool,
 }
 
 /// A set of bindings in borrowed memory. Show it every event of one client.
@@ -145,6 +150,10 @@ impl<'m> Bindings<'m> {
         let Binding { topic, format, qos, accepts_retained, max_age_ms, fallback, .. } = *binding;
         let Format { kind, path, decimal_comma } = format;
         TopicName::new(topic).map_err(|_| Error::InvalidTopic)?;
+        // The messages of a share would come under another name.
+        if TopicFilter::trusted(topic).is_shared() {
+            return Err(Error::InvalidTopic);
+        }
         check_path(path)?;
         let size = kind.size(binding.text_capacity);
         let first = self.first_of(topic);
@@ -159,6 +168,7 @@ impl<'m> Bindings<'m> {
             decimal_comma,
             accepts_retained,
             has_fallback: fallback.is_some(),
+            skips_replay: false,
         };
         let id = fallback.unwrap_or(Value::Text("")).with_bytes(|bytes| {
             if fallback.is_some_and(|fallback| fallback.kind() != kind) || bytes.len() > size {
@@ -177,7 +187,25 @@ impl<'m> Bindings<'m> {
         }
         self.table.get_mut(id)?.0.state.subscription = subscription;
         self.replace_first(hash(topic), first, id);
+        self.expect_replay(client, SubscriptionId(subscription));
         Ok(BindingId(id))
+    }
+
+    /// If a subscription is about to be sent again, keeps the retained message that this brings from
+    /// replacing a newer value. [`bind`](Self::bind) does so itself.
+    pub fn expect_replay(&mut self, client: &Handle<'_>, id: SubscriptionId) {
+        let is_asked = |it: &Subscription<'_>| it.status == SubscriptionStatus::Pending;
+        let asked = client.subscription(id).filter(is_asked).filter(|_| client.is_connected());
+        let mut id = asked.map_or(0, |it| self.first_of(it.filter.as_bytes()));
+        while let Ok((entry, _)) = self.table.get_mut(id) {
+            entry.skips_replay = entry.value_len.is_some() && !entry.state.was_retained;
+            id = entry.sibling;
+        }
+    }
+
+    /// Takes the news of a new connection, whose retained messages may be newer than any value.
+    pub(crate) fn take_connection(&mut self) {
+        self.table.entries_mut().for_each(|entry| entry.skips_replay = false);
     }
 
     /// Removes a binding, and unsubscribes unless another binding or a device needs its topic.
@@ -215,6 +243,7 @@ impl<'m> Bindings<'m> {
             Event::Skipped(skipped) => {
                 self.take_payload(skipped.topic, Err(skipped.size), false, now_ms)
             }
+            Event::Connected { .. } => self.take_connection(),
             _ => {}
         }
     }
@@ -246,7 +275,8 @@ impl<'m> Bindings<'m> {
         while let Ok((entry, [_, path, _, room])) = self.table.get_mut(id) {
             id = entry.sibling;
             let state = &mut entry.state;
-            if is_retained && !entry.accepts_retained {
+            if is_retained && (core::mem::take(&mut entry.skips_replay) || !entry.accepts_retained)
+            {
                 state.retained_skips = state.retained_skips.wrapping_add(1);
                 continue;
             }

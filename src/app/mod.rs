@@ -21,5 +21,6 @@ pub use device::{Copied, Device, DeviceLimits, Handler, Notice, device_config, r
 #[cfg(feature = "ffi")]
 pub(crate) use device::{Switchboard, respond_to};
 pub use poller::{Output, OutputId, OutputState, Poller, PollerLimits};
+pub(crate) use table::share;
 pub(crate) use value::check_path;
 pub use value::{Format, Json, Kind, Outline, Rejection, Value};

@@ -140,6 +140,8 @@ pub struct Poller<'m> {
     /// The output that was looked at last, and how many of the round are left.
     cursor: u16,
     left: u16,
+    /// Whether any output has had a path, without which none can share a topic at another.
+    has_paths: bool,
 }
 
 impl<'m> Poller<'m> {
@@ -166,7 +168,16 @@ impl<'m> Poller<'m> {
             let (table, payload) =
                 (Table::carve(carver, outputs, bytes)?, carver.bytes(payload_bytes)?);
             let clock = Clock::default();
-            Some(Self { table, payload, clock, per_poll, connection: 0, cursor: 0, left: 0 })
+            Some(Self {
+                table,
+                payload,
+                clock,
+                per_poll,
+                connection: 0,
+                cursor: 0,
+                left: 0,
+                has_paths: false,
+            })
         })
     }
 
@@ -195,7 +206,8 @@ impl<'m> Poller<'m> {
         let (band, room) = ((&[][..], kind.size(0)), (&[][..], kind.size(output.text_capacity)));
         let id = self.table.insert(entry, [(topic, 0), (path, 0), band, room, room])?;
         self.retune(OutputId(id), output).or_else(|error| self.table.remove(id).and(Err(error)))?;
-        for other in 1..=self.table.last {
+        self.has_paths |= !path.is_empty();
+        for other in (0..self.table.last).map(|it| it + 1).take_while(|_| self.has_paths) {
             if let Ok((entry, [its_topic, its_path, ..])) = self.table.get_mut(other)
                 && *its_topic == *topic
                 && *its_path != *path

@@ -65,6 +65,10 @@ impl<'m, E: Copy, const N: usize> Table<'m, E, N> {
         Some(&self.rows.get(place_of(id))?.as_ref()?.entry)
     }
 
+    pub fn entries_mut(&mut self) -> impl Iterator<Item = &mut E> {
+        self.rows.iter_mut().take(self.last.into()).flatten().map(|row| &mut row.entry)
+    }
+
     pub fn get(&self, id: u16) -> Result<(&E, [&[u8]; N]), Error> {
         let row = self.rows.get(place_of(id)).and_then(Option::as_ref);
         let Row { entry, lens } = row.ok_or(Error::NotFound)?;

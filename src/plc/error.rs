@@ -32,7 +32,7 @@ pub enum ErrorId {
 
     /// There is no connection of that number. Use a lower CLIENT.
     InvalidClient = 0x0201,
-    /// The topic is not valid. It must be UTF-8 and not empty, without +, # or control characters.
+    /// The topic is not valid. It must be UTF-8 and not empty, without +, #, $share or control characters.
     InvalidTopic = 0x0202,
     /// The filter is not valid. It must be UTF-8 and not empty, with + and # as whole levels, and # the last.
     InvalidFilter = 0x0203,

@@ -125,6 +125,20 @@ fn a_later_binding_of_a_topic_asks_for_its_retained_message_again() {
 }
 
 #[test]
+fn that_retained_message_replaces_no_newer_value_until_the_next_connection() {
+    let mut rig = Plant::connected();
+    let first = rig.bind(Binding::state("a", Kind::U8));
+    rig.live("a", "2");
+    let second = rig.bind(Binding::state("a", Kind::U8));
+    rig.retained("a", "1");
+    assert_eq!([first, second].map(|id| rig.read(id).1.was_retained), [false, true]);
+    rig.bind(Binding::state("a", Kind::U8));
+    rig.cut_and_reconnect();
+    rig.retained("a", "3");
+    assert_eq!(rig.read(first).0, Some(Value::U8(3)));
+}
+
+#[test]
 fn a_refused_binding_leaves_nothing_behind() {
     let mut setup = Setup::v5();
     setup.limits.subscriptions = 1;
@@ -132,6 +146,7 @@ fn a_refused_binding_leaves_nothing_behind() {
     rig.bind(good);
     for (binding, error) in [
         (Binding::state("a/+", Kind::U8), Error::InvalidTopic),
+        (Binding::state("$share/g/a", Kind::U8), Error::InvalidTopic),
         (Binding::state("b", Kind::U8), Error::TableFull),
         (good.at("a..b"), Error::InvalidArgument),
         (Binding { fallback: Some(Value::U8(1)), ..good }, Error::InvalidArgument),

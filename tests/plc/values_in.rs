@@ -124,8 +124,9 @@ fn a_new_topic_forgets_the_old_value_and_a_shared_subscription_stays() {
 fn a_refused_subscription_is_an_error_of_its_blocks_until_it_is_granted() {
     let mut plant = Plant::connected();
     plant.broker().script(|each| match &each.packet {
-        Sent::Subscribe { id, filters, .. } if filters[0].0 == "secret" => {
-            Reply::With(suback(Version::V5, *id, &[0x87]))
+        Sent::Subscribe { id, filters, .. } => {
+            let codes = filters.iter().map(|filter| if filter.0 == "secret" { 0x87 } else { 1 });
+            Reply::With(suback(Version::V5, *id, &codes.collect::<Vec<_>>()))
         }
         _ => Reply::Usual,
     });
@@ -154,4 +155,50 @@ fn each_bad_input_has_its_own_error() {
         plant.run(500);
         assert_eq!((block.error(), block.count("VALUE")), (Some(error), 5));
     }
+}
+
+#[test]
+fn a_second_command_block_does_not_have_the_retained_message_sent_again() {
+    let mut plant = Plant::connected();
+    plant.enable("MQTT_SUB_INT", "a").set("ACCEPT_RETAINED", true);
+    plant.settle();
+    let before = plant.broker().subscribes().len();
+    plant.enable("MQTT_SUB_INT", "a");
+    plant.settle();
+    assert_eq!(plant.broker().subscribes().len(), before);
+}
+
+#[test]
+fn a_retained_message_for_a_new_block_does_not_replace_another_blocks_live_value() {
+    let mut plant = Plant::connected();
+    let first = plant.enable("MQTT_SUB_INT", "a");
+    first.set("ACCEPT_RETAINED", true);
+    plant.settle();
+    plant.retained("a", "1");
+    plant.live("a", "2");
+    plant.settle();
+    let before = plant.broker().subscribes().len();
+    plant.enable("MQTT_SUB_INT", "a").set("ACCEPT_RETAINED", true);
+    plant.settle();
+    assert!(plant.broker().subscribes().len() > before);
+    plant.retained("a", "1");
+    plant.settle();
+    assert_eq!(first.count("VALUE"), 2);
+
+    // This one brings no retained message, and must not cost that of the next connection.
+    plant.enable("MQTT_MESSAGE", "a").set("ACCEPT_RETAINED", true);
+    plant.settle();
+    plant.take_broker_down();
+    plant.bring_broker_up();
+    plant.retained("a", "3");
+    plant.settle();
+    assert_eq!(first.count("VALUE"), 3);
+}
+
+#[test]
+fn a_shared_subscription_is_refused() {
+    let mut plant = Plant::connected();
+    let block = plant.enable("MQTT_SUB_INT", "$share/g/a");
+    plant.settle();
+    assert_eq!(block.error(), Some(ErrorId::InvalidTopic));
 }

@@ -149,7 +149,7 @@ pub unsafe extern "C" fn rungmq_bindings_take(
     event: *const rungmq_event,
     now_ms: u32,
 ) -> rungmq_result {
-    use rungmq_event_kind::{RUNGMQ_EVENT_CHUNK, RUNGMQ_EVENT_MESSAGE, RUNGMQ_EVENT_SKIPPED};
+    use rungmq_event_kind::*;
     // SAFETY: the caller's contract. The event's kind says which member holds.
     call(|| unsafe {
         let (bindings, rungmq_event { kind, r#as: details }) = (part(bindings)?, reference(event)?);
@@ -165,6 +165,10 @@ pub unsafe extern "C" fn rungmq_bindings_take(
             RUNGMQ_EVENT_SKIPPED => {
                 let it = &details.skipped;
                 (it.topic, it.topic_len, Err(it.size), false)
+            }
+            RUNGMQ_EVENT_CONNECTED => {
+                bindings.0.take_connection();
+                return Ok(());
             }
             _ => return Ok(()),
         };

@@ -4,7 +4,6 @@ use core::mem::MaybeUninit;
 
 use super::mailroom::Mailroom;
 use super::seats::{Owed, Readers, Seat, Seats};
-use super::subscribers::Subscribers;
 use super::tickets::Tickets;
 use super::{Presence, Session};
 use crate::app::{Bindings, Device, DeviceLimits, Poller, PollerLimits, Value};
@@ -32,7 +31,8 @@ const fn client_limits(limits: &PlcLimits) -> Limits {
         queue_slots: limits.queue_slots,
         inbound_qos2: limits.queue_slots,
         subscription_bytes: limits.topic_bytes,
-        subscriptions: subscriptions(limits),
+        // One for each block, and one for responses.
+        subscriptions: limits.slots().saturating_add(1),
         topic_bytes: 0,
         topics: 0,
         reason_bytes: 0,
@@ -40,11 +40,6 @@ const fn client_limits(limits: &PlcLimits) -> Limits {
         outbound_aliases: 0,
         ..Limits::DEFAULT
     }
-}
-
-/// One for each block, and one for responses.
-const fn subscriptions(limits: &PlcLimits) -> u16 {
-    limits.slots().saturating_add(1)
 }
 
 const fn device_limits(limits: &PlcLimits) -> DeviceLimits {
@@ -74,7 +69,6 @@ impl<'m, T: Transport> Session<'m, T> {
             room_for::<u32>(slots.div_ceil(32)),
             room_for::<u16>(slots),
             times(2, room_for::<u16>(blocks)),
-            Subscribers::size(subscriptions(limits)),
             Mailroom::size(limits.queue_slots, memory_len(limits.queue_bytes)),
             Tickets::size(limits.queue_slots),
             Tickets::size(device_limits(limits).waiters),
@@ -108,7 +102,7 @@ impl<'m, T: Transport> Session<'m, T> {
         let falls_back = settings.options.protocol == 0;
         let seats = seats(&mut carver, limits, bindings.map_err(why)?, falls_back);
         let mut room = || carver.bytes(limits.text_bytes.into()).ok_or(ErrorId::System);
-        let (scratch, mut response_topic) = (room()?, Texts::new(room()?));
+        let (scratch, mut response_topic) = (Texts::new(room()?), Texts::new(room()?));
         let mut digits = [0; 10];
         response_topic.set(
             0,
@@ -186,7 +180,6 @@ fn seats<'m>(
         outputs: carver.table(blocks, 0)?,
         readers: Readers { slots: carver.table(slots.into(), 0)?, len: 0 },
         bindings,
-        subscribers: Subscribers::carve(carver, subscriptions(limits))?,
         mailroom: Mailroom::carve(carver, limits.queue_slots, memory_len(limits.queue_bytes))?,
         tickets: Tickets::carve(carver, limits.queue_slots)?,
         requests: Tickets::carve(carver, device_limits(limits).waiters)?,

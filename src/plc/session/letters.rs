@@ -3,6 +3,7 @@
 use super::Session;
 use super::seats::Seats;
 use super::tickets::Holder;
+use crate::app::share;
 use crate::link::Transport;
 use crate::plc::ErrorId;
 use crate::plc::board::{Board, Desk};
@@ -92,14 +93,9 @@ impl<'m, T: Transport> Session<'m, T> {
             Some(id) => id,
             None => {
                 self.device.set_response_topic(topic)?;
-                let client = self.device.client_mut();
-                *self.responses.insert(self.seats.subscribers.join(
-                    client,
-                    topic,
-                    QoS::AtLeastOnce,
-                )?)
+                *self.responses.insert(share(self.device.client_mut(), topic, QoS::AtLeastOnce)?)
             }
         };
-        self.seats.subscribers.check(self.device.client_mut(), id, self.scratch).map_or(Ok(()), Err)
+        self.refusal(id).map_or(Ok(()), Err)
     }
 }

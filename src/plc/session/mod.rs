@@ -6,14 +6,13 @@
 //! | `visit` | Bringing a block's form and its seat into step |
 //! | `letters` | Sending single messages in the order of their edges |
 //! | `seats` | The session's own record of each job, and what events add to it |
-//! | `subscribers`, `tickets`, `mailroom` | Whose each subscription, publish and message is |
+//! | `tickets`, `mailroom` | Whose each publish and message is |
 
 mod assembly;
 mod letters;
 mod mailroom;
 mod pool;
 mod seats;
-mod subscribers;
 mod tickets;
 mod visit;
 
@@ -36,7 +35,7 @@ pub struct Session<'m, T: Transport> {
     poller: Poller<'m>,
     seats: Seats<'m>,
     /// Room for the copy of one filter.
-    scratch: &'m mut [u8],
+    scratch: Texts<'m, 1>,
     /// In two parts. It is subscribed to at the first request.
     response_topic: Texts<'m, 2>,
     responses: Option<SubscriptionId>,
@@ -153,16 +152,18 @@ impl<'m, T: Transport> Session<'m, T> {
         }
     }
 
+    /// Why a subscription has failed.
+    fn refusal(&self, id: SubscriptionId) -> Option<ErrorId> {
+        ErrorId::of_subscription(self.device.client().subscription(id)?.status)
+    }
+
     /// Has every block that subscribes look at how its subscription stands.
     fn review(&mut self) {
-        let Seats { seats, owed, subscribers, .. } = &mut self.seats;
+        let Seats { seats, owed, .. } = &mut self.seats;
         for (seat, slot) in seats.iter().zip(0..u16::MAX) {
             if matches!(seat.role, Role::Input(_) | Role::Mail(_)) {
                 owed.insert(slot);
             }
-        }
-        if let Some(id) = self.responses {
-            subscribers.check(self.device.client_mut(), id, self.scratch);
         }
     }
 }

@@ -3,14 +3,15 @@
 //! An event cannot wait for a form. So it is noted here, and the seat is owed a visit.
 
 use super::mailroom::{Line, Mailroom, Parts};
-use super::subscribers::Subscribers;
 use super::tickets::{Holder, Tickets};
 use crate::app::{BindingId, Bindings, Notice, OutputId};
 use crate::engine::place_of;
 use crate::plc::ErrorId;
 use crate::plc::form::Envelope;
-use crate::protocol::{PropertyId, TopicName};
-use crate::{Error, Event, Handle, Outcome, Properties, ReasonCode, SubscriptionId, Ticket};
+use crate::protocol::{PropertyId, TopicFilter, TopicName};
+use crate::{
+    Error, Event, Handle, Outcome, Properties, ReasonCode, SubscriptionId, Ticket, is_copy_for,
+};
 
 #[derive(Clone, Copy, Default)]
 pub struct Seat {
@@ -110,7 +111,6 @@ pub struct Seats<'m> {
     pub outputs: &'m mut [u16],
     pub readers: Readers<'m>,
     pub bindings: Bindings<'m>,
-    pub subscribers: Subscribers<'m>,
     pub mailroom: Mailroom<'m>,
     pub tickets: Tickets<'m>,
     /// Apart from the others, since a request goes on after its publish has concluded.
@@ -180,7 +180,10 @@ impl Seats<'_> {
                 self.has_refusals |= ErrorId::of_subscription(status).is_some();
                 self.needs_review |= self.has_refusals;
             }
-            Event::Connected { .. } => (self.fault, self.needs_review) = (None, true),
+            Event::Connected { .. } => {
+                self.bindings.take_connection();
+                (self.fault, self.needs_review) = (None, true);
+            }
             // The client goes on to try 3.1.1, or else says why it cannot.
             Event::Disconnected { reason: ReasonCode::UNSUPPORTED_PROTOCOL_VERSION, .. }
                 if self.falls_back && client.status().version == 5 => {}
@@ -240,27 +243,19 @@ impl Seats<'_> {
         is_retained: bool,
         now_ms: u32,
     ) {
-        let mut is_bound = false;
-        for BindingId(id) in self.bindings.of_topic(topic) {
-            if let Some(&slot) = self.inputs.get(place_of(id))
-                && let Some(Seat { role: Role::Input(input), .. }) =
-                    self.seats.get(usize::from(slot))
-                && self.subscribers.is_for(input.subscription, properties)
-            {
-                self.owed.insert(slot);
-                is_bound = true;
-            }
-        }
-        if is_bound {
+        if is_copy_for(TopicFilter::trusted(topic), properties) {
             self.bindings.take_payload(topic, payload, is_retained, now_ms);
+            for BindingId(id) in self.bindings.of_topic(topic) {
+                self.inputs.get(place_of(id)).into_iter().for_each(|&slot| self.owed.insert(slot));
+            }
         }
         for &slot in self.readers.slots.iter().take(self.readers.len) {
             if let Some(Seat { role: Role::Mail(mail), line, .. }) =
                 self.seats.get_mut(usize::from(slot))
                 && (mail.accepts_retained || !is_retained)
-                && self.subscribers.is_for(mail.subscription, properties)
                 && let Some(subscription) = client.subscription(mail.subscription)
                 && TopicName::received(topic).is_ok_and(|topic| subscription.filter.matches(topic))
+                && is_copy_for(subscription.filter, properties)
             {
                 let asked = if mail.is_answered { properties } else { Properties::NONE };
                 let reply_to = asked.find(PropertyId::ResponseTopic).map_or(&[][..], |it| it.bytes);

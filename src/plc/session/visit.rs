@@ -5,7 +5,7 @@ use core::mem::take;
 use super::seats::{InputSeat, MailSeat, OutputSeat, Role, Seat};
 use super::{Presence, Session};
 use crate::QoS;
-use crate::app::{self, Binding, Format, Kind, Rejection};
+use crate::app::{self, Binding, Format, Kind, Rejection, share};
 use crate::engine::place_of;
 use crate::link::Transport;
 use crate::plc::ErrorId;
@@ -77,13 +77,11 @@ impl<'m, T: Transport> Session<'m, T> {
             _ => None,
         };
         if let Some(id) = subscription {
-            let client = self.device.client_mut();
+            let client = self.device.client();
             let is_answered = matches!(seat.role, Role::Mail(MailSeat { is_answered: true, .. }));
             *refusal = match is_answered && !client.capabilities().properties {
                 true => Some(ErrorId::NeedsVersion5),
-                false if self.seats.has_refusals => {
-                    self.seats.subscribers.check(client, id, self.scratch)
-                }
+                false if self.seats.has_refusals => self.refusal(id),
                 false => None,
             };
         }
@@ -223,8 +221,7 @@ impl<'m, T: Transport> Session<'m, T> {
                 ..Binding::command(topic, input.kind)
             },
         )?;
-        let joined = seats.subscribers.join(client, topic, input.terms.qos);
-        let subscription = joined.or_else(|error| seats.bindings.unbind(id).and(Err(error)))?;
+        let subscription = share(client, topic, input.terms.qos)?;
         seats.inputs.get_mut(place_of(id.0)).into_iter().for_each(|place| *place = slot);
         Ok(Role::Input(InputSeat { id, subscription, updates: 0, rejected: 0 }))
     }
@@ -238,10 +235,12 @@ impl<'m, T: Transport> Session<'m, T> {
         // Those waited in a session that has ended.
         mail.dropped = mail.dropped.saturating_add(take(&mut mail.waiting).into());
         let (client, Mail { terms, is_answered, .. }) = (self.device.client_mut(), *mail);
-        let subscription = self.seats.subscribers.join(client, texts.get(NAME), terms.qos)?;
+        let subscription = share(client, texts.get(NAME), terms.qos)?;
+        client.hold(subscription)?;
         if terms.accepts_retained {
             client.resubscribe(subscription)?;
         }
+        self.seats.bindings.expect_replay(client, subscription);
         self.seats.readers.insert(slot);
         let (accepts_retained, room) = (terms.accepts_retained, texts.room_from(DETAIL) as u16);
         Ok(Role::Mail(MailSeat { subscription, accepts_retained, is_answered, room, dropped: 0 }))
@@ -254,13 +253,13 @@ impl<'m, T: Transport> Session<'m, T> {
         match seat.role {
             Role::None | Role::Refused => {}
             Role::Output(output) => drop(self.poller.remove(output.id)),
-            Role::Input(input) => {
-                seats.bindings.unbind(input.id).ok();
-                seats.subscribers.leave(client, input.subscription, self.scratch);
-            }
+            Role::Input(input) => drop(seats.bindings.withdraw(client, input.id)),
             Role::Mail(mail) => {
                 seats.readers.remove(slot);
-                seats.subscribers.leave(client, mail.subscription, self.scratch);
+                let filter = client.subscription(mail.subscription).map(|it| it.filter.as_bytes());
+                if filter.is_some_and(|filter| self.scratch.set(0, &[filter]).is_ok()) {
+                    client.release(self.scratch.joined()).ok();
+                }
             }
             Role::Presence => {
                 self.presence = Presence::outdated(None);
