@@ -92,6 +92,7 @@ inline uint16_t open(void *, uint16_t client, const char *name, size_t nameLengt
     if (!transport)
         return ProfileMissing;
     functions[client] = transport->functions();
+    // A profile may encrypt though the TLS pin is not wired.
     const uint16_t port = profile.port || !profile.isEncrypted() ? profile.port : 8883;
     *login = {&functions[client], profile.host,     profile.clientId,
               profile.user,       profile.password, port};

@@ -21,6 +21,8 @@ struct Request {
 
 pub struct Waiters<'m, H> {
     places: &'m mut [Option<Waiter<H>>],
+    /// How many are taken, so that other conclusions need no search.
+    count: u16,
     next_request: u32,
     /// Whether the deadlines need a look.
     pub is_due: bool,
@@ -32,7 +34,12 @@ impl<'m, H: Copy> Waiters<'m, H> {
     }
 
     pub fn carve(carver: &mut Carver<'m>, count: u16, seed: u32) -> Option<Self> {
-        Some(Self { places: carver.table(count.into(), None)?, next_request: seed, is_due: false })
+        Some(Self {
+            places: carver.table(count.into(), None)?,
+            count: 0,
+            next_request: seed,
+            is_due: false,
+        })
     }
 
     fn add(
@@ -42,7 +49,9 @@ impl<'m, H: Copy> Waiters<'m, H> {
         publish: impl FnOnce() -> Result<Ticket, Error>,
     ) -> Result<Ticket, Error> {
         let place = self.places.iter_mut().find(|place| place.is_none()).ok_or(Error::TableFull)?;
-        Ok(place.insert(Waiter { handler, ticket: publish()?, request }).ticket)
+        let ticket = place.insert(Waiter { handler, ticket: publish()?, request }).ticket;
+        self.count += 1;
+        Ok(ticket)
     }
 
     pub fn confirm(
@@ -79,7 +88,10 @@ impl<'m, H: Copy> Waiters<'m, H> {
     }
 
     fn take(&mut self, mut is_wanted: impl FnMut(&mut Waiter<H>) -> bool) -> Option<Waiter<H>> {
-        self.places.iter_mut().find_map(|place| place.take_if(&mut is_wanted))
+        let fewer = self.count.checked_sub(1)?;
+        let waiter = self.places.iter_mut().find_map(|place| place.take_if(&mut is_wanted))?;
+        self.count = fewer;
+        Some(waiter)
     }
 
     /// A request that got through goes on waiting.

@@ -132,6 +132,7 @@ impl<'m, P: Pins> Call<'_, 'm, P> {
             slot.sequence.set(sequence);
         }
         desk.posted.insert(self.number());
+        self.notify();
         Ok(())
     }
 

@@ -121,6 +121,7 @@ impl<'m, T: Transport> Session<'m, T> {
             responses: None,
             presence: Presence::default(),
             starts_left: 0,
+            has_letters: false,
             has_begun: false,
             is_finishing: false,
         })

@@ -14,7 +14,6 @@ use crate::{Error, Properties, Publication, QoS, Ticket};
 const PASSES: u8 = 16;
 
 impl<'m, T: Transport> Session<'m, T> {
-    #[inline]
     pub(super) fn send_letters(&mut self, board: &Board<'m>, desk: &Desk<'m>, now_ms: u32) {
         // A task's earlier letters are all marked by the time that a later one has its number. So
         // none before `end` can be overtaken by one that is seen first.

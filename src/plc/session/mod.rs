@@ -41,6 +41,8 @@ pub struct Session<'m, T: Transport> {
     responses: Option<SubscriptionId>,
     presence: Presence,
     starts_left: u16,
+    /// Whether a visit has found a letter that may not have been sent yet.
+    has_letters: bool,
     has_begun: bool,
     is_finishing: bool,
 }
@@ -118,7 +120,10 @@ impl<'m, T: Transport> Session<'m, T> {
         self.visit_all(board, desk, now_ms);
         // What was ordered in the scan that ends the session still goes out.
         if !(is_leaving && self.is_finishing) {
-            self.send_letters(board, desk, now_ms);
+            if self.has_letters {
+                self.send_letters(board, desk, now_ms);
+                self.has_letters = desk.posted.members().next().is_some();
+            }
             let Self { device, poller, seats, .. } = self;
             poller.poll_with(device.client_mut(), now_ms, |id, answer| {
                 seats.note_publish(id, answer)

@@ -45,6 +45,7 @@ impl<'m, T: Transport> Session<'m, T> {
                 self.try_job(slot, &mut seat, form);
             }
             self.exchange(&mut seat, form, now_ms);
+            self.has_letters |= form.letter.is_some_and(|letter| letter.stage == Stage::Posted);
         }
         if let Some(place) = self.seats.seats.get_mut(usize::from(slot)) {
             *place = seat;
