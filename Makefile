@@ -7,11 +7,12 @@ TARGET_DIR := $(or $(CARGO_TARGET_DIR),target)
 LIBRARY := build/lib/librungmq.a
 CLIPPY := $(CARGO) clippy --locked --quiet
 FEATURES := ffi,embedded-io,openplc
+TEST := $(CARGO) test --locked --workspace --features $(FEATURES)
 C_SOURCES = $(shell find arduino-library bench examples ffi-tests openplc-plugin scripts -name target -prune -o \( -name '*.[ch]' -o -name '*.cpp' -o -name '*.ino' \) -print)
 scripts_in = $(shell grep -rlIE --exclude-dir=target '^.!/.*\b$(1)$$' .ci bench openplc-plugin scripts)
 PYTHON_SOURCES = $(sort $(wildcard bench/*.py) $(call scripts_in,python3))
 
-.PHONY: help demo test lint tools build library command archives size header clean
+.PHONY: help demo test test-small lint tools build library command archives size header clean
 
 help: ## List the tasks
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -19,8 +20,14 @@ help: ## List the tasks
 demo: build/examples/scan_loop ## Show a C program exchanging messages through a local mosquitto
 	@scripts/with-mosquitto $<
 
-test: lint ## Run every lint and test, first installing the tools that are missing
-	$(CARGO) test --locked --workspace --features $(FEATURES) --no-fail-fast
+# The tests spend long in link-time optimisation, on one core. The lints take the other meanwhile.
+test: tools ## Run every lint and test, first installing the tools that are missing
+	$(TEST) --no-run
+	@mkdir -p build
+	$(MAKE) --no-print-directory --keep-going lint test-small >build/lint.log 2>&1 & \
+	    $(TEST) --no-fail-fast; failed=$$?; wait $$! || failed=1; cat build/lint.log; exit $$failed
+
+test-small:
 	$(CARGO) test --locked --no-default-features --features small --test app --test client --test plc --test protocol
 
 lint: tools ## Check the format and lints of every language

@@ -18,7 +18,7 @@ fn pass_on_an_atmega2560() {
 
 #[test]
 fn pass_on_a_cortex_m0() {
-    pass_on(&[&M0]);
+    pass_on(&[&M0, &STM32F0]);
 }
 
 #[test]

@@ -42,6 +42,7 @@ macro_rules! chips {
 chips! {
     ATMEGA2560: "ATmega2560", "atmega2560", Mega, "avr-gcc -mmcu=atmega2560";
     M0: "Cortex-M0", "cortex-m0plus", Microbit, "arm-none-eabi-gcc -mcpu=cortex-m0";
+    STM32F0: "Cortex-M0, as an STM32 F0", "cortex-m0", Microbit, "arm-none-eabi-gcc -mcpu=cortex-m0";
     M3: "Cortex-M3", "cortex-m3", Mps2(385), "arm-none-eabi-gcc -mcpu=cortex-m3";
     M4: "Cortex-M4", "cortex-m4", Mps2(386), "arm-none-eabi-gcc -mcpu=cortex-m4";
     M4_HARD: "Cortex-M4, hard float", "cortex-m4/fpv4-sp-d16-hard", Mps2(386),
