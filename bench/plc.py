@@ -29,6 +29,7 @@ class Result:
     """Each list is the median, the 99th percentile and the worst, in microseconds."""
 
     own: list[float]
+    warm: list[float]
     socket: list[float]
     cpu: list[float]
     calls: float
@@ -62,7 +63,8 @@ def measure(case: Case, profile: Path) -> Result:
 
 
 def row(case: Case, result: Result) -> list[str]:
-    times = [*result.own, result.socket[0], result.calls, result.cpu[0], result.cpu[-1]]
+    times = [*result.own, result.warm[0], result.socket[0], result.calls]
+    times += [result.cpu[0], result.cpu[-1]]
     counts = [result.instructions, result.messages, result.preempted]
     return [title(case), *(f"{it:,.1f}" for it in times), *(f"{it:,.0f}" for it in counts)]
 
@@ -102,7 +104,7 @@ def report() -> None:
         f"One MQTT_CLIENT and the value blocks, at their defaults, in {SCANS:,} scans 1 ms apart. "
         "Times are in µs. The first three leave out the socket's calls, and any scan that was "
         "preempted; the thread's CPU time leaves out neither. With the broker down and in the "
-        "handshake, all outputs are changing."
+        "handshake, all outputs are changing. Warm is the median of scans with no pause between."
     )
     cases = [(kind, blocks, load) for kind in KINDS for load in LIMITS_US for blocks in SIZES]
     cases += [("mix", blocks, load) for load in FAULTS for blocks in SIZES]
@@ -110,7 +112,7 @@ def report() -> None:
         profile = Path(scratch, "profile.toml")
         profile.write_text(f'ca = "{make_certificate(Path(scratch))[0].name}"\n')
         results = {case: measure(case, profile) for case in cases}
-    head = ["Blocks", "Median", "p99", "Worst", "Socket", "Its calls", "CPU", "Worst CPU"]
+    head = ["Blocks", "Median", "p99", "Worst", "Warm", "Socket", "Its calls", "CPU", "Worst CPU"]
     table(
         [*head, "Instructions", "Messages", "Preempted"], [row(*each) for each in results.items()]
     )

@@ -103,12 +103,12 @@ struct Figures {
     std::vector<uint64_t> own, socket, cpu;
     long calls = 0, switches = 0;
 
-    void timeScan() {
+    void timeScan(void (*run)()) {
         rusage before, after;
         getrusage(RUSAGE_THREAD, &before);
         systemCalls = {};
         const uint64_t cpuStart = cpuNs(), start = wallNs();
-        counted_scan();
+        run();
         const uint64_t wall = wallNs() - start;
         cpu.push_back(cpuNs() - cpuStart);
         getrusage(RUSAGE_THREAD, &after);
@@ -163,14 +163,15 @@ int main(int argc, char **argv) {
     require(!sched_setaffinity(0, sizeof cores, &cores), "no such core");
 
     int number = 0;
-    const auto betweenScans = [&](bool isChanging) {
+    const auto betweenScans = [&](bool isChanging, bool pauses = true) {
         broker.serve();
         if (isChanging) {
             number++;
             broker.feed([&](const std::string &topic) { return payload(topic, number); });
             forEachBank([&](auto &bank) { bank.change(number); });
         }
-        usleep(PauseUs);
+        if (pauses)
+            usleep(PauseUs);
     };
     const auto isAsIntended = [&] {
         if (isDown || isStalled)
@@ -190,15 +191,20 @@ int main(int argc, char **argv) {
     forEachBank([&](auto &bank) { bank.tally(sentBefore, ignored, errors); });
     for (int i = 0; i < scans; i++) {
         betweenScans(load != "idle");
-        figures.timeScan();
+        figures.timeScan(counted_scan);
         sent = 0;
         forEachBank([&](auto &bank) { bank.tally(sent, received, errors); });
     }
+    // Back to back, the caches and the branch predictor are still warm.
+    Figures warm;
+    for (int i = 0; i < scans; i++)
+        betweenScans(load != "idle", false), warm.timeScan(scan);
     require(isAsIntended(), "the connection left its state");
     require(!errors || isDown, "a block had an error");
 
     printf("{");
     printSpread("own", figures.own);
+    printSpread("warm", warm.own);
     printSpread("socket", figures.socket);
     printSpread("cpu", figures.cpu);
     printf("\"calls\": %.1f, \"messages\": %.1f, \"preempted\": %zu, \"switches\": %ld}\n",
