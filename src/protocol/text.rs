@@ -67,9 +67,12 @@ impl Findings {
     #[inline(never)]
     pub fn of(bytes: &[u8]) -> Self {
         let (mut found, mut before, mut rest) = (u8::from(bytes.len() > 0xFFFF), b'/', bytes);
-        // Under an operating system, text in which no byte can start a finding is only decoded.
-        let may_start_one = |byte| matches!(byte, ..b' ' | b'#' | b'+' | 0x7F | 0xC2 | 0xEF..);
-        if FAVOURS_SPEED && !any_byte(bytes, may_start_one) {
+        // Under an operating system, long text in which no byte can start a finding is only decoded.
+        // The test has no branches, so that it compiles to vector instructions; `| 8` makes # a +.
+        let may_start_one = |byte: u8| {
+            (byte < b' ') | (byte | 8 == b'+') | (byte == 0x7F) | (byte == 0xC2) | (byte >= 0xEF)
+        };
+        if FAVOURS_SPEED && bytes.len() >= 16 && !any_byte(bytes, may_start_one) {
             return Self(found | u8::from(str::from_utf8(bytes).is_err()));
         }
         while let Some(&lead) = rest.split_off_first() {

@@ -127,3 +127,15 @@ fn a_share_needs_a_plain_name_and_a_filter() {
         assert!(!filter(plain).is_shared() && filter(plain).share().is_none(), "{plain}");
     }
 }
+
+#[test]
+fn a_character_is_judged_alike_in_short_and_in_long_text() {
+    let characters = (0..=0x10_FFFF).filter_map(char::from_u32).map(|it| it.to_string().into());
+    for bytes in characters.chain((0x80..=0xFF).map(|byte| vec![byte])) {
+        let [short, long] = ["é", "é/and/sixteen/more"].map(|start| {
+            let text: Vec<u8> = [start.as_bytes(), &bytes].concat();
+            (TopicName::new(&text).err(), TopicName::received(&text).err())
+        });
+        assert_eq!(short, long, "{bytes:02X?}");
+    }
+}
