@@ -101,7 +101,7 @@ int main(int argc, char **argv) {
 
     rungmq_config config;
     check(rungmq_config_init(&config, sizeof config, rungmq_mqtt311()));
-    config.broker = (rungmq_broker){argv[1], (uint16_t)atoi(argv[2])};
+    config.broker = (rungmq_address){argv[1], (uint16_t)atoi(argv[2])};
 
     static uint8_t memory[RUNGMQ_DEFAULT_CLIENT_SIZE];
     rungmq_client *client;

@@ -6,7 +6,7 @@ use std::error::Error;
 use std::time::Instant;
 
 use rungmq::link::posix::Tcp;
-use rungmq::{Broker, Client, Config, Event, Fault, Limits, Memory, Protocol, Publication, QoS};
+use rungmq::{Address, Client, Config, Event, Fault, Limits, Memory, Protocol, Publication, QoS};
 
 const LIMITS: Limits = Limits::DEFAULT;
 const TOPIC: &str = "example/tank/level";
@@ -15,12 +15,12 @@ fn main() -> Result<(), Box<dyn Error>> {
     let [_, host, port] = &std::env::args().collect::<Vec<_>>()[..] else {
         return Err("usage: round_trip HOST PORT".into());
     };
-    println!("{}", round_trip(Broker::new(host, port.parse()?))?);
+    println!("{}", round_trip(Address::new(host, port.parse()?))?);
     Ok(())
 }
 
 /// Sends a reading through the broker, and describes what came back.
-pub fn round_trip(broker: Broker<'_>) -> Result<String, Box<dyn Error>> {
+pub fn round_trip(broker: Address<'_>) -> Result<String, Box<dyn Error>> {
     let mut memory = Memory::<{ LIMITS.memory_size() }>::new();
     let brokers = [broker];
     let config = Config::new(Protocol::V5, &brokers);

@@ -81,7 +81,7 @@ int main(int argc, char **argv) {
 
     rungmq_config config;
     check(rungmq_config_init(&config, sizeof config, rungmq_mqtt5_or_311()));
-    config.broker = (rungmq_broker){argv[1], (uint16_t)atoi(argv[2])};
+    config.broker = (rungmq_address){argv[1], (uint16_t)atoi(argv[2])};
     config.on_event = on_event;
     config.context = &plant;
 

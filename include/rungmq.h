@@ -712,12 +712,12 @@ typedef struct rungmq_limits {
 } rungmq_limits;
 
 // One broker to connect to.
-typedef struct rungmq_broker {
+typedef struct rungmq_address {
     // A name, or an IPv4 or IPv6 address.
     const char *host;
     // The port, or 0 for the standard one: 1883, or 8883 with TLS.
     uint16_t port;
-} rungmq_broker;
+} rungmq_address;
 
 // Bytes that belong to someone else. With a length of 0, `data` may be null.
 typedef struct rungmq_bytes {
@@ -936,9 +936,9 @@ typedef struct rungmq_config {
     // How much the client can hold, or null for the defaults.
     const struct rungmq_limits *limits;
     // The broker. Its host is required.
-    struct rungmq_broker broker;
+    struct rungmq_address broker;
     // More brokers, tried in turn after the first.
-    const struct rungmq_broker *backups;
+    const struct rungmq_address *backups;
     // At most 15.
     size_t backup_count;
     // Must be unique at the broker. If it is null or empty, the broker makes one up.

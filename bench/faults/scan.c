@@ -82,7 +82,7 @@ static rungmq_client *start_client(uint16_t port, const char *ca_file) {
 
     rungmq_config config;
     succeed(rungmq_config_init(&config, sizeof config, rungmq_mqtt311()));
-    config.broker = (rungmq_broker){scenario->host, port};
+    config.broker = (rungmq_address){scenario->host, port};
     config.client_id = "scan";
     config.on_event = on_event;
     /* Without a Keep Alive, the acknowledgement deadline also bounds a stalled write. */

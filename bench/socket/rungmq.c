@@ -57,7 +57,7 @@ static bool publish_some(rungmq_client *client, const Load *load) {
 void client_run(const Load *load) {
     rungmq_config config;
     succeed(rungmq_config_init(&config, sizeof config, rungmq_mqtt311()));
-    config.broker = (rungmq_broker){HOST, (uint16_t)load->port};
+    config.broker = (rungmq_address){HOST, (uint16_t)load->port};
     config.client_id = "load";
     config.on_event = on_event;
     config.broker_limits.in_flight = WINDOW;

@@ -68,7 +68,7 @@ static void init_checks_its_pointers(struct rig *rig) {
     } while (0)
 
 static void init_checks_the_configuration(struct rig *rig) {
-    static const rungmq_broker backups[16];
+    static const rungmq_address backups[16];
     INIT_REFUSES(config.protocol = NULL, BAD_POINTER);
     INIT_REFUSES(config.limits = odd, BAD_POINTER);
     INIT_REFUSES(config.limits = stub, BAD_STRUCT_SIZE);

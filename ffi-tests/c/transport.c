@@ -159,7 +159,7 @@ static void backups_are_opened_in_turn(void) {
     struct link link = {.forced[OPEN] = RUNGMQ_LINK_ERROR_REFUSED};
     prepare(&rig, &link);
     char host[] = "spare";
-    rig.config.backups = &(rungmq_broker){host, 1884};
+    rig.config.backups = &(rungmq_address){host, 1884};
     rig.config.backup_count = 1;
     rig_start(&rig);
     memset(host, '#', sizeof host);

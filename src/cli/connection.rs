@@ -9,7 +9,7 @@ use clap::{ArgAction, ValueEnum, value_parser};
 use rungmq::link::Endpoint;
 use rungmq::link::posix::{Pem, Tcp, TlsConfig};
 use rungmq::protocol::{Text, TopicError, TopicName};
-use rungmq::{Broker, Config, Protocol, QoS, Will};
+use rungmq::{Address, Config, Protocol, QoS, Will};
 
 use crate::properties::Lists;
 
@@ -110,9 +110,9 @@ enum Version {
 }
 
 impl Flags {
-    pub fn broker(&self) -> Broker<'_> {
+    pub fn broker(&self) -> Address<'_> {
         let standard = if self.uses_tls() { Endpoint::TLS_PORT } else { Endpoint::PLAIN_PORT };
-        Broker::new(&self.host, self.port.unwrap_or(standard))
+        Address::new(&self.host, self.port.unwrap_or(standard))
     }
 
     fn uses_tls(&self) -> bool {
@@ -143,7 +143,7 @@ impl Flags {
     /// The client's settings. `random_id` stands in for a missing `-i`.
     pub fn config<'a>(
         &'a self,
-        brokers: &'a [Broker<'a>],
+        brokers: &'a [Address<'a>],
         random_id: &'a str,
         lists: &'a Lists,
     ) -> Result<Config<'a>> {

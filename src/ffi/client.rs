@@ -11,7 +11,7 @@ use super::transport::{Functions, rungmq_transport};
 use crate::engine::{room_for, total};
 use crate::role::client::Handler;
 use crate::tuning::hot;
-use crate::{Broker, Client, Config, Error, Event, Handle, Limits, SetupError, Status};
+use crate::{Address, Client, Config, Error, Event, Handle, Limits, SetupError, Status};
 
 type Core = Client<'static, Functions>;
 
@@ -121,7 +121,7 @@ pub unsafe fn init(
     transport: *const rungmq_transport,
 ) -> Result<*mut rungmq_client, SetupError> {
     check(memory)?;
-    let mut brokers = [Broker::new("", 0); Config::MAX_BROKERS];
+    let mut brokers = [Address::new("", 0); Config::MAX_BROKERS];
     // SAFETY: the caller's contract.
     let (given, transport) = unsafe { (rungmq_config::new(config)?, Functions::new(transport)?) };
     // SAFETY: the caller's contract.

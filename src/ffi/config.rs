@@ -11,7 +11,7 @@ use super::client::rungmq_client;
 use super::event::rungmq_event;
 use super::publish::Flags;
 use crate::protocol::{QoS, TopicName, Will};
-use crate::{Broker, BrokerLimits, Budget, Config, Error, Limits, Protocol, Timing};
+use crate::{Address, BrokerLimits, Budget, Config, Error, Limits, Protocol, Timing};
 
 /// A version of MQTT. Only the versions that a program names are linked into it.
 pub struct rungmq_protocol(Protocol);
@@ -38,7 +38,7 @@ pub extern "C" fn rungmq_mqtt5_or_311() -> *const rungmq_protocol {
 /// One broker to connect to.
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct rungmq_broker {
+pub struct rungmq_address {
     /// A name, or an IPv4 or IPv6 address.
     pub host: *const c_char,
     /// The port, or 0 for the standard one: 1883, or 8883 with TLS.
@@ -99,9 +99,9 @@ pub struct rungmq_config {
     /// How much the client can hold, or null for the defaults.
     pub limits: *const Limits,
     /// The broker. Its host is required.
-    pub broker: rungmq_broker,
+    pub broker: rungmq_address,
     /// More brokers, tried in turn after the first.
-    pub backups: *const rungmq_broker,
+    pub backups: *const rungmq_address,
     /// At most 15.
     pub backup_count: usize,
     /// Must be unique at the broker. If it is null or empty, the broker makes one up.
@@ -160,7 +160,7 @@ pub unsafe extern "C" fn rungmq_config_init(
             size: size_of_struct::<rungmq_config>(),
             protocol,
             limits: null(),
-            broker: rungmq_broker { host: null(), port: 0 },
+            broker: rungmq_address { host: null(), port: 0 },
             backups: null(),
             backup_count: 0,
             client_id: null(),
@@ -220,15 +220,15 @@ impl rungmq_config {
 
     /// The same in Rust's terms, with `room` for the list of brokers.
     #[inline(never)]
-    pub(super) unsafe fn get<'a>(&self, room: &'a mut [Broker<'a>]) -> Result<Config<'a>, Error> {
+    pub(super) unsafe fn get<'a>(&self, room: &'a mut [Address<'a>]) -> Result<Config<'a>, Error> {
         // SAFETY: each pointer is covered by the caller's contract.
         unsafe {
             let backups = slice(self.backups, self.backup_count)?;
             let brokers = room.get_mut(..=backups.len()).ok_or(Error::InvalidArgument)?;
             let mut given = Some(&self.broker);
             for (place, broker) in brokers.iter_mut().enumerate() {
-                let &rungmq_broker { host, port } = given.ok_or(Error::BadPointer)?;
-                *broker = Broker::new(optional_text(host)?.ok_or(Error::BadPointer)?, port);
+                let &rungmq_address { host, port } = given.ok_or(Error::BadPointer)?;
+                *broker = Address::new(optional_text(host)?.ok_or(Error::BadPointer)?, port);
                 given = backups.get(place);
             }
             Ok(Config {

@@ -5,7 +5,7 @@ use crate::plant::*;
 #[test]
 fn the_usual_configuration_falls_back_to_311() {
     let mut rig =
-        Plant::idle(Setup { config: device_config(&[Broker::new("broker", 0)]), ..Setup::v5() });
+        Plant::idle(Setup { config: device_config(&[Address::new("broker", 0)]), ..Setup::v5() });
     rig.broker().ignore(|_| true);
     rig.connect();
     rig.settle();

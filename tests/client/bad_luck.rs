@@ -85,7 +85,7 @@ fn a_persistent_backlog_outlives_links_that_die_before_the_write() {
 #[test]
 fn an_identifier_held_for_one_broker_swallows_nothing_from_another() {
     let mut setup = Setup::v311().persistent();
-    setup.config.brokers = const { &[Broker::new("a", 0), Broker::new("b", 0)] };
+    setup.config.brokers = const { &[Address::new("a", 0), Address::new("b", 0)] };
     let mut rig = setup.connected();
     rig.broker().ignore(|packet| matches!(packet, Sent::Ack(PUBREC, _)));
     rig.receive(&Letter::new("t", "from a", ExactlyOnce, 7));

@@ -4,7 +4,7 @@ use rungmq::link::LinkError;
 
 use crate::rig::*;
 
-const THREE: [Broker; 3] = [Broker::new("a", 0), Broker::new("b", 0), Broker::new("c", 0)];
+const THREE: [Address; 3] = [Address::new("a", 0), Address::new("b", 0), Address::new("c", 0)];
 
 fn hosts(rig: &mut Rig) -> String {
     rig.broker().dials.iter().map(|(_, host)| host.as_str()).collect()

@@ -193,7 +193,7 @@ fn text_from_a_scratch_buffer_is_copied_for_every_connection() {
         let [host, client_id, user, password, topic, payload, filter] = &scratch;
         let (topic, properties) = (TopicName::new(topic).unwrap(), Properties::NONE);
         let config = Config {
-            brokers: &[Broker::new(host, 0)],
+            brokers: &[Address::new(host, 0)],
             client_id,
             user_name: Some(user),
             password: Some(password.as_bytes()),

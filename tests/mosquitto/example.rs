@@ -4,14 +4,14 @@
 #[path = "../../examples/round_trip.rs"]
 mod program;
 
-use rungmq::{Broker, Fault};
+use rungmq::{Address, Fault};
 
 use crate::support::mosquitto::Mosquitto;
 
 #[test]
 fn the_example_gets_its_message_back_or_says_why_not() {
     let mut broker = Mosquitto::start();
-    let address = Broker::new("127.0.0.1", broker.port());
+    let address = Address::new("127.0.0.1", broker.port());
     assert_eq!(program::round_trip(address).unwrap(), "example/tank/level is 71");
     broker.stop();
     let error = program::round_trip(address).unwrap_err();

@@ -6,7 +6,7 @@ use rungmq::link::posix::Tcp;
 use rungmq::protocol::PropertyWriter;
 use rungmq::protocol::properties::Entry;
 use rungmq::{
-    Broker, Client, Config, Event, Fault, Limits, Message, Outcome, Properties, Protocol,
+    Address, Client, Config, Event, Fault, Limits, Message, Outcome, Properties, Protocol,
     Publication, QoS, ReasonCode, SubscribeOptions, SubscriptionStatus, Timing,
 };
 
@@ -39,7 +39,7 @@ pub struct Plan {
 }
 
 pub fn plan(port: u16, protocol: Protocol, client_id: &'static str) -> Plan {
-    let brokers = vec![Broker::new("127.0.0.1", port)].leak();
+    let brokers = vec![Address::new("127.0.0.1", port)].leak();
     let timing = Timing { backoff_min_ms: 20, backoff_max_ms: 100, ..Timing::DEFAULT };
     let config = Config { client_id, timing, ..Config::new(protocol, brokers) };
     Plan { config, limits: Limits::DEFAULT, tcp: Tcp::without_lookup().unwrap() }

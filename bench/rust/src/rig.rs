@@ -8,7 +8,7 @@ use std::hint::black_box;
 use std::io::Read;
 
 use rungmq::link::{Endpoint, LinkError, Transport};
-use rungmq::{Broker, Client, Config, Event, Fault, Limits, Message, Protocol};
+use rungmq::{Address, Client, Config, Event, Fault, Limits, Message, Protocol};
 
 use crate::messages::Messages;
 use crate::wire::*;
@@ -101,7 +101,7 @@ pub struct Rig {
 impl Rig {
     /// The default settings for a version.
     pub fn config(protocol: Protocol) -> Config<'static> {
-        const BROKERS: &[Broker<'_>] = &[Broker::new("broker", 0)];
+        const BROKERS: &[Address<'_>] = &[Address::new("broker", 0)];
         Config { client_id: "load", ..Config::new(protocol, BROKERS) }
     }
 

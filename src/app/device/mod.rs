@@ -14,7 +14,7 @@ pub use self::waiters::respond_to;
 use crate::engine::total;
 use crate::link::Transport;
 use crate::{
-    Broker, Client, Config, Error, Event, Handle, Limits, Protocol, Publication, SetupError,
+    Address, Client, Config, Error, Event, Handle, Limits, Protocol, Publication, SetupError,
     SubscribeOptions, SubscriptionId, Ticket, Wait,
 };
 
@@ -41,7 +41,7 @@ impl DeviceLimits {
 
 /// The usual configuration for a [`Device`]: that of [`Config::new`], with 5.0 and the fallback to
 /// 3.1.1.
-pub const fn device_config<'a>(brokers: &'a [Broker<'a>]) -> Config<'a> {
+pub const fn device_config<'a>(brokers: &'a [Address<'a>]) -> Config<'a> {
     Config::new(Protocol::V5_OR_V311, brokers)
 }
 

@@ -14,7 +14,7 @@ use crate::plc::texts::Texts;
 use crate::plc::{ErrorId, Login, PlcLimits, Settings};
 use crate::protocol::Text;
 use crate::protocol::wire::{MAX_REMAINING_LENGTH, memory_len};
-use crate::{Broker, Budget, Config, Limits, Protocol, SetupError, Timing};
+use crate::{Address, Budget, Config, Limits, Protocol, SetupError, Timing};
 
 /// The most messages that one scan sends, and the most that it takes in.
 const PER_SCAN: u16 = 256;
@@ -87,7 +87,7 @@ impl<'m, T: Transport> Session<'m, T> {
         let mut part = |size| memory.split_off_mut(..size).ok_or(ErrorId::System);
         let why = |refusal: SetupError| ErrorId::from(refusal.error);
         let port = if settings.options.port > 0 { settings.options.port } else { login.port };
-        let brokers = [Broker::new(wired_or(settings.host, login.host)?, port)];
+        let brokers = [Address::new(wired_or(settings.host, login.host)?, port)];
         let config = config(&brokers, settings, login)?;
 
         let (ours, theirs) = (device_limits(limits), client_limits(limits));
@@ -133,7 +133,7 @@ fn wired_or<'a>(pin: &'a [u8], otherwise: &'a str) -> Result<&'a str, ErrorId> {
 }
 
 fn config<'a>(
-    brokers: &'a [Broker<'a>; 1],
+    brokers: &'a [Address<'a>; 1],
     settings: &Settings<'a>,
     login: &Login<'a>,
 ) -> Result<Config<'a>, ErrorId> {

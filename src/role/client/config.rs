@@ -5,14 +5,14 @@ use crate::protocol::{Properties, QoS, Will};
 
 /// One broker to connect to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Broker<'a> {
+pub struct Address<'a> {
     /// A name, or an IPv4 or IPv6 address.
     pub host: &'a str,
     /// The port, or 0 for the standard one: 1883, or 8883 with TLS.
     pub port: u16,
 }
 
-impl<'a> Broker<'a> {
+impl<'a> Address<'a> {
     /// A broker at this host and port.
     pub const fn new(host: &'a str, port: u16) -> Self {
         Self { host, port }
@@ -25,7 +25,7 @@ pub struct Config<'a> {
     /// The version to speak.
     pub protocol: Protocol,
     /// 1 to 16 brokers, tried in turn.
-    pub brokers: &'a [Broker<'a>],
+    pub brokers: &'a [Address<'a>],
     /// Must be unique at the broker. If it is empty, the broker makes one up.
     pub client_id: &'a str,
     /// The user name.
@@ -69,7 +69,7 @@ impl<'a> Config<'a> {
     pub const MAX_BROKERS: usize = super::dialer::Dialer::MAX_BROKERS;
 
     /// An anonymous client with a clean session and a Keep Alive of 60 s.
-    pub const fn new(protocol: Protocol, brokers: &'a [Broker<'a>]) -> Self {
+    pub const fn new(protocol: Protocol, brokers: &'a [Address<'a>]) -> Self {
         Self {
             protocol,
             brokers,

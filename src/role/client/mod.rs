@@ -44,7 +44,7 @@ mod turn;
 mod upkeep;
 mod watchdog;
 
-pub use config::{Broker, BrokerLimits, Budget, Config, Timing};
+pub use config::{Address, BrokerLimits, Budget, Config, Timing};
 pub use dialect::Protocol;
 pub use error::{Error, SetupError};
 #[cfg(feature = "ffi")]

@@ -34,7 +34,7 @@ pub struct Setup<'a> {
 
 impl Setup<'_> {
     pub fn of(protocol: Protocol) -> Self {
-        let brokers = const { &[Broker::new("broker", 0)] };
+        let brokers = const { &[Address::new("broker", 0)] };
         Self {
             limits: Limits::DEFAULT,
             config: Config { client_id: "plc-1", ..Config::new(protocol, brokers) },

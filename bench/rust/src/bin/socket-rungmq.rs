@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use rungmq::link::posix::Tcp;
 use rungmq::{
-    Broker, Client, Config, Error, Event, Fault, Handle, Limits, Protocol, Publication, QoS,
+    Address, Client, Config, Error, Event, Fault, Handle, Limits, Protocol, Publication, QoS,
     Supersede,
 };
 use rungmq_bench::load::{FILTER, HOST, Load, WINDOW, sleep_until_next_scan};
@@ -17,7 +17,7 @@ fn main() {
 }
 
 fn run(load: &mut Load) {
-    let brokers = [Broker::new(HOST, load.port)];
+    let brokers = [Address::new(HOST, load.port)];
     let mut config = Config { client_id: "load", ..Config::new(Protocol::V311, &brokers) };
     config.broker_limits.in_flight = WINDOW;
     let mut limits = Limits::DEFAULT;
