@@ -522,6 +522,10 @@ enum rungmq_error
     RUNGMQ_ERROR_SYSTEM = -21,
     // A certificate, key or other TLS setting cannot be used.
     RUNGMQ_ERROR_TLS_SETUP = -22,
+    // The mapping would bring back what the bridge itself publishes, and MQTT 3.1.1 cannot prevent that; use 5.0, or keep the two directions' topics apart.
+    RUNGMQ_ERROR_MAPPING_LOOPS = -23,
+    // Two mappings take the same topic from the same side, so a message could cross twice.
+    RUNGMQ_ERROR_MAPPINGS_OVERLAP = -24,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L

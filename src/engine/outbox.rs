@@ -133,6 +133,14 @@ impl<'m> Outbox<'m> {
         self.push(&kind.ack(id))
     }
 
+    /// Takes back the acknowledgement that has just been appended, and returns its identifier.
+    #[inline]
+    pub fn pop_ack(&mut self) -> Option<PacketId> {
+        let &[_, _, high, low] = self.buffer.get(self.packets.clone())?.last_chunk()?;
+        self.packets.end -= 4;
+        PacketId::new(u16::from_be_bytes([high, low]))
+    }
+
     /// Writes up to `most` bytes, once, and returns how many the link took.
     #[apply(shared)]
     pub fn flush(&mut self, link: &mut dyn Transport, most: usize) -> Result<usize, LinkError> {

@@ -64,6 +64,8 @@ impl Flight {
 pub struct Window<'m> {
     flights: &'m mut [Flight],
     last_id: u16,
+    /// The highest identifier that it gives, which is all ones.
+    highest_id: u16,
 }
 
 impl<'m> Window<'m> {
@@ -89,12 +91,19 @@ impl<'m> Window<'m> {
     /// Makes an empty window one for at least `exchanges`, or [`LARGEST`](Self::LARGEST).
     pub fn carve(&mut self, carver: &mut Carver<'m>, exchanges: u16) -> Option<()> {
         self.flights = carver.table(Self::entries(exchanges).into(), Flight::FREE)?;
+        self.highest_id = Self::LAST_ID;
         Some(())
     }
 
     /// How many exchanges it holds.
     pub fn capacity(&self) -> u16 {
         self.flights.len() as u16
+    }
+
+    /// Gives only the identifiers below its capacity from now on, and returns the highest.
+    pub fn confine(&mut self) -> u16 {
+        self.highest_id = self.capacity().saturating_sub(1).max(1);
+        self.highest_id
     }
 
     /// Continues counting from `id`, which can be any number.
@@ -115,7 +124,7 @@ impl<'m> Window<'m> {
 
     #[apply(hot)]
     fn try_next_id(&mut self) -> Option<PacketId> {
-        self.last_id = (self.last_id + 1) & Self::LAST_ID;
+        self.last_id = (self.last_id + 1) & self.highest_id;
         let id = PacketId::new(self.last_id)?;
         self.entry(id.get())?.id.is_none().then_some(id)
     }

@@ -225,7 +225,7 @@ impl rungmq_event {
                 details.message = rungmq_message::new(message, offset, total);
                 kind
             }
-            Event::Skipped(crate::Skipped { topic, size }) => {
+            Event::Skipped(crate::Skipped { topic, size, .. }) => {
                 details.skipped =
                     rungmq_skipped { topic: topic.as_ptr().cast(), topic_len: topic.len(), size };
                 RUNGMQ_EVENT_SKIPPED

@@ -45,7 +45,7 @@ impl<'a> Notice<'a> {
         let (topic, size) = (message.topic.as_bytes(), message.payload.len() as u32);
         match copy(topic).zip(copy(message.payload)) {
             Some((topic, payload)) => Self::Message(Copied { message, topic, payload, request }),
-            None => Self::TooLarge(Skipped { topic, size }, request),
+            None => Self::TooLarge(Skipped { topic, size, qos: message.qos }, request),
         }
     }
 }

@@ -269,12 +269,13 @@ impl<'m, H: Copy> Switchboard<'m, H> {
         event: &Event<'a>,
         cursor: &mut u16,
     ) -> Option<(H, Notice<'a>)> {
-        let (topic, message, size) = match *event {
+        let (topic, message, skipped) = match *event {
             Event::Message(message) => (message.topic.as_bytes(), Some(message), None),
             Event::Chunk { message, offset: 0, total } => {
-                (message.topic.as_bytes(), Some(message), Some(total))
+                let topic = message.topic.as_bytes();
+                (topic, Some(message), Some(Skipped { topic, size: total, qos: message.qos }))
             }
-            Event::Skipped(Skipped { topic, size }) => (topic, None, Some(size)),
+            Event::Skipped(skipped) => (skipped.topic, None, Some(skipped)),
             Event::Concluded(conclusion) => {
                 return Some((
                     self.waiters.concluded(&conclusion)?.handler,
@@ -301,13 +302,13 @@ impl<'m, H: Copy> Switchboard<'m, H> {
             None => self.next_route(
                 topic,
                 message.map_or(Properties::NONE, |it| it.properties),
-                size.is_none() && message.is_some_and(|it| !it.retain),
+                skipped.is_none() && message.is_some_and(|it| !it.retain),
                 cursor,
             )?,
         };
         let request = answered.map(|waiter| waiter.ticket);
-        let notice = match size {
-            Some(size) => Notice::TooLarge(Skipped { topic, size }, request),
+        let notice = match skipped {
+            Some(skipped) => Notice::TooLarge(skipped, request),
             None => Notice::copy(message?, request, self.copy),
         };
         Some((handler, notice))

@@ -52,6 +52,10 @@ pub enum Error {
     System = -21,
     /// A certificate, key or other TLS setting cannot be used.
     TlsSetup = -22,
+    /// The mapping would bring back what the bridge itself publishes, and MQTT 3.1.1 cannot prevent that; use 5.0, or keep the two directions' topics apart.
+    MappingLoops = -23,
+    /// Two mappings take the same topic from the same side, so a message could cross twice.
+    MappingsOverlap = -24,
 }
 
 impl core::error::Error for Error {}

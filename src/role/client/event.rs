@@ -111,6 +111,8 @@ pub struct Skipped<'a> {
     pub topic: &'a [u8],
     /// The length of its payload, with its properties if those did not fit either.
     pub size: u32,
+    /// The QoS at which it came.
+    pub qos: QoS,
 }
 
 /// How a publish ended.

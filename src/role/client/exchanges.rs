@@ -6,6 +6,7 @@
 
 use super::line::Line;
 use super::status::Failure;
+use super::watchdog::Watchdog;
 use crate::engine::{Awaiting, Flight, Outbox, Slot, Timer, Window};
 use crate::protocol::{PacketId, PacketType, QoS, ReasonCode};
 use crate::tuning::{hot, hot_shared, shared};
@@ -130,6 +131,14 @@ impl Exchanges<'_> {
         }
     }
 
+    /// Keeps to a few identifiers, and starts with all of them in quarantine.
+    pub fn quarantine_all(&mut self) {
+        self.units.quarantined = self.window.confine();
+        for id in (0..self.units.quarantined).filter_map(|number| PacketId::new(number + 1)) {
+            self.window.begin(id, Slot::NONE, Awaiting::PubComp);
+        }
+    }
+
     /// Whether quarantine holds so much of the quota that only a new connection is sure to keep
     /// messages flowing.
     pub fn is_clogged(&self) -> bool {
@@ -148,9 +157,14 @@ impl Exchanges<'_> {
     /// Says whether the quota has been clogged for as long. Cancelled messages have no deadline
     /// of their own.
     #[apply(shared)]
-    pub fn settle(&mut self, line: &mut Line<'_>, timeout: u32) -> bool {
+    pub fn settle(&mut self, line: &mut Line<'_>, watchdog: &mut Watchdog, timeout: u32) -> bool {
         let is_overdue = self.has_lasted(line, timeout);
-        let forgives = is_overdue && core::mem::take(&mut self.has_released);
+        // On a link that has died unnoticed, the PUBREL may never have arrived.
+        let forgives = is_overdue
+            && self.has_released
+            && !line.outbox.is_stuck()
+            && watchdog.is_alive(line, timeout / 2);
+        self.has_released &= !forgives;
         if !forgives && !core::mem::take(&mut self.has_unsettled) {
             return is_overdue;
         }

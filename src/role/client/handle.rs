@@ -104,6 +104,20 @@ impl Handle<'_> {
         Ok(())
     }
 
+    /// Guards QoS 2 messages against a stored session, before the first connection. A program that
+    /// crashed may have left Packet Identifiers there, and the broker would take a new message with
+    /// one of them for a repeat, acknowledge it and drop it.
+    ///
+    /// The client then keeps to about as many identifiers as its queue has slots, and releases
+    /// them all with PUBREL if its first connection finds a session.
+    pub fn release_stored_ids(&mut self) -> Result<(), Error> {
+        if self.connection.session_broker != 0 {
+            return Err(Error::NotNow);
+        }
+        self.publisher.exchanges.quarantine_all();
+        Ok(())
+    }
+
     /// Sets the user name and password of every later attempt.
     pub fn set_credentials(
         &mut self,
@@ -287,6 +301,22 @@ impl Handle<'_> {
     pub fn cancel_all(&mut self) {
         while let Some(slot) = self.publisher.ledger.queue.first().some() {
             self.cancel_slot(slot);
+        }
+    }
+
+    /// Cancels each message that has not been sent and whose ticket `is_chosen`, oldest first. None
+    /// of them can arrive.
+    pub fn cancel_unsent(&mut self, mut is_chosen: impl FnMut(Ticket) -> bool) {
+        let mut slot = self.publisher.ledger.queue.first_waiting();
+        while let Some(operation) = self.publisher.ledger.queue.get(slot) {
+            let next = self.publisher.ledger.queue.after(slot);
+            if operation.packet_id.is_none()
+                && slot != self.publisher.in_transit(&self.line)
+                && operation.label().ticket.is_some_and(&mut is_chosen)
+            {
+                self.cancel_slot(slot);
+            }
+            slot = next;
         }
     }
 

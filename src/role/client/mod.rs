@@ -12,6 +12,7 @@
 //! | `upkeep`, `watchdog` | The timers of a live connection: keep-alive and the deadlines |
 //! | `publisher`, `exchanges`, `ledger` | A message's way out, its handshake, and its conclusion |
 //! | `receiver` | A message's way in |
+//! | `deferring`, `receipts` | Acknowledgements that wait for the program's word |
 //! | `subscriptions` | Standing intent, and the packets that establish it |
 //! | `shortcut` | The ways in and out for plain messages, in fewer instructions |
 //! | `dialect` | All that differs between the versions |
@@ -19,6 +20,7 @@
 mod assembly;
 mod config;
 mod connection;
+mod deferring;
 mod dialect;
 mod dialer;
 mod error;
@@ -36,6 +38,7 @@ mod output;
 mod poll;
 mod publication;
 mod publisher;
+mod receipts;
 mod receiver;
 mod shortcut;
 mod status;
@@ -45,6 +48,7 @@ mod upkeep;
 mod watchdog;
 
 pub use config::{Address, BrokerLimits, Budget, Config, Timing};
+pub use deferring::DeferringClient;
 pub use dialect::Protocol;
 pub use error::{Error, SetupError};
 #[cfg(feature = "ffi")]
@@ -54,6 +58,7 @@ pub use handle::Handle;
 pub use limits::Limits;
 pub use poll::{Client, Wait};
 pub use publication::{Payload, Publication, Supersede, Topic, Unconfirmed};
+pub use receipts::{Receipt, Receipts};
 pub use status::{Fault, State, Status};
 pub use subscriptions::identifier::is_copy_for;
 pub use subscriptions::{Subscription, SubscriptionId, SubscriptionStatus};

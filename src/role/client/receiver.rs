@@ -5,7 +5,7 @@ use super::status::Failure;
 use super::{Event, Handle, Message, Skipped};
 use crate::engine::{Cursor, Frame, InboundAliases};
 use crate::protocol::wire::{Reader, wire_len};
-use crate::protocol::{DecodeError, Delivery, PacketId, PacketType, Publish, ReasonCode};
+use crate::protocol::{DecodeError, Delivery, PacketId, PacketType, Publish, QoS, ReasonCode};
 use crate::tuning::{apart, hot, hot_shared, shared};
 
 /// The least room that a long message's topic and properties must leave for its chunks.
@@ -93,14 +93,15 @@ impl Unread {
         if size.cast_signed() < 0 {
             Err(DecodeError::Truncated)?;
         }
-        Ok(admit(handle, delivery, dup, true)?.then(|| skipped(handle, topic, size)))
+        Ok(admit(handle, delivery, dup, true)?
+            .then(|| skipped(handle, topic, size, delivery.qos())))
     }
 }
 
-fn skipped<'a>(handle: &mut Handle<'_>, topic: &'a [u8], size: u32) -> Event<'a> {
+fn skipped<'a>(handle: &mut Handle<'_>, topic: &'a [u8], size: u32, qos: QoS) -> Event<'a> {
     let counters = &mut handle.connection.counters;
     counters.dropped = counters.dropped.wrapping_add(1);
-    Event::Skipped(Skipped { topic, size })
+    Event::Skipped(Skipped { topic, size, qos })
 }
 
 /// Tells of a message, or of the part of it between `offset` bytes and those `left`, unless it was
@@ -123,7 +124,7 @@ pub fn deliver<'a>(
     let topic_id =
         topics.as_mut().and_then(|it| it.receive(topic, payload, total, retain, &line.clock));
     if is_skipped {
-        return Ok(Some(skipped(handle, topic.as_bytes(), total)));
+        return Ok(Some(skipped(handle, topic.as_bytes(), total, delivery.qos())));
     }
     connection.counters.received = connection.counters.received.wrapping_add(is_last.into());
     let message =

@@ -14,8 +14,8 @@ const PROVING_MS: u32 = 5000;
 #[apply(shared)]
 pub fn run(handle: &mut Handle<'_>, backlog: Backlog) -> Result<(), Failure> {
     let timeout = handle.dialer.timing.ack_timeout_ms;
-    let Handle { connection, line, subscriptions, publisher, .. } = handle;
-    let stays_clogged = publisher.exchanges.settle(line, timeout);
+    let Handle { connection, line, subscriptions, publisher, watchdog, .. } = handle;
+    let stays_clogged = publisher.exchanges.settle(line, watchdog, timeout);
     connection.is_careful &= subscriptions.is_busy() || publisher.has_suspect();
     connection.is_proving =
         connection.is_careful && !line.clock.has_passed(connection.since, PROVING_MS);
