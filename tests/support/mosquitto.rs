@@ -186,11 +186,11 @@ impl Drop for Mosquitto {
     }
 }
 
-/// Debian installs the broker in /usr/sbin, which a normal user's PATH lacks.
-fn program(name: &str) -> PathBuf {
+/// Debian installs servers in /usr/sbin, which a normal user's PATH lacks.
+pub fn program(name: &str) -> PathBuf {
     env::split_paths(&env::var_os("PATH").unwrap_or_default())
         .chain([PathBuf::from("/usr/sbin")])
         .map(|folder| folder.join(name))
         .find(|path| path.is_file())
-        .unwrap_or_else(|| panic!("{name} is not in PATH or /usr/sbin; install mosquitto"))
+        .unwrap_or_else(|| panic!("{name} is not in PATH or /usr/sbin; run scripts/install"))
 }

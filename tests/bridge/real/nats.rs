@@ -1,0 +1,93 @@
+//! A real NATS JetStream cluster of three nodes upstream.
+
+use std::collections::HashSet;
+use std::fs::{self, File};
+use std::process::{Child, Command};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use tempfile::TempDir;
+
+use super::clients::broker;
+use super::{PATIENCE, Running, client, office};
+use crate::rig::*;
+use crate::support::mosquitto::program;
+use crate::support::port::ReservedPort;
+
+/// A server on 127.0.0.1, which is killed on drop.
+struct Node {
+    process: Child,
+    folder: TempDir,
+}
+
+impl Node {
+    fn start(number: usize, mqtt: u16, routes: &[u16]) -> Self {
+        let folder = TempDir::new().unwrap();
+        let (store, route) = (folder.path().display(), routes[number]);
+        let routes: Vec<_> = routes.iter().map(|port| format!("nats://127.0.0.1:{port}")).collect();
+        let configuration = format!(
+            "server_name: node-{number}
+             listen: \"127.0.0.1:-1\"
+             jetstream {{ store_dir: \"{store}\", max_memory_store: 16MB, max_file_store: 64MB }}
+             cluster {{ name: office, listen: \"127.0.0.1:{route}\", routes: {routes:?} }}
+             mqtt {{ listen: \"127.0.0.1:{mqtt}\", stream_replicas: 3, ack_wait: \"2s\" }}"
+        );
+        let (file, log) =
+            (folder.path().join("nats.conf"), File::create(folder.path().join("log")));
+        fs::write(&file, configuration).unwrap();
+        let mut command = Command::new(program("nats-server"));
+        Self { process: command.arg("-c").arg(file).stderr(log.unwrap()).spawn().unwrap(), folder }
+    }
+
+    fn log(&self) -> String {
+        fs::read_to_string(self.folder.path().join("log")).unwrap()
+    }
+}
+
+impl Drop for Node {
+    fn drop(&mut self) {
+        if thread::panicking() {
+            eprintln!("{}", self.log());
+        }
+        self.process.kill().unwrap();
+        self.process.wait().unwrap();
+    }
+}
+
+fn wait_for_a_leader(nodes: &[Node]) {
+    let start = Instant::now();
+    while !nodes.iter().any(|node| node.log().contains("new JetStream cluster metadata leader")) {
+        assert!(start.elapsed() < PATIENCE, "the cluster has no leader");
+        thread::sleep(Duration::from_millis(50));
+    }
+}
+
+#[test]
+fn no_acknowledged_message_is_lost_when_the_cluster_node_in_use_is_killed() {
+    const COUNT: usize = 600;
+    let reserved = [(); 6].map(|()| ReservedPort::new());
+    let ports = reserved.each_ref().map(ReservedPort::number);
+    let (mqtt, routes) = ports.split_at(3);
+    let mut nodes: Vec<_> =
+        (0..3).map(|number| Node::start(number, mqtt[number], routes)).collect();
+    wait_for_a_leader(&nodes);
+
+    let local = broker();
+    let setup =
+        Setup::of(&[Mapping::new("up/#", Out, Retain::Strip)]).on_loopback(local.port(), mqtt);
+    let bridge = Running::ready(setup);
+    let in_use = usize::from(bridge.until_ready().upstream.broker);
+    let mut office = office(mqtt[(in_use + 2) % 3]);
+
+    let mut sensor = client(local.port(), "sensor");
+    for number in 0..COUNT {
+        sensor.say("up/a", &number.to_string());
+        if number == COUNT / 2 {
+            bridge.until(|status| status.outbound.forwarded > 0);
+            drop(nodes.remove(in_use));
+        }
+    }
+    let status = bridge.until(|status| status.outbound.forwarded >= COUNT as u32);
+    assert_ne!(usize::from(status.upstream.broker), in_use);
+    office.until(|seen| seen.payloads().into_iter().collect::<HashSet<_>>().len() == COUNT);
+}
