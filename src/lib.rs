@@ -29,6 +29,7 @@ mod tuning;
 pub use engine::{Memory, Outcome, Ticket, TopicId, TopicState};
 pub use protocol::{Properties, Property, QoS, ReasonCode, SubscribeOptions, Will};
 pub use role::bridge;
+pub use role::broker;
 pub use role::client::*;
 
 /// Runs the manual's examples as tests.

@@ -2,13 +2,16 @@
 //!
 //! | Module | Its job |
 //! |---|---|
-//! | `publish`, `subscribe` | The two subcommands |
+//! | `publish`, `subscribe` | The client's two subcommands |
+//! | `daemon` | The broker's |
 //! | `session` | The client, its clock and its sleep |
 //! | `connection`, `properties` | The flags that both subcommands take |
 //! | `interruption` | Signals and `-W` |
 //! | `report` | What goes to standard error |
 
 mod connection;
+#[path = "../daemon/mod.rs"]
+mod daemon;
 mod interruption;
 mod properties;
 mod publish;
@@ -20,7 +23,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-/// Publishes and receives MQTT 3.1.1 and 5.0 messages.
+/// Publishes, receives and brokers MQTT 3.1.1 and 5.0 messages.
 #[derive(Parser)]
 #[command(name = "rungmq", version, args_override_self = true)]
 enum Command {
@@ -28,12 +31,15 @@ enum Command {
     Pub(publish::Flags),
     /// Subscribe, and print the messages that arrive
     Sub(subscribe::Flags),
+    /// Run a broker, in the foreground
+    Broker(daemon::Flags),
 }
 
 fn main() -> ExitCode {
     let result = match Command::parse() {
         Command::Pub(flags) => publish::run(&flags),
         Command::Sub(flags) => subscribe::run(&flags),
+        Command::Broker(flags) => daemon::run(&flags),
     };
     result.unwrap_or_else(|error| {
         report::say(format_args!("{error:#}"));

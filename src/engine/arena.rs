@@ -1,12 +1,13 @@
 //! A run of bytes for each of some numbered items, taken and given back in any order.
 //!
 //! Each run follows the last one taken, so first-in first-out traffic goes round as in a ring, in
-//! constant time. Unlike a ring it steps over a run that stays, and it never moves one.
+//! constant time. Unlike a ring it steps over a run that stays, and it moves none unless it is
+//! asked to [`compact`](Arena::compact).
 
 use core::hint::cold_path;
 
 use super::{Carver, room_for};
-use crate::protocol::wire::or_empty;
+use crate::protocol::wire::{move_down, or_empty};
 use crate::tuning::{FAVOURS_SPEED, ForSpeed, hot, shared};
 
 /// An item's bytes, and its neighbours in the order of addresses. Without bytes it ends at 0.
@@ -105,6 +106,20 @@ impl<'m> Arena<'m> {
             self.too_many = [usize::MAX; _];
         }
         Some(run.end - run.start)
+    }
+
+    /// Moves every run to the front, so that all the room is in one gap.
+    pub fn compact(&mut self) -> Option<()> {
+        let (mut item, mut end) = (self.runs.first()?.next, 0);
+        (self.cursor, self.too_many) = (0, [usize::MAX; _]);
+        while item != 0 {
+            let run = self.runs.get_mut(usize::from(item))?;
+            let distance = run.start - end;
+            move_down(self.bytes.get_mut(end..run.end)?, distance);
+            (run.start, run.end) = (end, run.end - distance);
+            (self.cursor, item, end) = (item, run.next, run.end);
+        }
+        Some(())
     }
 
     #[apply(hot)]

@@ -1,6 +1,7 @@
 //! Time, as the caller's wrapping count of milliseconds.
 
 use core::num::NonZeroU32;
+use core::time::Duration;
 
 use crate::tuning::shared;
 
@@ -21,6 +22,24 @@ impl Instant {
 #[inline]
 fn is_step_back(elapsed: u32) -> bool {
     elapsed >> 16 == 0xFFFF
+}
+
+/// For how many milliseconds a client or a broker can be left alone, unless a link has something to do or
+/// the program calls it. 0 means that more work is waiting.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Wait(pub u32);
+
+impl Wait {
+    /// Whether the poll stopped at its budget, with more to do.
+    pub fn has_more(self) -> bool {
+        self.0 == 0
+    }
+}
+
+impl From<Wait> for Duration {
+    fn from(wait: Wait) -> Self {
+        Self::from_millis(wait.0.into())
+    }
 }
 
 /// How long something has been so. It starts when [`Clock::has_lasted`] first asks.

@@ -16,11 +16,12 @@ mod outbox;
 mod queue;
 mod registry;
 mod session;
+pub mod store;
 
 pub use aliases::{InboundAliases, OutboundAliases};
 pub use arena::Arena;
 pub use capabilities::{Capabilities, Refusal};
-pub use clock::{Clock, Instant, Timer};
+pub use clock::{Clock, Instant, Timer, Wait};
 pub use flow::Pacer;
 pub use inbox::{Cursor, Frame, Inbox};
 pub(crate) use index::{Index, hash, place_of};

@@ -4,10 +4,13 @@
 
 #[cfg(feature = "embedded-io")]
 pub mod embedded_io;
+mod listener;
 pub mod memory;
 #[cfg(feature = "std")]
 pub mod posix;
 mod transport;
 
+pub(crate) use listener::Accepted;
+pub use listener::Listener;
 pub(crate) use transport::within;
 pub use transport::{Endpoint, LinkError, Stage, Transport};

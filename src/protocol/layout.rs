@@ -199,6 +199,15 @@ fn remaining_length(publish: &Publish<'_>, rest: u32) -> u32 {
     rest + topic_len + if publish.delivery.id().is_some() { 4 } else { 2 }
 }
 
+/// The type and the flags of a PUBLISH.
+#[apply(hot)]
+pub fn publish_first_byte(qos: QoS, dup: bool, retain: bool) -> u8 {
+    PacketType::Publish.first_byte()
+        | (u8::from(dup) * DUP)
+        | (qos as u8) << 1
+        | (u8::from(retain) * RETAIN)
+}
+
 /// Writes a PUBLISH from its fixed header to its Packet Identifier if that fits, and returns the
 /// room after it. `rest` more bytes will follow, which the standard must allow.
 #[apply(hot)]
@@ -207,10 +216,7 @@ pub fn write_publish_start<'w>(
     rest: u32,
     out: &'w mut [u8],
 ) -> Option<&'w mut [u8]> {
-    let first = PacketType::Publish.first_byte()
-        | (u8::from(publish.dup) * DUP)
-        | (publish.delivery.qos() as u8) << 1
-        | (u8::from(publish.retain) * RETAIN);
+    let first = publish_first_byte(publish.delivery.qos(), publish.dup, publish.retain);
     let topic = publish.topic.map_or(&[][..], TopicName::as_bytes);
     let room = put_varint(copy_to(out, &[first])?, remaining_length(publish, rest))?;
     let room = copy_run(copy_to(room, &(topic.len() as u16).to_be_bytes())?, topic)?;

@@ -19,7 +19,7 @@ pub mod wire;
 pub use codec::{Codec, Next, decode_any_connack, publish_delivery, requested_version};
 pub use error::{DecodeError, EncodeError};
 pub use layout::ConnectFlags;
-pub(crate) use layout::write_publish_start;
+pub(crate) use layout::{publish_first_byte, write_publish_start};
 pub use packet::{
     Ack, ConnAck, Connect, Delivery, Filters, Notice, Packet, PacketId, PacketType, Publish, QoS,
     Request, Requests, RetainHandling, SubAck, Subscribe, SubscribeOptions, Unsubscribe, Version,

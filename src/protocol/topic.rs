@@ -137,8 +137,13 @@ impl<'a> TopicFilter<'a> {
         Self(Text::trusted(bytes))
     }
 
+    /// The filter that topics are matched against: that within a shared subscription, or this.
+    pub fn unshared(self) -> Self {
+        self.share().map_or(self, |(_, filter)| filter)
+    }
+
     /// The rules that 5.0 adds for `$share/` [MQTT-4.8.2-1] [MQTT-4.8.2-2].
-    pub(super) fn check_share(self) -> Result<(), TopicError> {
+    pub(crate) fn check_share(self) -> Result<(), TopicError> {
         if self.is_shared() && self.share().is_none() { Err(TopicError::Share) } else { Ok(()) }
     }
 
@@ -175,7 +180,7 @@ impl<'a> TopicFilter<'a> {
     }
 
     fn pattern(self) -> &'a [u8] {
-        self.share().map_or(self, |(_, filter)| filter).as_bytes()
+        self.unshared().as_bytes()
     }
 }
 

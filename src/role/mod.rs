@@ -3,4 +3,5 @@
 //! A role puts the engine's parts together into a state machine that is polled from a loop.
 
 pub mod bridge;
+pub mod broker;
 pub mod client;

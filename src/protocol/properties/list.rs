@@ -119,6 +119,14 @@ impl<'a> Properties<'a> {
         0..0
     }
 
+    /// The three parts of the list that are left without the first of each of two properties.
+    pub(crate) fn without(self, one: PropertyId, other: PropertyId) -> [&'a [u8]; 3] {
+        let (one, other) = (self.range_of(one), self.range_of(other));
+        let (first, second) = if one.end <= other.end { (one, other) } else { (other, one) };
+        [0..first.start, first.end..second.start, second.end..self.0.len()]
+            .map(|part| self.0.get(part).unwrap_or_default())
+    }
+
     /// The four bytes of the Message Expiry Interval in a stored list, for counting it down.
     pub(crate) fn expiry_in(list: &mut [u8]) -> Option<&mut [u8; 4]> {
         let range = Properties(list).range_of(PropertyId::MessageExpiryInterval);

@@ -47,6 +47,7 @@ mod turn;
 mod upkeep;
 mod watchdog;
 
+pub use crate::engine::Wait;
 pub use config::{Address, BrokerLimits, Budget, Config, Timing};
 pub use deferring::DeferringClient;
 pub use dialect::Protocol;
@@ -56,7 +57,7 @@ pub(crate) use event::Handler;
 pub use event::{Conclusion, Event, Message, Skipped};
 pub use handle::Handle;
 pub use limits::Limits;
-pub use poll::{Client, Wait};
+pub use poll::Client;
 pub use publication::{Payload, Publication, Supersede, Topic, Unconfirmed};
 pub use receipts::{Receipt, Receipts};
 pub use status::{Fault, State, Status};

@@ -6,33 +6,14 @@
 use core::hint::cold_path;
 use core::mem::MaybeUninit;
 use core::ops::{ControlFlow, Deref, DerefMut};
-use core::time::Duration;
 
 use super::event::Handler;
 use super::input::Input;
 use super::turn::{Stage, Turn};
 use super::{Config, Event, Handle, Limits, SetupError, assembly, output, shortcut};
-use crate::engine::{Carver, Instant};
+use crate::engine::{Carver, Instant, Wait};
 use crate::link::{LinkError, Transport, within};
 use crate::tuning::{FAVOURS_SPEED, ForSpeed, apart, hot, hot_shared};
-
-/// For how many milliseconds a client can be left alone, unless its link has something to do or
-/// the program calls it. 0 means that more work is waiting.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Wait(pub u32);
-
-impl Wait {
-    /// Whether the poll stopped at its budget, with more to do.
-    pub fn has_more(self) -> bool {
-        self.0 == 0
-    }
-}
-
-impl From<Wait> for Duration {
-    fn from(wait: Wait) -> Self {
-        Self::from_millis(wait.0.into())
-    }
-}
 
 /// An MQTT client in borrowed memory, on a transport. It dereferences to its [`Handle`].
 #[repr(C)]
