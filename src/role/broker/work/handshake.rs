@@ -200,6 +200,8 @@ pub fn rule<B: Backend>(
     }
 }
 
+type Encode<'f> = &'f dyn Fn(Properties<'_>, &mut [u8]) -> Result<usize, EncodeError>;
+
 /// A CONNACK or an AUTH that has been made and not yet sent.
 struct Answer {
     bytes: [u8; ANSWER_LEN],
@@ -213,7 +215,7 @@ impl Answer {
         (state, id): (&State<B>, Id<Connection>),
         entries: &[Option<Entry<'_>>],
         data: &[u8],
-        encode: &dyn Fn(Properties<'_>, &mut [u8]) -> Result<usize, EncodeError>,
+        encode: Encode<'_>,
     ) -> Result<(), Error> {
         let Connection { method, takes, .. } = state.connections[id];
         let method =
