@@ -35,6 +35,7 @@ lint: tools ## Check the format and lints of every language
 	$(CARGO) fmt --check --manifest-path bench/rust/Cargo.toml
 	clang-format --dry-run --Werror $(C_SOURCES)
 	shellcheck $(call scripts_in,(ba)?sh)
+	cd tests && node_modules/.bin/biome check --error-on-warnings
 	build/venv/bin/ruff check $(PYTHON_SOURCES)
 	build/venv/bin/ruff format --check $(PYTHON_SOURCES)
 	build/venv/bin/mypy --strict --scripts-are-modules $(PYTHON_SOURCES)

@@ -4,5 +4,7 @@
 #![allow(dead_code, reason = "each test binary uses its own part")]
 
 pub mod certificates;
+pub mod daemon;
 pub mod mosquitto;
+pub mod node;
 pub mod port;

@@ -10,10 +10,12 @@ pub struct ReservedPort(Socket);
 
 impl ReservedPort {
     pub fn new() -> Self {
-        let socket = Socket::new(Domain::IPV4, Type::STREAM, None).unwrap();
-        socket.set_reuse_address(true).unwrap();
-        socket.bind(&SocketAddr::from((Ipv4Addr::LOCALHOST, 0)).into()).unwrap();
-        Self(socket)
+        Self(bind((Ipv4Addr::LOCALHOST, 0).into()).unwrap())
+    }
+
+    /// Whether a server listens on it. That bars any further bind, so no connection is needed.
+    pub fn has_listener(&self) -> bool {
+        bind(self.address()).is_err()
     }
 
     pub fn address(&self) -> SocketAddr {
@@ -23,4 +25,11 @@ impl ReservedPort {
     pub fn number(&self) -> u16 {
         self.address().port()
     }
+}
+
+fn bind(address: SocketAddr) -> std::io::Result<Socket> {
+    let socket = Socket::new(Domain::IPV4, Type::STREAM, None)?;
+    socket.set_reuse_address(true)?;
+    socket.bind(&address.into())?;
+    Ok(socket)
 }

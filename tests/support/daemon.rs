@@ -1,0 +1,148 @@
+//! The built `rungmq broker` on loopback, for the length of one test.
+
+use std::ffi::{OsStr, OsString};
+use std::fs::{self, File};
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::process::{Child, Command, ExitStatus};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, Signal, kill_process};
+use tempfile::TempDir;
+
+use super::port::ReservedPort;
+
+const PATIENCE: Duration = Duration::from_secs(60);
+
+/// A broker on 127.0.0.1. It keeps its port while it is down, and is killed on drop.
+pub struct Daemon {
+    process: Option<Child>,
+    port: ReservedPort,
+    arguments: Vec<OsString>,
+    folder: TempDir,
+}
+
+impl Daemon {
+    /// Starts `rungmq broker --listen` on a port of its own, and waits until it listens.
+    pub fn start() -> Self {
+        Self::start_with::<&str>([])
+    }
+
+    /// The same, with more arguments. It runs in its own folder, so `--data-dir data` will do.
+    pub fn start_with<S: AsRef<OsStr>>(more: impl IntoIterator<Item = S>) -> Self {
+        let mut daemon = Self::stopped();
+        daemon.arguments(["--listen", &daemon.address().to_string()]).arguments(more).restart();
+        daemon
+    }
+
+    /// One with a port and a folder, and no arguments yet: write its [`file`](Self::file)s, give it
+    /// [`arguments`](Self::arguments), and [`restart`](Self::restart) it.
+    pub fn stopped() -> Self {
+        let folder = TempDir::new().unwrap();
+        Self { process: None, port: ReservedPort::new(), arguments: vec![], folder }
+    }
+
+    /// Adds arguments for each later start.
+    pub fn arguments<S: AsRef<OsStr>>(&mut self, more: impl IntoIterator<Item = S>) -> &mut Self {
+        self.arguments.extend(more.into_iter().map(|argument| argument.as_ref().into()));
+        self
+    }
+
+    pub fn address(&self) -> SocketAddr {
+        self.port.address()
+    }
+
+    pub fn port(&self) -> u16 {
+        self.port.number()
+    }
+
+    /// A path in the folder that it runs in.
+    pub fn file(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    /// What it has printed since it last started.
+    pub fn log(&self) -> String {
+        String::from_utf8_lossy(&fs::read(self.file("output")).unwrap()).into_owned()
+    }
+
+    /// Waits until the log contains `text`.
+    pub fn wait_for_log(&mut self, text: &str) {
+        self.wait_until(&format!("logged {text:?}"), |daemon| daemon.log().contains(text));
+    }
+
+    /// Waits for something that must happen before the broker exits.
+    pub fn wait_until(&mut self, what: &str, mut has_happened: impl FnMut(&mut Self) -> bool) {
+        let start = Instant::now();
+        loop {
+            let is_alive = self.exit_status().is_none();
+            if has_happened(self) {
+                return;
+            }
+            let may_wait = is_alive && start.elapsed() < PATIENCE;
+            assert!(may_wait, "the broker never {what}:\n{}", self.log());
+            thread::sleep(Duration::from_millis(2));
+        }
+    }
+
+    fn exit_status(&mut self) -> Option<ExitStatus> {
+        self.process.as_mut().expect("the broker is not running").try_wait().unwrap()
+    }
+
+    pub fn pid(&self) -> Pid {
+        Pid::from_child(self.process.as_ref().expect("the broker is not running"))
+    }
+
+    pub fn signal(&self, signal: Signal) {
+        kill_process(self.pid(), signal).unwrap();
+    }
+
+    /// Waits until it exits.
+    pub fn wait(&mut self) -> ExitStatus {
+        self.wait_until("exited", |daemon| daemon.exit_status().is_some());
+        self.process.take().unwrap().wait().unwrap()
+    }
+
+    /// Stops it with SIGTERM, which must end well.
+    pub fn stop(&mut self) {
+        if self.process.is_some() {
+            self.signal(Signal::TERM);
+            let status = self.wait();
+            assert!(status.success(), "the broker ended with {status}:\n{}", self.log());
+        }
+    }
+
+    /// Stops it as a crash would.
+    pub fn kill(&mut self) {
+        if let Some(mut process) = self.process.take() {
+            process.kill().unwrap();
+            process.wait().unwrap();
+        }
+    }
+
+    /// Stops it if it runs, and starts it, without waiting for anything.
+    pub fn spawn(&mut self) {
+        self.stop();
+        // A test that is built without the command shares this file.
+        let Some(built) = option_env!("CARGO_BIN_EXE_rungmq") else {
+            panic!("only the main package's tests can start the broker");
+        };
+        let (mut command, log) = (Command::new(built), File::create(self.file("output")).unwrap());
+        command.arg("broker").args(&self.arguments).current_dir(self.folder.path());
+        command.stdout(log.try_clone().unwrap()).stderr(log);
+        self.process = Some(command.spawn().unwrap());
+    }
+
+    /// Like [`spawn`](Self::spawn), and waits until it listens on its port.
+    pub fn restart(&mut self) {
+        self.spawn();
+        self.wait_until("listened", |daemon| daemon.port.has_listener());
+    }
+}
+
+impl Drop for Daemon {
+    fn drop(&mut self) {
+        self.kill();
+    }
+}
