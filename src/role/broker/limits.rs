@@ -135,7 +135,8 @@ impl Limits {
     /// The largest packet other than a PUBLISH, which bounds the work that one packet causes.
     pub const CONTROL_PACKET_BYTES: u32 = 512 << 10;
 
-    pub(super) const fn links(&self) -> u32 {
+    /// How many links can be open at once.
+    pub const fn links(&self) -> u32 {
         self.clients.saturating_add(self.spare_links)
     }
 

@@ -37,6 +37,9 @@ struct Station<'m> {
     hub: &'m mut Hub<Carved<'m>>,
     /// Each at the place of its link.
     lines: &'m mut [Line<'m>],
+    /// Whether the next poll has work that the listener will not announce: input that was left
+    /// unread, or a caller for whom there was no place.
+    has_more: bool,
 }
 
 /// cbindgen:ignore
@@ -129,35 +132,40 @@ impl<'m> Station<'m> {
                 is_deaf: false,
             })
         });
-        Ok(Self { hub, lines: lines.ok_or(Error::MemoryTooSmall)? })
+        Ok(Self { hub, lines: lines.ok_or(Error::MemoryTooSmall)?, has_more: false })
     }
 
     fn poll(&mut self, now: u32, listener: &mut dyn Listener, hooks: &mut dyn Hooks) -> Wait {
         self.hub.set_time(now);
-        let mut has_more = self.accept(Instant(now), listener, hooks);
+        self.has_more = false;
+        let vacancy = self.accept(Instant(now), listener, hooks);
         // What the program published goes first, and makes room.
         self.serve_ready(listener, hooks);
         for place in 0..self.lines.len() {
-            has_more |= self.read(place, listener, hooks);
+            self.has_more |= self.read(place, listener, hooks);
             self.serve_ready(listener, hooks);
         }
         self.hub.upkeep(hooks);
         self.serve_ready(listener, hooks);
-        if has_more { Wait(0) } else { self.hub.wait() }
+        Wait(if self.has_more { 0 } else { self.hub.wait().0.min(vacancy.0) })
     }
 
-    /// Takes one new link if there is a place for it, and says whether it did.
-    fn accept(&mut self, now: Instant, listener: &mut dyn Listener, hooks: &mut dyn Hooks) -> bool {
+    /// Takes one new link if there is a place for it. If not, it says when there may be one.
+    fn accept(&mut self, now: Instant, listener: &mut dyn Listener, hooks: &mut dyn Hooks) -> Wait {
         let mut idlest = None;
         if self.lines.iter().all(|line| line.link.is_some()) {
-            let is_idle = |line: &Line<'_>| {
-                now.since(line.opened_at) >= HEAD_START
-                    && line.link.is_some_and(|(link, _)| !self.hub.is_connected(link))
-            };
-            let Some(place) = self.lines.iter().position(is_idle) else { return false };
-            idlest = Some(place);
+            let mut longest = 0;
+            for (place, line) in self.lines.iter().enumerate() {
+                let is_connected = line.link.is_some_and(|(link, _)| self.hub.is_connected(link));
+                if !is_connected && now.since(line.opened_at) >= longest {
+                    (idlest, longest) = (Some(place), now.since(line.opened_at));
+                }
+            }
+            if longest < HEAD_START {
+                return Wait(HEAD_START - longest);
+            }
         }
-        let Some(number) = listener.accept() else { return false };
+        let Some(number) = listener.accept() else { return Wait(u32::MAX) };
         if let Some(place) = idlest {
             self.remove(place, listener, hooks);
         }
@@ -168,7 +176,7 @@ impl<'m> Station<'m> {
             Some((link, line)) => (line.link, line.opened_at) = (Some((link, number)), now),
             None => listener.close(number),
         }
-        true
+        Wait(0)
     }
 
     /// Reads a link once, and says whether more may be waiting.
@@ -205,6 +213,7 @@ impl<'m> Station<'m> {
                 self.remove(link.place as usize, listener, hooks);
             } else if line.is_paused {
                 line.offer(self.hub, link, hooks);
+                self.has_more |= !line.is_paused;
             }
         }
     }
@@ -217,6 +226,7 @@ impl<'m> Station<'m> {
         line.inbox.clear();
         line.outbox.clear();
         (line.is_paused, line.is_deaf) = (false, false);
+        self.has_more = true;
     }
 }
 
