@@ -68,7 +68,7 @@ impl Bell {
     }
 }
 
-/// Interrupts [`Tcp::wait`](super::Tcp::wait) from another thread or from a signal handler.
+/// Interrupts the `wait` of a transport or a listener, from another thread or from a signal handler.
 #[derive(Clone, Debug)]
 pub struct Waker(pub(super) Arc<Bell>);
 

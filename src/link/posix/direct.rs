@@ -32,6 +32,10 @@ impl Direct {
         Self { socket, phase: Phase::Connecting, awaits_room: false }
     }
 
+    pub fn accepted(socket: Socket) -> Self {
+        Self { socket, phase: Phase::Open, awaits_room: false }
+    }
+
     pub fn into_socket(self) -> Socket {
         self.socket
     }
@@ -75,10 +79,18 @@ impl Direct {
     }
 
     pub fn wait(&mut self, bell: &Bell, timeout: Duration) {
-        let write = self.phase == Phase::Connecting || self.awaits_room;
-        let mut entries = [UNWATCHED, self.socket.watch(true, write)];
+        let mut entries = [UNWATCHED, self.watch(true)];
         bell.sleep(0, || 0, &mut entries, timeout);
-        // Room is news once. A caller with nothing more to write must be able to sleep.
-        self.awaits_room &= entries[1].revents & libc::POLLOUT == 0;
+        self.take_note(&entries[1]);
+    }
+
+    /// The entry to sleep on.
+    pub fn watch(&self, read: bool) -> libc::pollfd {
+        self.socket.watch(read, self.phase == Phase::Connecting || self.awaits_room)
+    }
+
+    /// Room is news once. A caller with nothing more to write must be able to sleep.
+    pub fn take_note(&mut self, entry: &libc::pollfd) {
+        self.awaits_room &= entry.revents & libc::POLLOUT == 0;
     }
 }

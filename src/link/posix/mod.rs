@@ -9,6 +9,8 @@
 //! | TLS | a short-lived thread, for a name | worker | worker, behind two byte rings |
 //!
 //! The two threads talk through the wait-free queues of `channel`, and wake each other by `bell`.
+//!
+//! [`TcpListener`] takes the links of a broker. It has no worker.
 
 #![cfg_attr(not(feature = "tls"), allow(dead_code, reason = "only TLS uses the byte rings"))]
 
@@ -18,6 +20,7 @@ mod delegate;
 mod dial;
 mod direct;
 mod failure;
+mod listener;
 mod lookup;
 mod os;
 mod socket;
@@ -28,6 +31,7 @@ mod tls;
 mod worker;
 
 pub use bell::Waker;
+pub use listener::TcpListener;
 #[cfg(feature = "openplc")]
 pub(crate) use os::{coarse_ms, precise_us, spawn};
 /// The version of rustls whose `ClientConfig` a [`TlsConfig`] accepts.

@@ -14,12 +14,38 @@ const ALL_INPUT: usize = 1 << 30;
 pub struct Socket(socket2::Socket);
 
 impl Socket {
-    /// Starts to connect.
-    pub fn connect(address: SocketAddr) -> io::Result<Self> {
+    fn open(address: SocketAddr) -> io::Result<socket2::Socket> {
         // socket2 adds SOCK_CLOEXEC.
         let kind = Type::from(libc::SOCK_STREAM | libc::SOCK_NONBLOCK);
         let socket = socket2::Socket::new(Domain::for_address(address), kind, None)?;
         socket.set_tcp_nodelay(true)?;
+        Ok(socket)
+    }
+
+    /// Listens, and says on which address and port.
+    pub fn listen(address: SocketAddr) -> io::Result<(Self, SocketAddr)> {
+        let socket = Self::open(address)?;
+        // Without this, the links of the last run would keep the port for a minute.
+        socket.set_reuse_address(true)?;
+        if address.is_ipv6() {
+            socket.set_only_v6(false)?;
+        }
+        socket.bind(&address.into())?;
+        socket.listen(libc::SOMAXCONN)?;
+        let bound = socket.local_addr()?.as_socket().unwrap_or(address);
+        Ok((Self(socket), bound))
+    }
+
+    /// Takes a caller's link, which inherits TCP_NODELAY.
+    pub fn accept(&self) -> io::Result<(Self, SocketAddr)> {
+        let (socket, address) = self.0.accept()?;
+        socket.set_nonblocking(true)?;
+        Ok((Self(socket), address.as_socket().ok_or(io::ErrorKind::InvalidData)?))
+    }
+
+    /// Starts to connect.
+    pub fn connect(address: SocketAddr) -> io::Result<Self> {
+        let socket = Self::open(address)?;
         match socket.connect(&address.into()) {
             Err(error) if error.raw_os_error() != Some(libc::EINPROGRESS) => Err(error),
             _ => Ok(Self(socket)),

@@ -15,7 +15,7 @@ use rungmq::link::{Endpoint, LinkError, Stage, Transport};
 use super::rig::*;
 use crate::support::port::ReservedPort;
 
-thread_local!(static HEAP_CALLS: Cell<usize> = const { Cell::new(0) });
+thread_local!(pub static HEAP_CALLS: Cell<usize> = const { Cell::new(0) });
 
 struct Counting;
 
@@ -38,7 +38,7 @@ unsafe impl GlobalAlloc for Counting {
 }
 
 /// Runs the calling test again in a process of its own, where other tests cannot disturb it.
-fn alone(test: impl FnOnce()) {
+pub fn alone(test: impl FnOnce()) {
     const MARK: &str = "RUNGMQ_TEST_ALONE";
     if env::var_os(MARK).is_some() {
         return test();

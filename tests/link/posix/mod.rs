@@ -1,4 +1,5 @@
 mod footprint;
+mod listener;
 mod lookup;
 mod opening;
 mod rig;
