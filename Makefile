@@ -4,28 +4,42 @@ CARGO ?= cargo
 CFLAGS ?= -O2
 WARNINGS := -Wall -Wextra -Wpedantic -Werror
 TARGET_DIR := $(or $(CARGO_TARGET_DIR),target)
+HOST = $(shell rustc --print host-tuple)
 LIBRARY := build/lib/librungmq.a
 CLIPPY := $(CARGO) clippy --locked --quiet
 FEATURES := ffi,embedded-io,openplc
-TEST := $(CARGO) test --locked --workspace --features $(FEATURES)
+WORKSPACE := --locked --workspace --features $(FEATURES)
+TEST := $(CARGO) test $(WORKSPACE)
+# These build archives of their own, and so start first. Cargo names all the others.
+SLOW_TESTS := chips c_interface openplc arduino
+ALL_TESTS = $(shell $(CARGO) metadata --no-deps --format-version 1 | tr '{' '\n' | \
+    sed -n 's/^"kind":\["test"\].*"name":"\([^"]*\)".*/\1/p')
+OTHER_TESTS = $(or $(filter-out $(SLOW_TESTS),$(sort $(ALL_TESTS))),$(error Cargo names no tests))
 C_SOURCES = $(shell find arduino-library bench examples ffi-tests openplc-plugin scripts -name target -prune -o \( -name '*.[ch]' -o -name '*.cpp' -o -name '*.ino' \) -print)
 scripts_in = $(shell grep -rlIE --exclude-dir=target '^.!/.*\b$(1)$$' .ci bench openplc-plugin scripts)
 PYTHON_SOURCES = $(sort $(wildcard bench/*.py) $(call scripts_in,python3))
 
-.PHONY: help demo test test-small lint tools build library command archives size header clean
+.PHONY: help demo test test-sources test-small lint tools build library command archives size header clean
 
 help: ## List the tasks
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z%-]+:.*## / { printf "  make %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 demo: build/examples/scan_loop ## Show a C program exchanging messages through a local mosquitto
 	@scripts/with-mosquitto $<
 
-# The tests spend long in link-time optimisation, on one core. The lints take the other meanwhile.
-test: tools ## Run every lint and test, first installing the tools that are missing
-	$(TEST) --no-run
-	@mkdir -p build
-	$(MAKE) --no-print-directory --keep-going lint test-small >build/lint.log 2>&1 & \
-	    $(TEST) --no-fail-fast; failed=$$?; wait $$! || failed=1; cat build/lint.log; exit $$failed
+# The compiler needs none of the other tools, so it works while they are installed.
+test: ## Run every lint and test, first installing the tools that are missing
+	@scripts/install build-essential
+	scripts/install & $(CARGO) build $(WORKSPACE) --examples --test '*'; built=$$?; wait $$! && exit $$built
+	@scripts/side-by-side $(addprefix test-,$(SLOW_TESTS) $(OTHER_TESTS) sources small) lint
+
+test-%: ## Run one test binary, such as test-client; ONLY=TEXT picks tests by name
+	$(TEST) --test $* -- $(ONLY)
+
+# A harness for unit tests compiles its crate again, so none is built until there is such a test.
+test-sources:
+	$(TEST) --no-fail-fast --doc
+	if grep -rqF '[test]' src */src ffi-tests/*/src; then $(TEST) --no-fail-fast --lib --bins; fi
 
 test-small:
 	$(CARGO) test --locked --no-default-features --features small --test app --test client --test plc --test protocol
@@ -51,10 +65,13 @@ tools:
 
 build: library command ## Build build/lib/librungmq.a and build/bin/rungmq
 
+# With --target it shares its dependencies with scripts/linux-object, and with --target-dir not the
+# archive's name. The rename is for another build, which may be reading the last archive.
 library:
-	$(CARGO) rustc --locked --release --lib --crate-type staticlib --no-default-features --features ffi,tls
+	CARGO_BUILD_BUILD_DIR=$(TARGET_DIR) $(CARGO) rustc --locked --release --lib --crate-type staticlib \
+	    --no-default-features --features ffi,tls --target $(HOST) --target-dir $(TARGET_DIR)/library
 	@mkdir -p build/lib
-	cp -p $(TARGET_DIR)/release/librungmq.a $(LIBRARY)
+	cp -p $(TARGET_DIR)/library/$(HOST)/release/librungmq.a $(LIBRARY).$$$$ && mv $(LIBRARY).$$$$ $(LIBRARY)
 
 command:
 	$(CARGO) build --locked --release --bin rungmq

@@ -1,8 +1,9 @@
 //! Builds the archives, and C programs on them.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex, PoisonError};
 use std::{env, fs};
 
 use tempfile::TempDir;
@@ -87,9 +88,10 @@ impl Build {
     pub fn archive(self) -> &'static Path {
         static PLAIN: LazyLock<PathBuf> = LazyLock::new(|| {
             run(command("make").arg("library"));
-            // A copy, since the test of `make demo` writes the original again.
-            fs::copy(root().join("build/lib/librungmq.a"), cache("librungmq.a")).unwrap();
-            cache("librungmq.a")
+            // A copy for this test binary alone, since another may replace the original mid-link.
+            let copy = cache(concat!("librungmq-", env!("CARGO_CRATE_NAME"), ".a"));
+            fs::copy(root().join("build/lib/librungmq.a"), &copy).unwrap();
+            copy
         });
         static SANITIZED: LazyLock<PathBuf> = LazyLock::new(|| {
             run(command("cargo")
@@ -106,6 +108,27 @@ impl Build {
             Self::Sanitized => &SANITIZED,
         }
     }
+
+    fn compiler(self, standard: &str) -> Command {
+        let mut compiler = compiler(standard);
+        if let Self::Sanitized = self {
+            compiler.args(SANITIZE_C);
+        }
+        compiler
+    }
+
+    /// `ffi-tests/c/NAME.c`, compiled once however many programs hold it.
+    fn object(self, name: &str) -> PathBuf {
+        static COMPILED: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
+        let object = cache(&format!("{}-{name}-{self:?}.o", env!("CARGO_CRATE_NAME")));
+        let mut compiled = COMPILED.lock().unwrap_or_else(PoisonError::into_inner);
+        if !compiled.contains(&object) {
+            let source = root().join(format!("ffi-tests/c/{name}.c"));
+            run(self.compiler("c99").arg("-c").arg(source).arg("-o").arg(&object));
+            compiled.insert(object.clone());
+        }
+        object
+    }
 }
 
 /// An executable, until this is dropped.
@@ -115,10 +138,7 @@ impl Program {
     /// Sources are named from the project's root.
     pub fn new(build: Build, standard: &str, sources: &[impl AsRef<Path>]) -> Self {
         let folder = TempDir::new().unwrap();
-        let mut compiler = compiler(standard);
-        if let Build::Sanitized = build {
-            compiler.args(SANITIZE_C);
-        }
+        let mut compiler = build.compiler(standard);
         compiler.args(sources.iter().map(|source| root().join(source))).arg(build.archive());
         run(compiler.arg("-o").arg(folder.path().join("program")));
         Self(folder)
@@ -126,8 +146,8 @@ impl Program {
 
     /// `ffi-tests/c/NAME.c` on the rig, in both builds.
     pub fn tests(name: &str) -> [Self; 2] {
-        let sources = [name, "rig", "peer"].map(|name| format!("ffi-tests/c/{name}.c"));
-        Build::BOTH.map(|build| Self::new(build, "c99", &sources))
+        let objects = |build: Build| [name, "rig", "peer"].map(|name| build.object(name));
+        Build::BOTH.map(|build| Self::new(build, "c99", &objects(build)))
     }
 
     /// Runs it for two minutes at most.

@@ -77,8 +77,10 @@ struct Tree {
 }
 
 impl Tree {
+    /// In Cargo's own folder, so that the Cortex-M4's archive is the very one that boards get.
     fn ours() -> Self {
-        Self { sources: root().into(), builds: cache("proof") }
+        let builds = Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap();
+        Self { sources: root().into(), builds: builds.into() }
     }
 
     /// A copy in `folder`, with `statements` at the start of the decoder of a 3.1.1 PUBLISH.

@@ -1,17 +1,30 @@
 //! The archives for Linux on Arm, under qemu-user, with C programs that the host runs too.
 
+use std::env::consts::ARCH;
 use std::path::Path;
+use std::process::Command;
 
 use tempfile::TempDir;
 
 use crate::chip::command_line;
-use crate::program::{command, root, run};
+use crate::program::{cache, command, root, run};
 use crate::support::certificates::Certificates;
 use crate::support::mosquitto::Mosquitto;
 use crate::symbols::{Symbols, declared};
 
+/// One of the scripts that build for Linux, with its first argument. Each processor but the host's
+/// has a folder of its own, or its build would wait for the others.
+pub fn script(name: &str, cpu: &str) -> Command {
+    let mut script = command(root().join("scripts").join(name));
+    if cpu != ARCH {
+        script.env("CARGO_TARGET_DIR", cache(&format!("linux-{cpu}")));
+    }
+    script.arg(cpu);
+    script
+}
+
 fn works(cpu: &str, triplet: &str, qemu: &str) {
-    let archive = run(command(root().join("scripts/linux-archive")).arg(cpu));
+    let archive = run(&mut script("linux-archive", cpu));
     let archive = Path::new(archive.trim_end());
     assert_eq!(Symbols::of(archive).exported, declared());
 

@@ -6,11 +6,11 @@ use std::fs;
 use tempfile::TempDir;
 
 use crate::chip::command_line;
-use crate::glue;
-use crate::program::{command, root, run};
+use crate::program::{root, run};
 use crate::support::certificates::Certificates;
 use crate::support::mosquitto::Mosquitto;
 use crate::symbols::Symbols;
+use crate::{glue, linux};
 
 const LIBRARY: &str = "librungmq_openplc.so";
 const OBJECT: &str = "zz_rungmq.o";
@@ -23,7 +23,7 @@ fn work(cpu: &str, triplet: &str, emulator: &str) {
         let mut command = command_line(line);
         run(command.current_dir(&folder).env("RUNGMQ_PROFILES", folder.path()))
     };
-    run(command(root().join("scripts/openplc-library")).arg(cpu).arg(folder.path()));
+    run(linux::script("openplc-library", cpu).arg(folder.path()));
 
     let exports = ["call", "start", "stop"].map(|name| format!("rungmq_openplc_{name}"));
     let object = Symbols::of(&folder.path().join(OBJECT));

@@ -20,11 +20,13 @@ pub fn released() -> &'static Path {
 /// would not see their locks otherwise.
 pub fn thread_sanitized() -> &'static Path {
     static FILE: LazyLock<PathBuf> = LazyLock::new(|| {
-        let folder = cache("thread-sanitized");
+        // That of the other sanitizer, with which it shares the macro crates.
+        let folder = cache("sanitized");
         run(command("cargo")
             .args(["rustc", "--locked", "--lib", "--crate-type", "cdylib"])
             .args(["--no-default-features", "--features", "ffi,openplc"])
             .args(["-Zbuild-std=std,panic_abort", "--config", "profile.dev.panic='abort'"])
+            .args(["--config", "profile.dev.opt-level=0"])
             .args(["--target", env!("TARGET"), "--target-dir"])
             .arg(&folder)
             .env("__CARGO_TESTS_ONLY_SRC_ROOT", rust_source())
