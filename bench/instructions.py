@@ -62,6 +62,17 @@ def by_shape() -> None:
     print_grid("Job", grids["size"])
 
 
+def across_bridge() -> None:
+    grid: dict[str, dict[str, str]] = defaultdict(dict)
+    for name, instructions in counts("bridge"):
+        row, column = name.split("|")
+        grid[row][column] = f"{instructions:,.0f}"
+
+    paragraph("## Instructions per message, across a bridge")
+    paragraph("MQTT 5.0 on both sides, with a prefix added, at the default limits.")
+    print_grid("Load", grid)
+
+
 def print_grid(corner: str, grid: dict[str, dict[str, str]]) -> None:
     columns = list(next(iter(grid.values())))
     rows = [[name, *(cells.get(column, "") for column in columns)] for name, cells in grid.items()]

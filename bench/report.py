@@ -20,6 +20,7 @@ from programs import ROOT, InvalidRun, run
 PARTS = {
     "peers": instructions.against_peers,
     "shapes": instructions.by_shape,
+    "bridge": instructions.across_bridge,
     "cortex-m4": instructions.on_cortex_m4,
     "sockets": sockets.report,
     "faults": faults.report,

@@ -58,6 +58,17 @@
 #define RUNGMQ_POLLER_SIZE(bytes, payload_bytes, outputs) \
     RUNGMQ_BINDINGS_SIZE(outputs, (bytes) + (payload_bytes))
 
+// Enough memory for a bridge. `bytes` is outbound_bytes + inbound_bytes + 4 * mapping_bytes, plus
+// twice the sum of both buffers, flight_bytes, login_bytes and reason_bytes.
+#define RUNGMQ_BRIDGE_SIZE(bytes, messages, mappings, upstream_aliases)      \
+    (RUNGMQ_SIZE_BRIDGE_BYTES + 230 * sizeof(void *) + (bytes) +             \
+     (messages) * (RUNGMQ_SIZE_BRIDGE_MESSAGE_BYTES + 10 * sizeof(void *)) + \
+     (mappings) * (RUNGMQ_SIZE_BRIDGE_MAPPING_BYTES + 20 * sizeof(void *)) + \
+     (upstream_aliases) * RUNGMQ_SIZE_ALIAS_BYTES)
+
+// The same, for the default limits.
+#define RUNGMQ_DEFAULT_BRIDGE_SIZE RUNGMQ_BRIDGE_SIZE(129280ul, 64, 16, 16)
+
 // Enough memory for the blocks of a PLC. The arguments are the fields of rungmq_plc_limits.
 #define RUNGMQ_PLC_SIZE(queue_bytes, topic_bytes, connections, blocks, text_bytes, buffers,          \
                         buffer_bytes, queue_slots)                                                   \
@@ -133,6 +144,15 @@
 
 // Each filter or waiter of a device takes this many bytes, and four pointers.
 #define RUNGMQ_SIZE_HANDLER_BYTES 40
+
+// A bridge takes this many bytes, and 230 pointers.
+#define RUNGMQ_SIZE_BRIDGE_BYTES 1700
+
+// Each of its `messages` takes this many bytes, and ten pointers.
+#define RUNGMQ_SIZE_BRIDGE_MESSAGE_BYTES 232
+
+// Each of its mappings takes this many bytes, and twenty pointers.
+#define RUNGMQ_SIZE_BRIDGE_MAPPING_BYTES 80
 
 // Each connection of a PLC takes this many bytes, and 200 pointers.
 #define RUNGMQ_SIZE_PLC_CONNECTION_BYTES 1200
@@ -472,6 +492,104 @@ typedef uint8_t rungmq_notice_kind;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
+// What a bridge's event reports, and so which member of its union holds.
+enum rungmq_bridge_event_kind
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint8_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // `client`: an event of one side's client, such as RUNGMQ_EVENT_CONNECTED.
+    RUNGMQ_BRIDGE_EVENT_CLIENT = 1,
+    // `mapping`: a side has answered the subscription of a mapping, or cannot carry it.
+    RUNGMQ_BRIDGE_EVENT_MAPPING = 2,
+    // `undelivered`: a message from this side has not crossed.
+    RUNGMQ_BRIDGE_EVENT_UNDELIVERED = 3,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum rungmq_bridge_event_kind rungmq_bridge_event_kind;
+#else
+typedef uint8_t rungmq_bridge_event_kind;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// One of a bridge's two connections.
+enum rungmq_bridge_side
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint8_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // The local broker.
+    RUNGMQ_BRIDGE_SIDE_LOCAL = 0,
+    // The upstream broker.
+    RUNGMQ_BRIDGE_SIDE_UPSTREAM = 1,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum rungmq_bridge_side rungmq_bridge_side;
+#else
+typedef uint8_t rungmq_bridge_side;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// Why a message has not crossed.
+enum rungmq_bridge_obstacle
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint8_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // It came at QoS 0 while the far side was down or slow, and the bridge had no room for it.
+    RUNGMQ_BRIDGE_OBSTACLE_NO_ROOM = 1,
+    // It can never fit the bridge's memory; raise the limits.
+    RUNGMQ_BRIDGE_OBSTACLE_TOO_LARGE = 2,
+    // No mapping takes its topic; the session may hold a subscription from an earlier configuration.
+    RUNGMQ_BRIDGE_OBSTACLE_UNMAPPED = 3,
+    // It may be the bridge's own message coming back, and MQTT 3.1.1 gives no way to tell.
+    RUNGMQ_BRIDGE_OBSTACLE_MAY_LOOP = 4,
+    // The far broker refused it; the reason code says why.
+    RUNGMQ_BRIDGE_OBSTACLE_REFUSED = 5,
+    // The far broker does not offer its QoS, or retained messages; cap the QoS, or strip the flag.
+    RUNGMQ_BRIDGE_OBSTACLE_NOT_OFFERED_BY_PEER = 6,
+    // It is larger than the far broker takes.
+    RUNGMQ_BRIDGE_OBSTACLE_TOO_LARGE_FOR_PEER = 7,
+    // The far broker closed the link each time it was sent.
+    RUNGMQ_BRIDGE_OBSTACLE_CLOSES_LINK = 8,
+    // Its topic or its Response Topic has control characters, or its topic is too long with the prefix.
+    RUNGMQ_BRIDGE_OBSTACLE_INVALID_TOPIC = 9,
+    // Its Message Expiry Interval passed while it waited.
+    RUNGMQ_BRIDGE_OBSTACLE_EXPIRED = 10,
+    // It was retained at QoS 0, and the link dropped after it was sent; it may have arrived.
+    RUNGMQ_BRIDGE_OBSTACLE_LINK_LOST = 11,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum rungmq_bridge_obstacle rungmq_bridge_obstacle;
+#else
+typedef uint8_t rungmq_bridge_obstacle;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// Which way the messages of a mapping cross.
+enum rungmq_bridge_direction
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint8_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // From the local broker to the upstream one.
+    RUNGMQ_BRIDGE_DIRECTION_OUT = 1,
+    // From the upstream broker to the local one.
+    RUNGMQ_BRIDGE_DIRECTION_IN = 2,
+    // Both ways.
+    RUNGMQ_BRIDGE_DIRECTION_BOTH = 3,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum rungmq_bridge_direction rungmq_bridge_direction;
+#else
+typedef uint8_t rungmq_bridge_direction;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
 // Why a call was refused. A refused call changes nothing, and gets no ticket.
 enum rungmq_error
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
@@ -628,6 +746,27 @@ typedef uint8_t rungmq_rejection;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
+// What becomes of the RETAIN flag. There is no default, since each choice is wrong for some topics.
+enum rungmq_bridge_retain
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint8_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // A message crosses as it was published, and so does what the source has retained already.
+    RUNGMQ_BRIDGE_RETAIN_KEEP = 1,
+    // Only live messages cross, and none is retained.
+    RUNGMQ_BRIDGE_RETAIN_STRIP = 2,
+    // Every message is retained, which suits states from a 3.1.1 source, since that hides the flag.
+    RUNGMQ_BRIDGE_RETAIN_ALWAYS = 3,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum rungmq_bridge_retain rungmq_bridge_retain;
+#else
+typedef uint8_t rungmq_bridge_retain;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
 // How far opening a link has come. A timeout names the stage that it interrupted.
 enum rungmq_stage
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
@@ -653,6 +792,9 @@ typedef int32_t rungmq_stage;
 
 // A set of bindings, in memory that the caller owns and must not move.
 typedef struct rungmq_bindings rungmq_bindings;
+
+// A bridge, in memory that the caller owns and must not move. One thread uses it at a time.
+typedef struct rungmq_bridge rungmq_bridge;
 
 // A client, in memory that the caller owns and must not move. One thread uses it at a time.
 typedef struct rungmq_client rungmq_client;
@@ -1351,6 +1493,192 @@ typedef struct rungmq_output_state {
     uint32_t refused;
 } rungmq_output_state;
 
+// Topics that cross a bridge. A topic is `local_prefix` and a match of `filter` on one side, and
+// `upstream_prefix` and the same match on the other.
+typedef struct rungmq_bridge_mapping {
+    // Set by rungmq_bridge_mapping_init.
+    uint32_t size;
+    // What follows the prefix. It may be empty if the prefixes are whole topics.
+    const char *filter;
+    // What the topics start with at the local broker, such as `line-2/`, or null.
+    const char *local_prefix;
+    // What they start with at the upstream broker, or null.
+    const char *upstream_prefix;
+    // Its rungmq_bridge_direction.
+    uint8_t direction;
+    // Its rungmq_bridge_retain.
+    uint8_t retain;
+    // The highest QoS at which a message crosses. The default is 1.
+    uint8_t qos;
+} rungmq_bridge_mapping;
+
+// How much a bridge can hold. All of it comes out of the one block that the caller provides.
+typedef struct rungmq_bridge_limits {
+    // The size of this struct, by which the library knows the header of a C program.
+    uint32_t size;
+    // Shared by the messages on their way upstream, and so the largest one, with its topic and
+    // properties. The default is 32,768.
+    uint32_t outbound_bytes;
+    // The same for the other direction. The default is 32,768.
+    uint32_t inbound_bytes;
+    // Each side's receive buffer, which a message's topic and properties must fit; at least 64.
+    // The default is 4,096.
+    uint32_t receive_buffer;
+    // Each side's send buffer, which they must fit too, as must CONNECT; at least 64. The default
+    // is 8,192.
+    uint32_t send_buffer;
+    // Each side's copies of the messages that it has in flight. A larger message is streamed. It is
+    // at least 64, and the default is 16,384.
+    uint32_t flight_bytes;
+    // Shared by the filters of all mappings, each with its prefix, on each side. The default is
+    // 1,024.
+    uint32_t mapping_bytes;
+    // Each side's hosts, client identifier, credentials and Will. The default is 1,024.
+    uint32_t login_bytes;
+    // How many messages can be crossing in each direction; 2 to 16,384. Half of them are for QoS 1
+    // and 2 alone, and that is the Receive Maximum. The default is 64.
+    uint16_t messages;
+    // How many mappings there can be; 1 to 1,024. The default is 16.
+    uint16_t mappings;
+    // Topic Aliases that the bridge may give upstream. The default is 16.
+    uint16_t upstream_aliases;
+    // Keeps each broker's last Reason String, cut to fit. The default is 128.
+    uint16_t reason_bytes;
+} rungmq_bridge_limits;
+
+// The new status of a mapping's subscription.
+typedef struct rungmq_bridge_mapping_change {
+    // The mapping's place in the list.
+    uint16_t index;
+    // Where it stands. With RUNGMQ_SUBSCRIPTION_STATUS_NOT_IN_THIS_VERSION, it would loop on that
+    // 3.1.1 connection.
+    rungmq_subscription_status status;
+} rungmq_bridge_mapping_change;
+
+// A message that has not crossed.
+typedef struct rungmq_bridge_undelivered {
+    // Its topic on the far side if it got as far as being sent there, and otherwise at its source.
+    // It does not end in NUL.
+    const char *topic;
+    // The length of the topic.
+    size_t topic_len;
+    // Why.
+    rungmq_bridge_obstacle obstacle;
+    // The far broker's code, or 0.
+    uint8_t reason_code;
+    // Whether it is left unacknowledged with its source. If not, it is gone.
+    bool is_kept;
+} rungmq_bridge_undelivered;
+
+// The details of a bridge's event; see rungmq_bridge_event_kind.
+typedef union rungmq_bridge_event_details {
+    // An event of one side's client.
+    struct rungmq_event client;
+    // A mapping's new status.
+    struct rungmq_bridge_mapping_change mapping;
+    // A message that has not crossed.
+    struct rungmq_bridge_undelivered undelivered;
+} rungmq_bridge_event_details;
+
+// Something that happened during a bridge's poll. Its bytes are valid until the handler returns.
+typedef struct rungmq_bridge_event {
+    // What happened.
+    rungmq_bridge_event_kind kind;
+    // Where.
+    rungmq_bridge_side side;
+    // The member that `kind` names.
+    union rungmq_bridge_event_details as;
+} rungmq_bridge_event;
+
+// Takes an event during rungmq_bridge_poll. At RUNGMQ_BRIDGE_EVENT_CLIENT it may set that side's
+// credentials, postpone its attempt, authenticate or publish there. Any other call is refused as
+// RUNGMQ_ERROR_NESTED.
+typedef void (*rungmq_bridge_handler)(void *context,
+                                      struct rungmq_bridge *bridge,
+                                      const struct rungmq_bridge_event *event);
+
+// What a bridge joins, and how it behaves. rungmq_bridge_init copies all that it points to, except
+// `context`.
+typedef struct rungmq_bridge_config {
+    // Set by rungmq_bridge_config_init.
+    uint32_t size;
+    // How much the bridge can hold, or null for the defaults.
+    const struct rungmq_bridge_limits *limits;
+    // The client of the local broker. Its host is required, and so is its `client_id` unless
+    // `clean_start` is set. Its `limits` and `on_event` must stay null. The bridge sets its
+    // `stream_limit`, and caps its `receive_maximum` at half of `messages` in the limits.
+    struct rungmq_config local;
+    // The same for the upstream broker.
+    struct rungmq_config upstream;
+    // What crosses.
+    const struct rungmq_bridge_mapping *mappings;
+    // At least 1.
+    size_t mapping_count;
+    // Takes the events of rungmq_bridge_poll, or is null.
+    rungmq_bridge_handler on_event;
+    // Passed to `on_event`.
+    void *context;
+    // After how many milliseconds the messages kept at a source are tried again; 0 waits for that
+    // side's next connection. The default is 600,000.
+    uint32_t retry_ms;
+    // Whether a message that the far side refuses for good is acknowledged, and lost. By default it
+    // stays with its source.
+    bool discard_refused;
+} rungmq_bridge_config;
+
+// Where the fault lies in a configuration that was refused.
+typedef struct rungmq_bridge_refusal {
+    // If memory or a limit is too small, a size for it that would do; otherwise 0.
+    size_t needed_bytes;
+    // The place in the list of the mapping that is at fault, or -1.
+    int16_t mapping;
+    // The rungmq_bridge_side that it is wrong for, or -1.
+    int8_t side;
+} rungmq_bridge_refusal;
+
+// The counters of one direction. They wrap.
+typedef struct rungmq_bridge_traffic {
+    // Messages that the far side has acknowledged, or at QoS 0 has been handed.
+    uint32_t forwarded;
+    // Messages that the bridge holds now.
+    uint32_t held;
+    // Messages that wait at the source now, because they were kept or declined on this connection.
+    uint32_t unanswered;
+    // Messages that were sent again, and so may have arrived twice.
+    uint32_t resent;
+    // Messages of QoS 1 or 2 that found no room, and are fetched again when there is some.
+    uint32_t declined;
+    // Messages that could not cross, and were left unacknowledged with their source.
+    uint32_t kept;
+    // Messages that could not cross, and are gone.
+    uint32_t dropped;
+    // Retained messages that a subscription brought up, and that were unwanted or out of date.
+    uint32_t replays_ignored;
+    // Messages that crossed without their properties, because the far side speaks 3.1.1.
+    uint32_t properties_omitted;
+    // Mappings whose subscription the source has refused, or cannot carry.
+    uint16_t mappings_refused;
+    // The number of the obstacle to the last message that was kept or dropped, or 0.
+    uint8_t last_obstacle;
+    // The far broker's code for that message, or for a later one that it had no room for.
+    uint8_t last_reason;
+    // Whether the source's link is left unread for a moment, until the far side has made room. A
+    // loop that sleeps until a link is readable leaves that one out.
+    bool is_paused;
+} rungmq_bridge_traffic;
+
+// A bridge's state and counters, as of its last poll.
+typedef struct rungmq_bridge_state {
+    // The connection to the local broker.
+    struct rungmq_status local;
+    // The connection to the upstream broker.
+    struct rungmq_status upstream;
+    // From the local broker to the upstream one.
+    struct rungmq_bridge_traffic outbound;
+    // The other way.
+    struct rungmq_bridge_traffic inbound;
+} rungmq_bridge_state;
+
 // How much the blocks of a PLC can hold.
 typedef struct rungmq_plc_limits {
     // Shared by the unconcluded publishes of a connection; and as much again by the messages that
@@ -1997,6 +2325,98 @@ int32_t rungmq_poller_poll(struct rungmq_poller *poller,
 rungmq_result rungmq_poller_flush(struct rungmq_poller *poller,
                                   struct rungmq_client *client,
                                   uint32_t now_ms);
+
+// Fills a mapping without prefixes. `size` is `sizeof *mapping`. The filter must live until
+// rungmq_bridge_init has returned.
+rungmq_result rungmq_bridge_mapping_init(struct rungmq_bridge_mapping *mapping,
+                                         size_t size,
+                                         const char *filter,
+                                         uint8_t direction,
+                                         uint8_t retain);
+
+// Fills a configuration with the defaults: persistent sessions, in this version on both sides.
+// `size` is `sizeof *config`.
+rungmq_result rungmq_bridge_config_init(struct rungmq_bridge_config *config,
+                                        size_t size,
+                                        const struct rungmq_protocol *protocol);
+
+// Fills limits with the defaults. `size` is `sizeof *limits`.
+rungmq_result rungmq_bridge_limits_init(struct rungmq_bridge_limits *limits, size_t size);
+
+// What a rungmq_bridge_obstacle means, in a sentence.
+const char *rungmq_bridge_obstacle_text(uint8_t obstacle);
+
+// The bytes that a bridge with these limits needs; null stands for the defaults. It is 0 if
+// `limits` is misaligned or was not initialised. RUNGMQ_BRIDGE_SIZE gives a bound when compiling.
+size_t rungmq_bridge_size(const struct rungmq_bridge_limits *limits);
+
+// Makes an idle bridge in `memory`, which may start at any address and belongs to the bridge for
+// as long as that is used. The configuration and the transports are copied. `refusal` may be null.
+rungmq_result rungmq_bridge_init(struct rungmq_bridge **bridge,
+                                 void *memory,
+                                 size_t memory_size,
+                                 const struct rungmq_bridge_config *config,
+                                 const struct rungmq_transport *local,
+                                 const struct rungmq_transport *upstream,
+                                 struct rungmq_bridge_refusal *refusal);
+
+// Closes any links without a DISCONNECT, and gives the bridge's memory back to the caller. What
+// was not acknowledged stays with its source.
+rungmq_result rungmq_bridge_destroy(struct rungmq_bridge *bridge);
+
+// Starts connecting on both sides, each of which reconnects by itself from then on. It calls off a
+// finish.
+rungmq_result rungmq_bridge_connect(struct rungmq_bridge *bridge);
+
+// Takes no more messages, allows those that are crossing `timeout_ms` to arrive and be
+// acknowledged, and then takes leave of both brokers. The rest stay with their sources.
+rungmq_result rungmq_bridge_finish(struct rungmq_bridge *bridge, uint32_t timeout_ms);
+
+// Whether both links are closed, and the bridge is not trying to connect. It is false for a bad
+// handle.
+bool rungmq_bridge_is_idle(const struct rungmq_bridge *bridge);
+
+// Does a bounded amount of work on each side without waiting, and passes what happened to
+// `on_event`. It returns as rungmq_client_poll does.
+int32_t rungmq_bridge_poll(struct rungmq_bridge *bridge, uint32_t now_ms);
+
+// Copies out the state and the counters. `size` is `sizeof *state`.
+rungmq_result rungmq_bridge_status(const struct rungmq_bridge *bridge,
+                                   struct rungmq_bridge_state *state,
+                                   size_t size);
+
+// Copies out where the subscription of a mapping stands on the rungmq_bridge_side `from`. It is
+// RUNGMQ_ERROR_NOT_FOUND unless there is such a mapping, and it takes messages from there.
+rungmq_result rungmq_bridge_mapping_status(const struct rungmq_bridge *bridge,
+                                           size_t mapping,
+                                           uint8_t from,
+                                           rungmq_subscription_status *status);
+
+// Like rungmq_client_set_credentials, on one rungmq_bridge_side.
+rungmq_result rungmq_bridge_set_credentials(struct rungmq_bridge *bridge,
+                                            uint8_t side,
+                                            const char *user_name,
+                                            const void *password,
+                                            size_t password_len,
+                                            size_t *needed_bytes);
+
+// Like rungmq_client_postpone, on one rungmq_bridge_side.
+rungmq_result rungmq_bridge_postpone(struct rungmq_bridge *bridge, uint8_t side, uint32_t delay_ms);
+
+// Like rungmq_client_authenticate, on one rungmq_bridge_side.
+rungmq_result rungmq_bridge_authenticate(struct rungmq_bridge *bridge,
+                                         uint8_t side,
+                                         const void *data,
+                                         size_t len);
+
+// Publishes a message of the program's own, such as its presence, on one rungmq_bridge_side. It is
+// as rungmq_client_publish without a ticket.
+rungmq_result rungmq_bridge_publish(struct rungmq_bridge *bridge,
+                                    uint8_t side,
+                                    const char *topic,
+                                    const void *payload,
+                                    size_t payload_len,
+                                    uint32_t flags);
 
 // Makes the blocks of a PLC in `memory`, which must stay in place for as long as they are used.
 // RUNGMQ_PLC_SIZE is enough for it. `needed_bytes` may be null, and is as for rungmq_client_init.

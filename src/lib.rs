@@ -36,3 +36,7 @@ pub use role::client::*;
 #[cfg(all(doctest, feature = "std"))]
 #[doc = include_str!("../docs/rust.md")]
 struct Manual;
+
+#[cfg(all(doctest, feature = "std"))]
+#[doc = include_str!("../docs/bridge.md")]
+struct BridgeManual;

@@ -9,6 +9,7 @@
 #include "rungmq/board.h"
 
 #include "rungmq/bindings.h"
+#include "rungmq/bridge.h"
 #include "rungmq/client_transport.h"
 #include "rungmq/device.h"
 #include "rungmq/poller.h"

@@ -9,6 +9,7 @@ use super::client::{handle, rungmq_client};
 use super::config::rungmq_will;
 use crate::engine::Capabilities;
 use crate::protocol::ReasonCode;
+use crate::{Error, Handle};
 
 /// Starts connecting, and reconnects after every fault until told to stop. It calls off a finish,
 /// and otherwise does nothing if the client is not idle.
@@ -76,10 +77,23 @@ pub unsafe extern "C" fn rungmq_client_set_credentials(
 ) -> rungmq_result {
     // SAFETY: the caller's contract.
     call(|| unsafe {
+        set_credentials(handle(client)?, user_name, (password, password_len), needed_bytes)
+    })
+}
+
+#[inline]
+pub unsafe fn set_credentials(
+    client: &mut Handle<'_>,
+    user_name: *const c_char,
+    (password, password_len): (*const c_void, usize),
+    needed_bytes: *mut usize,
+) -> Result<(), Error> {
+    // SAFETY: the caller's contract.
+    unsafe {
         let needed = Out::optional(needed_bytes)?;
         let password = Some(slice(password.cast(), password_len)?).filter(|_| !password.is_null());
-        needed.report(handle(client)?.set_credentials(optional_text(user_name)?, password))
-    })
+        needed.report(client.set_credentials(optional_text(user_name)?, password))
+    }
 }
 
 /// Sets the Will of every later attempt. One whose topic is null stands for none.

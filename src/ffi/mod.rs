@@ -8,6 +8,7 @@
 
 mod app;
 mod arguments;
+mod bridge;
 mod client;
 mod config;
 mod connection;

@@ -28,7 +28,7 @@ pub const RUNGMQ_SERIES: u32 = 0x100;
 pub(super) struct Flags {
     pub qos: QoS,
     pub retain: bool,
-    supersede: Supersede,
+    pub supersede: Supersede,
 }
 
 impl Flags {

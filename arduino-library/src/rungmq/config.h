@@ -1,4 +1,4 @@
-// Capacities and settings. No other file of the library knows the C layer's configuration.
+// A device's capacities and settings.
 
 #pragma once
 

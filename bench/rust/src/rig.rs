@@ -36,8 +36,8 @@ pub fn take_count(case: &str, units: usize) {
 /// The bytes on their way, in each direction.
 #[derive(Default)]
 pub struct Link {
-    to_client: VecDeque<u8>,
-    to_broker: Vec<u8>,
+    pub to_client: VecDeque<u8>,
+    pub to_broker: Vec<u8>,
     is_cut: bool,
 }
 

@@ -56,6 +56,11 @@ fn typed_values_and_uploads_go_in_and_out() {
 }
 
 #[test]
+fn the_bridge_does_what_its_header_says() {
+    program(Core::Any, "bridge", &[])("");
+}
+
+#[test]
 fn a_stock_client_is_rationed_and_measured() {
     program(Core::Any, "stock_client", &[])("");
 }

@@ -29,6 +29,11 @@ fn devices_bindings_and_pollers_check_their_arguments() {
 }
 
 #[test]
+fn a_bridge_checks_its_arguments_and_joins_two_scripted_peers() {
+    passes("bridge");
+}
+
+#[test]
 fn a_client_follows_a_scripted_peer() {
     passes("scripted");
 }

@@ -28,7 +28,7 @@ impl Side {
 
     /// This side's half of a pair, of which the local one comes first.
     #[inline]
-    pub(super) fn of<T>(self, [local, upstream]: [T; 2]) -> T {
+    pub(crate) fn of<T>(self, [local, upstream]: [T; 2]) -> T {
         if self == Self::Local { local } else { upstream }
     }
 }
@@ -140,8 +140,6 @@ pub struct BridgeConfig<'a> {
 }
 
 impl<'a> BridgeConfig<'a> {
-    pub(crate) const RETRY_MS: u32 = 600_000;
-
     /// Persistent sessions under `client_id` on both sides, in 5.0 or else 3.1.1. What is refused is
     /// kept, and tried again every ten minutes.
     pub const fn new(
@@ -161,7 +159,7 @@ impl<'a> BridgeConfig<'a> {
             upstream: Config { brokers: upstream, ..side },
             mappings,
             on_refusal: OnRefusal::Keep,
-            retry_ms: Self::RETRY_MS,
+            retry_ms: 600_000,
         }
     }
 }
@@ -180,11 +178,11 @@ pub struct BridgeError {
 }
 
 impl BridgeError {
-    pub(super) fn on(side: Side, SetupError { error, needed_bytes }: SetupError) -> Self {
+    pub(crate) fn on(side: Side, SetupError { error, needed_bytes }: SetupError) -> Self {
         Self { error, side: Some(side), mapping: None, needed_bytes }
     }
 
-    pub(super) fn in_mapping(mapping: usize, side: Option<Side>, error: Error) -> Self {
+    pub(crate) fn in_mapping(mapping: usize, side: Option<Side>, error: Error) -> Self {
         Self { error, side, mapping: Some(mapping), needed_bytes: 0 }
     }
 }

@@ -1,11 +1,11 @@
 //! How much a bridge can hold, and the memory that takes.
 
-use super::Side;
 use super::routes::Routes;
 use super::store::Store;
+use super::{BridgeError, Side};
 use crate::engine::total;
 use crate::protocol::wire::memory_len;
-use crate::role::client::Limits;
+use crate::role::client::{Error, Limits};
 
 /// How much a bridge can hold. All of it comes out of the one block that the caller provides.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,8 +24,8 @@ pub struct BridgeLimits {
     /// Each side's send buffer, which they must fit too, as must CONNECT; at least 64. The default
     /// is 8,192.
     pub send_buffer: u32,
-    /// Each side's copies of the messages that it has in flight. A larger message is streamed. The
-    /// default is 16,384.
+    /// Each side's copies of the messages that it has in flight. A larger message is streamed. It is
+    /// at least 64, and the default is 16,384.
     pub flight_bytes: u32,
     /// Shared by the filters of all mappings, each with its prefix, on each side. The default is
     /// 1,024.
@@ -95,10 +95,18 @@ impl BridgeLimits {
         }
     }
 
-    pub(super) fn are_valid(&self) -> bool {
-        (2..=16_384).contains(&self.messages)
+    /// Checks their ranges, and that they hold this many mappings.
+    pub(crate) fn check(&self, mappings: usize) -> Result<(), BridgeError> {
+        let are_valid = (2..=16_384).contains(&self.messages)
             && (1..=1024).contains(&self.mappings)
-            && self.flight_bytes >= 64
+            && self.flight_bytes >= 64;
+        if !are_valid || mappings == 0 {
+            Err(Error::InvalidArgument.into())
+        } else if mappings > self.mappings.into() {
+            Err(BridgeError::in_mapping(self.mappings.into(), None, Error::TableFull))
+        } else {
+            Ok(())
+        }
     }
 }
 

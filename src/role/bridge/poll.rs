@@ -65,12 +65,7 @@ impl<'m, L: Transport, U: Transport> Bridge<'m, L, U> {
         local: L,
         upstream: U,
     ) -> Result<Self, BridgeError> {
-        if !limits.are_valid() || config.mappings.is_empty() {
-            return Err(Error::InvalidArgument.into());
-        }
-        if config.mappings.len() > limits.mappings.into() {
-            return Err(BridgeError::in_mapping(limits.mappings.into(), None, Error::TableFull));
-        }
+        limits.check(config.mappings.len())?;
         let needed_bytes = limits.memory_size();
         let mut block = memory
             .get_mut(..needed_bytes)

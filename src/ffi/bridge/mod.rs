@@ -1,0 +1,6 @@
+//! The bridge.
+
+mod calls;
+mod config;
+mod event;
+mod size;
