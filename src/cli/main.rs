@@ -33,6 +33,13 @@ enum Command {
     Sub(subscribe::Flags),
     /// Run a broker, in the foreground
     Broker(daemon::Flags),
+    /// List the sessions of a running broker, or end one
+    Sessions(daemon::monitor::operator::Flags),
+    /// Add a user to a password file, change a password, or remove a user
+    Passwd(daemon::accounts::Passwd),
+    /// Check or salvage a broker's data folder
+    #[command(subcommand)]
+    Store(daemon::storage::Command),
 }
 
 fn main() -> ExitCode {
@@ -40,6 +47,9 @@ fn main() -> ExitCode {
         Command::Pub(flags) => publish::run(&flags),
         Command::Sub(flags) => subscribe::run(&flags),
         Command::Broker(flags) => daemon::run(&flags),
+        Command::Sessions(flags) => daemon::monitor::operator::run(&flags),
+        Command::Passwd(flags) => daemon::accounts::passwd(&flags),
+        Command::Store(command) => daemon::storage::command(&command),
     };
     result.unwrap_or_else(|error| {
         report::say(format_args!("{error:#}"));

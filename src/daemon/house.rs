@@ -1,31 +1,100 @@
 //! The daemon's answers to the hub's hooks.
 
-use rungmq::broker::{Ending, Event, Hooks, Login, Open, Verdict};
+use std::time::{Duration, Instant};
 
-use crate::report::say;
+use rungmq::ReasonCode;
+use rungmq::broker::{Access, Change, Error, Event, Hooks, Identity, Link, Login, Verdict};
 
-pub struct House(pub Open);
+use super::accounts::Accounts;
+use super::listeners::Origin;
+use super::log::Chronicle;
+use super::storage::Storage;
+
+pub struct House {
+    pub accounts: Accounts,
+    pub storage: Option<Storage>,
+    pub chronicle: Chronicle,
+    /// That of each link, at its place.
+    origins: Vec<Option<Origin>>,
+    /// The mark that the last promise needs, until a link has taken it.
+    promise: u64,
+    /// Whether a client has just subscribed to `$SYS`.
+    pub wants_figures: bool,
+    /// When a message was last refused for want of memory.
+    short_at: Option<Instant>,
+}
+
+impl House {
+    pub fn new(accounts: Accounts, storage: Option<Storage>) -> Self {
+        Self {
+            accounts,
+            storage,
+            chronicle: Chronicle::default(),
+            origins: Vec::new(),
+            promise: 0,
+            wants_figures: false,
+            short_at: None,
+        }
+    }
+
+    pub fn set_origin(&mut self, link: Link, origin: Option<Origin>) {
+        let place = link.place as usize;
+        self.origins.resize(self.origins.len().max(place + 1), None);
+        self.origins[place] = origin;
+    }
+
+    pub fn origin(&self, link: Link) -> Option<&Origin> {
+        self.origins.get(link.place as usize)?.as_ref()
+    }
+
+    /// Whether a message has been refused for want of memory in the last minute.
+    pub fn is_short_of_memory(&self) -> bool {
+        self.short_at.is_some_and(|at| at.elapsed() < Duration::from_secs(60))
+    }
+
+    /// The mark that must be durable before what the last call made may leave, or 0.
+    pub fn take_promise(&mut self) -> u64 {
+        std::mem::take(&mut self.promise)
+    }
+}
 
 impl Hooks for House {
     fn authenticate<'a>(&'a mut self, login: &Login<'a>) -> Verdict<'a> {
-        self.0.authenticate(login)
+        match self.origins.get(login.link.place as usize) {
+            Some(Some(origin)) => self.accounts.judge(login, origin),
+            _ => Verdict::Refuse(ReasonCode::NOT_AUTHORIZED),
+        }
+    }
+
+    fn authorize(&mut self, who: &Identity<'_>, access: Access<'_>) -> bool {
+        self.accounts.authorize(who, access)
     }
 
     fn authorizes_all(&self) -> bool {
-        true
+        self.accounts.authorizes_all()
     }
 
     fn notice(&mut self, event: &Event<'_>) {
-        match event {
-            Event::Closed {
-                who,
-                ending: ending @ (Ending::Malformed(_) | Ending::Refused(_)),
-                ..
-            } => {
-                say(format_args!("closed {:?} at {}: {ending}", who.client_id, who.peer));
+        match *event {
+            Event::Closed { link, was_connected: false, .. } => self.accounts.cancel(link),
+            Event::Refused { error: Error::MessagesFull | Error::RetainedFull, .. } => {
+                self.short_at = Some(Instant::now());
             }
-            Event::Crowded(who) => say(format_args!("{:?} has fallen far behind", who.client_id)),
             _ => {}
         }
+        self.chronicle.tell(event);
+    }
+
+    fn record(&mut self, change: &Change<'_>) {
+        if let Some(storage) = &mut self.storage {
+            storage.record(change);
+            if matches!(change, Change::Promised) {
+                self.promise = storage.mark();
+            }
+        }
+    }
+
+    fn can_record(&self) -> bool {
+        self.storage.as_ref().is_none_or(Storage::can_record)
     }
 }

@@ -1,121 +1,179 @@
 //! One link. Bytes pass through the server's buffer, and only what is left over stays here.
 
-use std::io::{ErrorKind, Read, Write};
+use std::collections::VecDeque;
 
-use mio::net::TcpStream;
-use rungmq::broker::{Hooks, Hub, Link};
+use rungmq::broker::{Hub, Link};
 use rungmq::engine::store::Grown;
+
+use super::house::House;
+use super::listeners::{Ended, Stream};
+use super::rate::Allowance;
+
+/// A link is given no more while this many of its bytes wait for the disk.
+const MOST_HELD: usize = 1 << 20;
+
+/// What every link works with.
+pub struct Desk {
+    pub hub: Hub<Grown>,
+    pub house: House,
+    pub buffer: Box<[u8]>,
+    /// The highest mark that storage has made safe.
+    pub durable: u64,
+    /// The bytes of unfinished packets, on all links.
+    pub unhandled: usize,
+}
 
 pub struct Socket {
     pub link: Link,
-    stream: TcpStream,
+    stream: Stream,
     /// The start of a packet, or input that the hub has paused.
     unhandled: Vec<u8>,
-    /// What the last write left.
-    unsent: Vec<u8>,
+    /// Output that promises what is not yet durable, with the mark that each part waits for.
+    held: VecDeque<(u64, Vec<u8>)>,
+    /// The mark of the last promise made to it.
+    promise: u64,
+    /// What it has spent of the rate of bytes, unless it is exempt.
+    pub allowance: Option<Allowance>,
     /// Readiness is reported once, so it is remembered until a read falls short.
     pub has_input: bool,
     /// Whether the peer has closed, which only a further read confirms.
     pub is_ending: bool,
     pub is_paused: bool,
-    /// Whether it is in the server's list of those to read.
+    /// Whether it is in one of the server's lists: to be read, now or later, and of those that hold.
     pub is_listed: bool,
+    pub is_holding: bool,
     /// Whether a write has failed. What the peer sent before that is still to be read.
     is_deaf: bool,
 }
 
-/// The link has ended.
-pub struct Ended;
-
 impl Socket {
-    pub fn new(link: Link, stream: TcpStream) -> Self {
+    pub fn new(link: Link, stream: Stream, is_exempt: bool) -> Self {
         Self {
             link,
             stream,
             unhandled: Vec::new(),
-            unsent: Vec::new(),
-            has_input: false,
+            held: VecDeque::new(),
+            promise: 0,
+            allowance: (!is_exempt).then(Allowance::default),
+            has_input: true,
             is_ending: false,
             is_paused: false,
             is_listed: false,
+            is_holding: false,
             is_deaf: false,
         }
     }
 
-    /// Reads once, and gives the hub all that it has not handled.
-    pub fn read(
-        &mut self,
-        hub: &mut Hub<Grown>,
-        hooks: &mut dyn Hooks,
-        buffer: &mut [u8],
-    ) -> Result<(), Ended> {
-        let is_short = self.unhandled.len() <= buffer.len() / 2;
+    /// Reads once, gives the hub all that it has not handled, and returns how much was new.
+    pub fn read(&mut self, desk: &mut Desk) -> Result<usize, Ended> {
+        let is_short = self.unhandled.len() <= desk.buffer.len() / 2;
         let start = if is_short { self.unhandled.len() } else { 0 };
-        let end = match self.stream.read(&mut buffer[start..]) {
-            Ok(len @ 1..) => start + len,
-            Err(error) if error.kind() == ErrorKind::Interrupted => return Ok(()),
-            Err(error) if error.kind() == ErrorKind::WouldBlock && !self.is_deaf => {
-                self.has_input = false;
-                return Ok(());
-            }
-            _ => return Err(Ended),
-        };
-        self.has_input = end == buffer.len() || self.is_ending;
-        if is_short {
-            buffer[..start].copy_from_slice(&self.unhandled);
-            let taken = hub.receive(self.link, &buffer[..end], hooks);
-            (self.unhandled, self.is_paused) = (buffer[taken.len..end].to_vec(), taken.is_paused);
-        } else {
-            self.unhandled.try_reserve(end).map_err(|_| Ended)?;
-            self.unhandled.extend_from_slice(&buffer[..end]);
-            self.offer(hub, hooks);
+        let (len, has_more) = self.stream.read(&mut desk.buffer[start..])?;
+        self.has_input = has_more || self.is_ending && len > 0;
+        if len == 0 {
+            return if self.is_deaf && !has_more { Err(Ended) } else { Ok(0) };
         }
-        Ok(())
+        desk.unhandled += len;
+        if is_short {
+            desk.buffer[..start].copy_from_slice(&self.unhandled);
+            let bytes = &desk.buffer[..start + len];
+            let taken = desk.hub.receive(self.link, bytes, &mut desk.house);
+            (self.unhandled, self.is_paused) = (bytes[taken.len..].to_vec(), taken.is_paused);
+            desk.unhandled -= taken.len;
+            self.take_promise(desk);
+        } else {
+            self.unhandled.extend_from_slice(&desk.buffer[..len]);
+            self.offer(desk);
+        }
+        Ok(len)
     }
 
     /// Gives the hub what it has not handled.
-    pub fn offer(&mut self, hub: &mut Hub<Grown>, hooks: &mut dyn Hooks) {
-        let taken = hub.receive(self.link, &self.unhandled, hooks);
+    pub fn offer(&mut self, desk: &mut Desk) {
+        let taken = desk.hub.receive(self.link, &self.unhandled, &mut desk.house);
         if taken.len > 0 {
             self.unhandled = self.unhandled[taken.len..].to_vec();
+            desk.unhandled -= taken.len;
         }
         self.is_paused = taken.is_paused;
+        self.take_promise(desk);
     }
 
-    /// Whether it waits for the peer to take more.
+    /// The bytes of its unfinished packet.
+    pub fn unhandled(&self) -> usize {
+        self.unhandled.len()
+    }
+
+    /// Takes on any promise that the last call into the hub made.
+    pub fn take_promise(&mut self, desk: &mut Desk) {
+        self.promise = self.promise.max(desk.house.take_promise());
+    }
+
+    /// Whether bytes wait for the peer.
     pub fn is_blocked(&self) -> bool {
-        !self.unsent.is_empty()
+        self.stream.is_blocked()
+    }
+
+    /// Whether bytes wait for the disk.
+    pub fn holds(&self) -> bool {
+        !self.held.is_empty()
     }
 
     /// Writes what the last write left.
     pub fn unblock(&mut self) {
-        let unsent = std::mem::take(&mut self.unsent);
-        self.send(&unsent);
+        let result = self.stream.unblock();
+        self.note(result);
     }
 
-    /// Writes once, unless it is blocked.
-    pub fn write(&mut self, hub: &mut Hub<Grown>, hooks: &mut dyn Hooks, buffer: &mut [u8]) {
-        if !self.is_blocked() {
-            let len = hub.transmit(self.link, buffer, hooks);
-            self.send(&buffer[..len]);
+    /// Writes what has become durable, and then what the hub has, unless too much waits.
+    pub fn write(&mut self, desk: &mut Desk) {
+        if self.holds() {
+            self.release(desk.durable);
         }
+        let held = || self.held.iter().map(|(_, bytes)| bytes.len()).sum::<usize>();
+        if self.is_blocked() || self.holds() && held() >= MOST_HELD {
+            return;
+        }
+        let len = desk.hub.transmit(self.link, &mut desk.buffer, &mut desk.house);
+        self.take_promise(desk);
+        let bytes = &desk.buffer[..len];
+        match self.held.back_mut() {
+            _ if len == 0 => {}
+            Some((mark, last)) if *mark == self.promise => last.extend_from_slice(bytes),
+            None if self.promise <= desk.durable => self.send(bytes),
+            _ => self.held.push_back((self.promise, bytes.to_vec())),
+        }
+    }
+
+    fn release(&mut self, durable: u64) {
+        let count = self.held.iter().take_while(|(mark, _)| *mark <= durable).count();
+        let bytes = self.held.drain(..count).map(|(_, bytes)| bytes).reduce(|mut all, more| {
+            all.extend_from_slice(&more);
+            all
+        });
+        if self.held.is_empty() {
+            self.held = VecDeque::new();
+        }
+        bytes.inspect(|bytes| self.send(bytes));
     }
 
     fn send(&mut self, bytes: &[u8]) {
-        if bytes.is_empty() || self.is_deaf {
-            return;
-        }
-        match self.stream.write(bytes) {
-            Ok(len) => self.unsent = bytes[len..].to_vec(),
-            Err(error) if error.kind() == ErrorKind::WouldBlock => self.unsent = bytes.to_vec(),
-            Err(_) => (self.is_deaf, self.is_ending, self.has_input) = (true, true, true),
+        if !self.is_deaf {
+            let result = self.stream.send(bytes);
+            self.note(result);
         }
     }
 
-    /// Closes it. Input that is left unread would make that a reset, which may overtake the last write.
-    pub fn close(mut self, buffer: &mut [u8]) {
-        if !self.is_ending {
-            let _ = self.stream.read(buffer);
+    fn note(&mut self, result: Result<(), Ended>) {
+        if result.is_err() {
+            (self.is_deaf, self.is_ending, self.has_input) = (true, true, true);
         }
+    }
+
+    pub fn close(self, desk: &mut Desk) {
+        desk.unhandled -= self.unhandled.len();
+        desk.hub.remove(self.link, &mut desk.house);
+        desk.house.set_origin(self.link, None);
+        self.stream.close(&mut desk.buffer);
     }
 }

@@ -1,0 +1,121 @@
+//! The `[limits]` table. What is left out follows the size of the machine.
+
+use anyhow::{Result, ensure};
+use rungmq::broker::Limits as HubLimits;
+use rustix::process::{Resource, getrlimit};
+use serde::{Deserialize, Serialize};
+
+use crate::daemon::rate::Rate;
+
+/// A machine with this much memory gets the whole of each default, and a smaller one its share.
+const AMPLE_MEMORY: u64 = 8 << 30;
+const UNFINISHED_BYTES: u32 = 1 << 30;
+/// More than a 100 Mbit/s link carries.
+const BYTES_PER_SECOND: u32 = 16 << 20;
+
+macro_rules! limits {
+    (scaled: $($scaled:ident),*; fixed: $($fixed:ident: $type:ty),*) => {
+        #[derive(Clone, Copy, Default, Deserialize, Serialize)]
+        #[serde(deny_unknown_fields)]
+        pub struct Limits {
+            memory_bytes: Option<u64>,
+            $($scaled: Option<u32>,)*
+            unfinished_bytes: Option<u32>,
+            client_bytes_per_second: Option<u32>,
+            $($fixed: Option<$type>,)*
+        }
+
+        impl Limits {
+            fn fill_in_the_hubs(&mut self, scale: impl Fn(u32) -> u32) {
+                $(self.$scaled.get_or_insert(scale(HubLimits::SERVER.$scaled));)*
+                $(self.$fixed.get_or_insert(HubLimits::SERVER.$fixed);)*
+            }
+
+            pub fn of_the_hub(&self) -> HubLimits {
+                let server = HubLimits::SERVER;
+                HubLimits {
+                    $($scaled: self.$scaled.unwrap_or(server.$scaled),)*
+                    $($fixed: self.$fixed.unwrap_or(server.$fixed),)*
+                    ..server
+                }
+            }
+        }
+    };
+}
+
+limits! {
+    scaled: clients, kept_sessions, subscriptions, levels, level_bytes, packet_bytes, messages,
+        message_bytes, deliveries, queue_messages, queue_bytes, crowded_messages, crowded_bytes,
+        retained, retained_bytes, name_bytes, will_bytes, alias_bytes;
+    fixed: aliases: u16, receive_maximum: u16, send_maximum: u16
+}
+
+/// The least of the machine's memory and of the limits that this process runs under.
+fn memory() -> u64 {
+    let machine = rustix::system::sysinfo();
+    #[allow(clippy::useless_conversion, reason = "it has 32 bits on some machines")]
+    let machine = u64::from(machine.totalram) * u64::from(machine.mem_unit);
+    let group = std::fs::read_to_string("/proc/self/cgroup").ok().and_then(|groups| {
+        let path = groups.lines().find_map(|line| line.strip_prefix("0::"))?;
+        std::fs::read_to_string(format!("/sys/fs/cgroup{path}/memory.max"))
+            .ok()?
+            .trim()
+            .parse()
+            .ok()
+    });
+    let addressable = (usize::MAX / 2) as u64;
+    [group, getrlimit(Resource::As).current]
+        .into_iter()
+        .flatten()
+        .fold(machine.min(addressable), u64::min)
+}
+
+impl Limits {
+    /// Gives each limit that is left out its default, and checks them all.
+    pub fn fill_in(&mut self) -> Result<()> {
+        let (given, memory) = (*self, *self.memory_bytes.get_or_insert_with(memory));
+        ensure!(memory >= 16 << 20, "limits.memory_bytes must be at least 16777216");
+        let scale =
+            |whole: u32| (u64::from(whole) * memory.min(AMPLE_MEMORY) / AMPLE_MEMORY) as u32;
+        self.fill_in_the_hubs(scale);
+        let hub = self.of_the_hub();
+        let within = |default: u32, queue: u32| Some(default.min(queue.div_ceil(2)));
+        self.crowded_messages =
+            given.crowded_messages.or(within(hub.crowded_messages, hub.queue_messages));
+        self.crowded_bytes = given.crowded_bytes.or(within(hub.crowded_bytes, hub.queue_bytes));
+        self.unfinished_bytes.get_or_insert(scale(UNFINISHED_BYTES).max(hub.packet_bytes));
+        self.client_bytes_per_second.get_or_insert(BYTES_PER_SECOND);
+
+        let hub = self.of_the_hub();
+        let ranges = [
+            ("clients", hub.clients, 1..=u32::MAX),
+            ("packet_bytes", hub.packet_bytes, 64..=268_435_460),
+            ("queue_messages", hub.queue_messages, 1..=u32::MAX),
+            ("queue_bytes", hub.queue_bytes, 1..=u32::MAX),
+            ("crowded_messages", hub.crowded_messages, 1..=hub.queue_messages),
+            ("crowded_bytes", hub.crowded_bytes, 1..=hub.queue_bytes),
+            ("unfinished_bytes", self.unfinished_bytes.unwrap_or(0), hub.packet_bytes..=u32::MAX),
+            ("receive_maximum", hub.receive_maximum.into(), 1..=65_535),
+            ("send_maximum", hub.send_maximum.into(), 1..=32_767),
+        ];
+        for (key, value, range) in ranges {
+            let (least, most) = (range.start(), range.end());
+            ensure!(
+                range.contains(&value),
+                "limits.{key} is {value}, and must be {least} to {most}"
+            );
+        }
+        Ok(())
+    }
+
+    /// The most bytes of packets that have begun to arrive, on all links.
+    pub fn unfinished_bytes(&self) -> usize {
+        self.unfinished_bytes.unwrap_or(UNFINISHED_BYTES) as usize
+    }
+
+    /// How fast one client on another machine may send, with two seconds' worth at once.
+    pub fn client_rate(&self) -> Rate {
+        let per_second = self.client_bytes_per_second.unwrap_or(BYTES_PER_SECOND);
+        Rate { per_second, burst: per_second.saturating_mul(2) }
+    }
+}

@@ -1,0 +1,189 @@
+//! All the links, and whose turn it is. A turn reads every link that has input once, and then writes
+//! every link that has output once, so that a busy turn makes few system calls for many messages.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::time::Instant;
+
+use mio::event::Event;
+use mio::unix::SourceFd;
+use mio::{Interest, Registry, Token};
+use rungmq::ReasonCode;
+use rungmq::broker::{Link, Verdict};
+use rungmq::protocol::Text;
+
+use super::listeners::Arrival;
+use super::rate::Rate;
+use super::socket::{Desk, Socket};
+
+pub struct Links {
+    pub desk: Desk,
+    /// Each at the place of its link, which is also its token.
+    sockets: Vec<Option<Socket>>,
+    /// The places of those to read in this turn.
+    readable: Vec<usize>,
+    /// Those that are over their rate, by when they may be read again.
+    throttled: BinaryHeap<Reverse<(Instant, usize)>>,
+    /// Those whose output waits for the disk.
+    holding: Vec<usize>,
+    rate: Rate,
+    /// The most bytes of unfinished packets.
+    most_unhandled: usize,
+    /// How often a link has had to wait for its rate.
+    pub throttles: u64,
+}
+
+impl Links {
+    pub fn new(desk: Desk, rate: Rate, most_unhandled: usize) -> Self {
+        let (sockets, readable, throttled, holding) = Default::default();
+        Self { desk, sockets, readable, throttled, holding, rate, most_unhandled, throttles: 0 }
+    }
+
+    pub fn open(&mut self, Arrival { stream, origin }: Arrival, registry: &Registry) {
+        let peer = origin.address.map(|address| address.to_string()).unwrap_or_default();
+        let link = match self.desk.hub.open(Text::new(&peer).unwrap_or_default()) {
+            Ok(link) => link,
+            Err(error) => return self.desk.house.chronicle.tell_turned_away(&peer, error),
+        };
+        let (place, interest) = (link.place as usize, Interest::READABLE | Interest::WRITABLE);
+        if registry.register(&mut SourceFd(&stream.descriptor()), Token(place), interest).is_err() {
+            return self.desk.hub.remove(link, &mut self.desk.house);
+        }
+        self.sockets.resize_with(self.sockets.len().max(place + 1), || None);
+        self.sockets[place] = Some(Socket::new(link, stream, origin.is_local()));
+        self.desk.house.set_origin(link, Some(origin));
+        self.list(place);
+    }
+
+    /// Takes note of a socket's readiness.
+    pub fn note(&mut self, event: &Event) {
+        let Token(place) = event.token();
+        let Some(Some(socket)) = self.sockets.get_mut(place) else { return };
+        socket.is_ending |= event.is_read_closed() || event.is_error();
+        socket.has_input |= event.is_readable() || socket.is_ending;
+        if socket.is_blocked() && (event.is_writable() || socket.is_ending) {
+            socket.unblock();
+            self.write(place);
+        }
+        self.list(place);
+    }
+
+    /// Has a link read, if it has input that the hub would take.
+    fn list(&mut self, place: usize) {
+        if let Some(socket) = &mut self.sockets[place]
+            && socket.has_input
+            && !socket.is_paused
+            && !socket.is_listed
+        {
+            socket.is_listed = true;
+            self.readable.push(place);
+        }
+    }
+
+    /// When there will next be something to read, without any event.
+    pub fn next_read(&self, now: Instant) -> Option<Instant> {
+        let throttled = self.throttled.peek().map(|&Reverse((at, _))| at);
+        if self.readable.is_empty() { throttled } else { Some(now) }
+    }
+
+    pub fn read_all(&mut self, now: Instant) {
+        while let Some(&Reverse((at, place))) = self.throttled.peek()
+            && at <= now
+        {
+            self.throttled.pop();
+            self.readable.push(place);
+        }
+        let count = self.readable.len();
+        for at in 0..count {
+            self.read(self.readable[at], now);
+        }
+        self.readable.drain(..count);
+        if self.desk.unhandled > self.most_unhandled {
+            self.shed();
+        }
+    }
+
+    fn read(&mut self, place: usize, now: Instant) {
+        let Some(socket) = self.sockets[place].as_mut().filter(|it| it.is_listed) else { return };
+        let Ok(len) = socket.read(&mut self.desk) else { return self.remove(place) };
+        let allowance = socket.allowance.as_mut();
+        match allowance.and_then(|allowance| allowance.spend(self.rate, len as u64, now)) {
+            Some(free_at) => {
+                self.throttles += 1;
+                self.throttled.push(Reverse((free_at, place)));
+                let origin = self.desk.house.origin(socket.link).and_then(|origin| origin.address);
+                self.desk.house.chronicle.tell_throttled(origin);
+            }
+            None => {
+                socket.is_listed = false;
+                self.list(place);
+            }
+        }
+    }
+
+    /// Ends the link with the longest unfinished packet. None of that has been acknowledged.
+    #[cold]
+    fn shed(&mut self) {
+        if let Some(socket) = self.sockets.iter().flatten().max_by_key(|socket| socket.unhandled())
+        {
+            let _ = self
+                .desk
+                .hub
+                .host(&mut self.desk.house)
+                .disconnect(socket.link, ReasonCode::QUOTA_EXCEEDED);
+        }
+    }
+
+    /// Serves each link that is ready, once.
+    pub fn serve_ready(&mut self) {
+        for _ in 0..self.desk.hub.ready_count() {
+            let Some(link) = self.desk.hub.next_ready() else { return };
+            let place = link.place as usize;
+            self.write(place);
+            if let Some(socket) = self.sockets[place].as_mut().filter(|socket| socket.is_paused) {
+                socket.offer(&mut self.desk);
+            }
+            self.list(place);
+        }
+    }
+
+    fn write(&mut self, place: usize) {
+        let Some(socket) = &mut self.sockets[place] else { return };
+        socket.write(&mut self.desk);
+        if socket.holds() {
+            if !std::mem::replace(&mut socket.is_holding, true) {
+                self.holding.push(place);
+            }
+        } else if self.desk.hub.is_closing(socket.link) {
+            self.remove(place);
+        }
+    }
+
+    /// Lets out what waited for this mark.
+    pub fn release(&mut self, durable: u64) {
+        if std::mem::replace(&mut self.desk.durable, durable) == durable {
+            return;
+        }
+        for place in std::mem::take(&mut self.holding) {
+            if let Some(socket) = self.sockets[place].as_mut().filter(|socket| socket.is_holding) {
+                socket.is_holding = false;
+                self.write(place);
+                self.list(place);
+            }
+        }
+    }
+
+    pub fn answer(&mut self, link: Link, verdict: Verdict<'_>) {
+        if self.desk.hub.host(&mut self.desk.house).answer(link, verdict).is_ok()
+            && let Some(socket) = &mut self.sockets[link.place as usize]
+        {
+            socket.take_promise(&mut self.desk);
+        }
+    }
+
+    fn remove(&mut self, place: usize) {
+        if let Some(socket) = self.sockets[place].take() {
+            socket.close(&mut self.desk);
+        }
+    }
+}

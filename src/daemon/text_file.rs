@@ -1,0 +1,35 @@
+//! Reads a file that a person has written, however their editor saved it.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+
+const LARGEST: u64 = 64 << 20;
+
+/// The text, without any byte-order mark. Each error starts with the file's name.
+pub fn read(path: &Path) -> Result<String> {
+    let name = path.display();
+    // Opening a pipe or a device could wait for ever.
+    ensure!(
+        path.metadata().with_context(|| name.to_string())?.is_file(),
+        "{name}: it is not a file"
+    );
+    let mut bytes = Vec::new();
+    let read = File::open(path).and_then(|file| file.take(LARGEST + 1).read_to_end(&mut bytes));
+    ensure!(read.with_context(|| name.to_string())? as u64 <= LARGEST, "{name}: it is over 64 MB");
+    ensure!(!bytes.contains(&0), "{name}: it is UTF-16, or not text; save it as UTF-8");
+    match str::from_utf8(&bytes) {
+        Ok(text) => Ok(text.trim_start_matches('\u{FEFF}').to_owned()),
+        Err(error) => bail!(
+            "{name}:{}: it is not UTF-8; save it as UTF-8",
+            line_at(&bytes, error.valid_up_to())
+        ),
+    }
+}
+
+/// The number of the line that holds a byte.
+pub fn line_at(text: &[u8], offset: usize) -> usize {
+    1 + text.iter().take(offset).filter(|&&byte| byte == b'\n').count()
+}
