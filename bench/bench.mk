@@ -1,7 +1,7 @@
 # `make bench BENCH="sockets faults"` runs only those parts; see bench/report.py.
 
 BENCH_BIN := build/bench
-BENCH_RUST := shapes bridge worst-poll far-end socket-rungmq socket-rumqttc
+BENCH_RUST := shapes bridge crowd worst-poll far-end socket-rungmq socket-rumqttc
 BENCH_C := $(addprefix $(BENCH_BIN)/,scan c-rungmq c-mosquitto c-paho-sync c-paho-async)
 BENCH_CC = mkdir -p $(BENCH_BIN) && $(CC) $(CFLAGS) $(WARNINGS) -pthread -Iinclude -o $@
 
@@ -13,12 +13,12 @@ BENCH_PARTS = $(or $(BENCH),plc others)
 
 .PHONY: bench bench-programs bench-plc
 
-bench: ## Measure the client against its peers and its targets, in about five minutes
+bench: ## Measure the client and the broker against their peers and targets, in about ten minutes
 	@$(if $(filter-out plc,$(BENCH_PARTS)),$(MAKE) --no-print-directory bench-programs >&2)
 	@$(if $(filter plc,$(BENCH_PARTS)),$(MAKE) --no-print-directory bench-plc >&2)
 	@python3 bench/report.py $(BENCH)
 
-bench-programs: tools $(BENCH_C)
+bench-programs: tools command $(BENCH_C)
 	$(CARGO) build --locked --release --manifest-path bench/rust/Cargo.toml --target-dir $(TARGET_DIR)/bench
 	cp -p $(addprefix $(TARGET_DIR)/bench/release/,$(BENCH_RUST)) $(BENCH_BIN)
 

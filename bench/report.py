@@ -10,6 +10,7 @@ import re
 import sys
 from pathlib import Path
 
+import broker
 import faults
 import instructions
 import plc
@@ -26,6 +27,8 @@ PARTS = {
     "faults": faults.report,
     "worst-poll": instructions.worst_poll,
     "plc": plc.report,
+    "broker": broker.against_mosquitto,
+    "broker-scale": broker.at_scale,
 }
 PACKAGES = {
     "mosquitto": "mosquitto",

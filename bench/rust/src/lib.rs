@@ -1,6 +1,7 @@
 //! What the Rust benchmarks share. The far side of each is written here from the standard, so
 //! that rungmq is never checked against itself.
 
+pub mod crowd;
 pub mod load;
 pub mod messages;
 pub mod rig;
