@@ -108,6 +108,16 @@ impl<'m> Arena<'m> {
         Some(run.end - run.start)
     }
 
+    /// Puts an item that has no bytes on a stack whose top is `below`, or 0. That takes no memory.
+    pub fn stack(&mut self, item: u16, below: u16) -> Option<()> {
+        self.runs.get_mut(usize::from(item)).map(|run| run.next = below)
+    }
+
+    /// The item under one that is on such a stack.
+    pub fn below(&self, item: u16) -> Option<u16> {
+        self.runs.get(usize::from(item)).map(|run| run.next)
+    }
+
     /// Moves every run to the front, so that all the room is in one gap.
     pub fn compact(&mut self) -> Option<()> {
         let (mut item, mut end) = (self.runs.first()?.next, 0);

@@ -20,12 +20,19 @@ impl Carved<'_> {
 
     /// The memory that a pool takes.
     pub const fn blobs_size(most: u32, bytes: u32) -> usize {
-        total(&[Self::table_size::<u16>(most), Arena::size(most as u16), memory_len(bytes)])
+        let runs = if most > Self::MOST { usize::MAX } else { Arena::size(most as u16) };
+        total(&[runs, pool_len(most, bytes)])
     }
+}
+
+/// A pool for no strings needs no bytes.
+const fn pool_len(most: u32, bytes: u32) -> usize {
+    if most == 0 { 0 } else { memory_len(bytes) }
 }
 
 impl<'m> Backend for Carved<'m> {
     type Table<T: Item> = Row<'m, T>;
+    type Apart<T: Item> = &'m mut T;
     type Blobs = Pool<'m>;
 
     fn table<T: Item>(&mut self, most: u32) -> Option<Row<'m, T>> {
@@ -33,11 +40,16 @@ impl<'m> Backend for Carved<'m> {
         Some(Row { items: self.0.table(most, T::default())?, len: 0 })
     }
 
+    fn apart<T: Item>(&mut self) -> Option<&'m mut T> {
+        self.0.put(T::default())
+    }
+
     fn blobs(&mut self, most: u32, bytes: u32) -> Option<Pool<'m>> {
-        let (mut free, mut arena) = (self.table(most)?, Arena::default());
-        (1..=most as u16).rev().try_for_each(|item| free.push(item))?;
-        arena.carve(&mut self.0, memory_len(bytes), most as u16)?;
-        Some(Pool { room: arena.capacity(), arena, free })
+        let (len, mut arena) = (pool_len(most, bytes), Arena::default());
+        let most = (most <= Self::MOST).then_some(most as u16)?;
+        arena.carve(&mut self.0, len, most)?;
+        (0..most).try_for_each(|below| arena.stack(below + 1, below))?;
+        Some(Pool { room: arena.capacity(), arena, free: most })
     }
 }
 
@@ -87,8 +99,8 @@ impl<T: Copy> Table<T> for Row<'_, T> {
 #[derive(Debug)]
 pub struct Pool<'m> {
     arena: Arena<'m>,
-    /// The arena's items that have no bytes.
-    free: Row<'m, u16>,
+    /// The top of the stack of the arena's items that have no bytes, or 0.
+    free: u16,
     room: usize,
 }
 
@@ -103,13 +115,14 @@ impl Blobs for Pool<'_> {
             return Some(Blob::default());
         }
         let room = self.room.checked_sub(len)?;
-        let item = self.free.pop()?;
+        let item = Some(self.free).filter(|&item| item > 0)?;
+        let below = self.arena.below(item)?;
         // Strings that stay for years would otherwise leave only gaps too small to use.
         if self.arena.take(item, len).is_none() {
             self.arena.compact();
             self.arena.take(item, len)?;
         }
-        self.room = room;
+        (self.room, self.free) = (room, below);
         parts.iter().try_fold(self.arena.get_mut(item), |room, part| copy_to(room, part));
         Some(Blob(Id::at(usize::from(item) - 1)))
     }
@@ -121,7 +134,8 @@ impl Blobs for Pool<'_> {
     fn release(&mut self, blob: Blob) {
         if let Some(item) = blob.0.map(item_of) {
             self.room += self.arena.release(item).unwrap_or(0);
-            self.free.push(item);
+            self.arena.stack(item, self.free);
+            self.free = item;
         }
     }
 

@@ -16,10 +16,15 @@ pub struct Grown;
 
 impl Backend for Grown {
     type Table<T: Item> = Row<T>;
+    type Apart<T: Item> = Box<T>;
     type Blobs = Pool;
 
     fn table<T: Item>(&mut self, most: u32) -> Option<Row<T>> {
         Some(Row::new(most))
+    }
+
+    fn apart<T: Item>(&mut self) -> Option<Box<T>> {
+        Some(Box::default())
     }
 
     fn blobs(&mut self, most: u32, bytes: u32) -> Option<Pool> {

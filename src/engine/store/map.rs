@@ -4,13 +4,14 @@
 
 use core::ops::{Deref, Index, IndexMut};
 
-use super::{Backend, Carved, Id, Item, Slab, Table};
+use super::{Backend, Carved, Count, Id, Item, Slab, Table};
 use crate::engine::total;
 use crate::tuning::{FAVOURS_SPEED, hot};
 
 #[derive(Clone, Copy, Default)]
 struct Chained<T> {
-    hash: u32,
+    /// As many bits as there can be in the number of a chain.
+    hash: Count,
     next: Option<Id<T>>,
 }
 
@@ -47,13 +48,14 @@ impl<B: Backend, T: Item> Map<B, T> {
     }
 
     #[apply(hot)]
-    fn chain_of(&self, hash: u32) -> usize {
+    fn chain_of(&self, hash: Count) -> usize {
         let chain = hash as usize & self.mask;
         if chain < self.heads.len() { chain } else { chain & self.mask >> 1 }
     }
 
     #[apply(hot)]
     pub fn find(&self, hash: u32, is_wanted: impl Fn(&T) -> bool) -> Option<Id<T>> {
+        let hash = hash as Count;
         let mut id = (*self.heads.get(self.chain_of(hash))?)?;
         loop {
             let chained = self.chained.get(id.place())?;
@@ -74,7 +76,7 @@ impl<B: Backend, T: Item> Map<B, T> {
                 self.split();
             }
         }
-        self.chain(id, hash);
+        self.chain(id, hash as Count);
         Some(id)
     }
 
@@ -83,7 +85,7 @@ impl<B: Backend, T: Item> Map<B, T> {
         self.items.remove(id)
     }
 
-    fn chain(&mut self, id: Id<T>, hash: u32) -> Option<()> {
+    fn chain(&mut self, id: Id<T>, hash: Count) -> Option<()> {
         let chain = self.chain_of(hash);
         let next = self.heads.get_mut(chain)?.replace(id);
         *self.chained.get_mut(id.place())? = Chained { hash, next };

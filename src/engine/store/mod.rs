@@ -7,10 +7,17 @@
 mod carved;
 #[cfg(feature = "std")]
 mod grown;
+#[doc(hidden)]
 mod id;
+#[doc(hidden)]
 mod list;
+#[doc(hidden)]
 mod map;
+#[doc(hidden)]
+#[allow(clippy::len_without_is_empty)]
 mod slab;
+#[doc(hidden)]
+#[allow(clippy::new_without_default)]
 mod wheel;
 
 use core::ops::DerefMut;
@@ -19,21 +26,31 @@ pub use carved::Carved;
 #[cfg(feature = "std")]
 pub use grown::Grown;
 pub use id::Blob;
-pub(crate) use id::{Count, Id};
-pub(crate) use list::{Linked, Links, List, linked};
-pub(crate) use map::Map;
-pub(crate) use slab::Slab;
-pub(crate) use wheel::{Alarm, Timed, Wheel};
+pub(crate) use {id::Count, list::linked};
+// These are public only for the tests.
+#[doc(hidden)]
+pub use {
+    id::Id,
+    list::{Linked, Links, List},
+    map::Map,
+    slab::Slab,
+    wheel::{Alarm, Timed, Wheel},
+};
 
 /// Where tables and bytes come from.
 pub trait Backend {
     /// A table of items.
     type Table<T: Item>: Table<T>;
+    /// One item that is seldom used, and so is kept apart from its owner.
+    type Apart<T: Item>: DerefMut<Target = T>;
     /// A pool of byte strings.
     type Blobs: Blobs;
 
     /// An empty table for up to `most` items.
     fn table<T: Item>(&mut self, most: u32) -> Option<Self::Table<T>>;
+
+    /// The place for one item.
+    fn apart<T: Item>(&mut self) -> Option<Self::Apart<T>>;
 
     /// An empty pool for up to `most` strings, of up to `bytes` in all.
     fn blobs(&mut self, most: u32, bytes: u32) -> Option<Self::Blobs>;

@@ -12,18 +12,23 @@ use crate::tuning::hot;
 pub struct Slab<B: Backend, T: Item> {
     items: B::Table<T>,
     free: B::Table<Id<T>>,
-    spare: T,
+    spare: B::Apart<T>,
 }
 
 impl<T: Item> Slab<Carved<'_>, T> {
     pub const fn size(most: u32) -> usize {
-        total(&[Carved::table_size::<T>(most), Carved::table_size::<Id<T>>(most)])
+        total(&[size_of::<T>(), Carved::table_size::<T>(most), Carved::table_size::<Id<T>>(most)])
     }
 }
 
 impl<B: Backend, T: Item> Slab<B, T> {
     pub fn new(backend: &mut B, most: u32) -> Option<Self> {
-        Some(Self { items: backend.table(most)?, free: backend.table(most)?, spare: T::default() })
+        // The spare follows the items, and so needs no padding of its own.
+        Some(Self {
+            items: backend.table(most)?,
+            spare: backend.apart()?,
+            free: backend.table(most)?,
+        })
     }
 
     /// How many items are in use.

@@ -1,6 +1,8 @@
 //! How much a broker can hold, and how it behaves.
 
-/// How much a broker can hold. The defaults named here are those of [`Limits::DEFAULT`].
+use crate::protocol::wire::memory_len;
+
+/// How much a broker can hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C)]
 pub struct Limits {
@@ -9,54 +11,55 @@ pub struct Limits {
     /// How many clients can be connected. The default is 8.
     pub clients: u32,
     /// Further links, so that a client can take over its own connection, or be told that there is
-    /// no room; at least 1. The default is 2.
+    /// no room; at least 1. The default is 1.
     pub spare_links: u32,
     /// How many sessions can outlive their connections. The default is 8.
     pub kept_sessions: u32,
-    /// Shared by client identifiers, user names and the names of peers. The default is 768.
+    /// Shared by client identifiers, user names and the names of peers. A takeover needs room for a
+    /// second copy of all three. The default is 768.
     pub name_bytes: u32,
-    /// Set aside for the topics and payloads of Wills. The default is 768.
+    /// Set aside for the topics and payloads of Wills. The default is 512.
     pub will_bytes: u32,
     /// The largest packet that a client may send; at least 64. The default is 512.
     pub packet_bytes: u32,
     /// Gathers the packets for one link into one write; at least 16. A longer packet passes
-    /// through it in pieces. The default is 192.
+    /// through it in pieces. The default is 128.
     pub send_bytes: u32,
     /// The acknowledgements that can wait for one link before it is no longer read; at least 64.
     /// The default is 64.
     pub reply_bytes: u32,
-    /// How many subscriptions there can be. The default is 48.
+    /// How many subscriptions there can be. The default is 32.
     pub subscriptions: u32,
     /// How many different levels the filters can have, and as many again the retained topics.
-    /// `a/b` and `a/c` have three. The default is 48.
+    /// `a/b` and `a/c` have three. The default is 32.
     pub levels: u32,
     /// Shared by the names of the filters' levels, and as many again by the retained topics'. The
-    /// default is 384.
+    /// default is 256.
     pub level_bytes: u32,
     /// How many messages can be on their way. Each is stored once for all its receivers. The
-    /// default is 40.
+    /// default is 24.
     pub messages: u32,
-    /// Shared by their topics, properties and payloads. The default is 3,072.
+    /// Shared by their topics, properties and payloads. The default is 2,560.
     pub message_bytes: u32,
-    /// How many messages can be on their way, counted once for each receiver. The default is 96.
+    /// How many messages can be on their way, counted once for each receiver. The default is 64.
     pub deliveries: u32,
-    /// How many of those one session can have. The default is 32.
+    /// How many of those one session can have. The default is 16.
     pub queue_messages: u32,
-    /// The bytes from which a session's queue is full. The default is 2,048.
+    /// The bytes from which a session's queue is full. The default is 1,536.
     pub queue_bytes: u32,
     /// From this many messages on, a session loses QoS 0, and slows the publishers of QoS 1 and 2.
-    /// The default is 16.
+    /// The default is 8.
     pub crowded_messages: u32,
-    /// The same, in bytes. The default is 1,536.
+    /// The same, in bytes. The default is 1,024.
     pub crowded_bytes: u32,
-    /// How many messages can be retained. The default is 24.
+    /// How many messages can be retained. The default is 16.
     pub retained: u32,
     /// Shared by their topics, properties and payloads, and their publishers' identifiers. The
-    /// default is 1,536.
+    /// default is 1,024.
     pub retained_bytes: u32,
-    /// Shared by the topics that have aliases. The default is 512.
+    /// Shared by the topics that have aliases, if there are any. The default is 1,024.
     pub alias_bytes: u32,
-    /// Topic Aliases for each client in each direction. The default is 1.
+    /// Topic Aliases for each client in each direction. The default is 0.
     pub aliases: u16,
     /// How many QoS 1 and 2 messages a 5.0 client may send unanswered; at least 1. The default
     /// is 8.
@@ -70,31 +73,31 @@ pub struct Limits {
 
 /// cbindgen:ignore
 impl Limits {
-    /// Eight clients on a controller, in less than 32 kB.
+    /// Eight clients on a controller, in less than 32 kB with the stack.
     pub const DEFAULT: Self = Self {
         size: size_of::<Self>() as u32,
         clients: 8,
-        spare_links: 2,
+        spare_links: 1,
         kept_sessions: 8,
         name_bytes: 768,
-        will_bytes: 768,
+        will_bytes: 512,
         packet_bytes: 512,
-        send_bytes: 192,
+        send_bytes: 128,
         reply_bytes: 64,
-        subscriptions: 48,
-        levels: 48,
-        level_bytes: 384,
-        messages: 40,
-        message_bytes: 3072,
-        deliveries: 96,
-        queue_messages: 32,
-        queue_bytes: 2048,
-        crowded_messages: 16,
-        crowded_bytes: 1536,
-        retained: 24,
-        retained_bytes: 1536,
-        alias_bytes: 512,
-        aliases: 1,
+        subscriptions: 32,
+        levels: 32,
+        level_bytes: 256,
+        messages: 24,
+        message_bytes: 2560,
+        deliveries: 64,
+        queue_messages: 16,
+        queue_bytes: 1536,
+        crowded_messages: 8,
+        crowded_bytes: 1024,
+        retained: 16,
+        retained_bytes: 1024,
+        alias_bytes: 1024,
+        aliases: 0,
         receive_maximum: 8,
         send_maximum: 8,
         budget: 32,
@@ -140,6 +143,14 @@ impl Limits {
         self.clients.saturating_add(self.spare_links)
     }
 
+    /// The buffer that holds any message for the program. A topic that came as an alias was not
+    /// part of its packet.
+    pub const fn longest_message(&self) -> usize {
+        let longest = self.packet_bytes;
+        let topic = if self.alias_bytes < longest { self.alias_bytes } else { longest };
+        memory_len(longest.saturating_add(if self.aliases > 0 { topic } else { 0 }))
+    }
+
     /// With the program's own, and one that has ended and is being swept.
     pub(super) const fn sessions(&self) -> u32 {
         self.clients.saturating_add(self.kept_sessions).saturating_add(2)
@@ -171,8 +182,6 @@ impl Default for Limits {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C)]
 pub struct Settings {
-    /// The size of this struct, by which the library knows the header of a C program.
-    pub size: u32,
     /// Milliseconds from a new link to its CONNACK, authentication included. The default is 10,000.
     pub handshake_ms: u32,
     /// The most seconds that a session outlives its connection. The default, `UINT32_MAX`, is for
@@ -193,7 +202,6 @@ pub struct Settings {
 impl Settings {
     /// The settings that lose nothing.
     pub const DEFAULT: Self = Self {
-        size: size_of::<Self>() as u32,
         handshake_ms: 10_000,
         longest_session_expiry: u32::MAX,
         seed: 0,
