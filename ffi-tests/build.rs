@@ -1,6 +1,7 @@
 //! Generates the C header. A test compares it with the committed one, which `make header` renews.
 
 use std::path::{Path, PathBuf};
+use std::{env, fs};
 
 /// The C boundary in the header's order, then the files of the core whose types C shares.
 const SOURCES: &[&str] = &[
@@ -29,6 +30,15 @@ const SOURCES: &[&str] = &[
     "ffi/bridge/config.rs",
     "ffi/bridge/event.rs",
     "ffi/bridge/calls.rs",
+    "ffi/broker/size.rs",
+    "ffi/broker/config.rs",
+    "ffi/broker/handle.rs",
+    "ffi/broker/host.rs",
+    "ffi/broker/hooks.rs",
+    "ffi/broker/notice.rs",
+    "ffi/broker/outcome.rs",
+    "ffi/broker/listener.rs",
+    "ffi/broker/tcp.rs",
     "ffi/plc/size.rs",
     "ffi/plc/pins.rs",
     "ffi/plc/firmware.rs",
@@ -45,6 +55,7 @@ const SOURCES: &[&str] = &[
     "role/bridge/config.rs",
     "role/bridge/limits.rs",
     "role/bridge/report.rs",
+    "role/broker/hooks.rs",
     "app/bindings.rs",
     "app/device/switchboard.rs",
     "app/poller.rs",
@@ -53,21 +64,39 @@ const SOURCES: &[&str] = &[
     "plc/limits.rs",
 ];
 
+/// cbindgen knows a type by its name alone, and these have the names of the client's. It reads a
+/// copy of each file, in which the declaration has its name in C.
+const NAMESAKES: [(&str, &str, &str); 3] = [
+    ("role/broker/error.rs", "pub enum Error", "pub enum rungmq_broker_error"),
+    ("role/broker/limits.rs", "pub struct Limits", "pub struct rungmq_broker_limits"),
+    ("role/broker/status.rs", "pub struct Status", "struct Unused"),
+];
+
+fn source(name: &str) -> PathBuf {
+    let path = Path::new("../src").join(name);
+    println!("cargo::rerun-if-changed={}", path.display());
+    path
+}
+
 fn main() {
     println!("cargo::rerun-if-changed=cbindgen.toml");
     let config = cbindgen::Config::from_file("cbindgen.toml").expect("cbindgen.toml is valid");
     let mut builder = cbindgen::Builder::new().with_config(config);
-    for source in SOURCES {
-        let path = Path::new("../src").join(source);
-        println!("cargo::rerun-if-changed={}", path.display());
-        builder = builder.with_src(path);
+    let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
+    for name in SOURCES {
+        builder = builder.with_src(source(name));
     }
-    let header =
-        PathBuf::from(std::env::var_os("OUT_DIR").expect("cargo sets OUT_DIR")).join("rungmq.h");
+    for (name, in_rust, in_c) in NAMESAKES {
+        let text = fs::read_to_string(source(name)).expect("the source can be read");
+        let copy = out.join(name.replace('/', "_"));
+        fs::write(&copy, text.replace(in_rust, in_c)).expect("OUT_DIR can be written");
+        builder = builder.with_src(copy);
+    }
+    let header = out.join("rungmq.h");
     let mut bindings = builder.generate().expect("cbindgen reads the sources");
     // The core's own constants are no part of the C interface.
     bindings.constants.retain(|constant| constant.export_name.starts_with("RUNGMQ_"));
     bindings.write_to_file(&header);
     println!("cargo::rustc-env=GENERATED_HEADER={}", header.display());
-    println!("cargo::rustc-env=TARGET={}", std::env::var("TARGET").expect("cargo sets TARGET"));
+    println!("cargo::rustc-env=TARGET={}", env::var("TARGET").expect("cargo sets TARGET"));
 }

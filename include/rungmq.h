@@ -7,7 +7,7 @@
 // - Whatever is passed in is copied, unless its comment says for how long it must live.
 // - A null or misaligned pointer, or a wrong size, gets an error. Any other pointer must point at
 //   what its type and length say, and text must end in NUL unless it has a length.
-// - One thread uses a client at a time.
+// - One thread uses a client or a broker at a time.
 
 #ifndef RUNGMQ_H
 #define RUNGMQ_H
@@ -68,6 +68,25 @@
 
 // The same, for the default limits.
 #define RUNGMQ_DEFAULT_BRIDGE_SIZE RUNGMQ_BRIDGE_SIZE(129280ul, 64, 16, 16)
+
+// Enough memory for a broker. Of the fields of rungmq_broker_limits:
+// - `bytes` is name_bytes + will_bytes + message_bytes + retained_bytes + 3 * packet_bytes +
+//   2 * (level_bytes + alias_bytes);
+// - `links` is clients + spare_links;
+// - `link_bytes` is packet_bytes + send_bytes + 2 * reply_bytes;
+// - `messages` is messages + retained + deliveries.
+#define RUNGMQ_BROKER_SIZE(bytes, links, link_bytes, kept_sessions, subscriptions, levels, messages, \
+                           aliases)                                                                  \
+    ((bytes) + (links) * (link_bytes) +                                                              \
+     (1 + RUNGMQ_SIZE_IF_HOSTED(1)) *                                                                \
+         (RUNGMQ_SIZE_BROKER_FIXED_BYTES +                                                           \
+          (links) * (RUNGMQ_SIZE_BROKER_LINK_BYTES + (aliases) * RUNGMQ_SIZE_BROKER_ALIAS_BYTES) +   \
+          (kept_sessions) * RUNGMQ_SIZE_BROKER_SESSION_BYTES +                                       \
+          (subscriptions) * RUNGMQ_SIZE_BROKER_SUBSCRIPTION_BYTES +                                  \
+          (levels) * RUNGMQ_SIZE_BROKER_LEVEL_BYTES + (messages) * RUNGMQ_SIZE_BROKER_MESSAGE_BYTES))
+
+// A closer bound, for the default limits.
+#define RUNGMQ_DEFAULT_BROKER_SIZE ((1 + RUNGMQ_SIZE_IF_HOSTED(1)) * RUNGMQ_SIZE_BROKER_DEFAULT_BYTES)
 
 // Enough memory for the blocks of a PLC. The arguments are the fields of rungmq_plc_limits.
 #define RUNGMQ_PLC_SIZE(queue_bytes, topic_bytes, connections, blocks, text_bytes, buffers,          \
@@ -153,6 +172,42 @@
 
 // Each of its mappings takes this many bytes, and twenty pointers.
 #define RUNGMQ_SIZE_BRIDGE_MAPPING_BYTES 80
+
+// In firmware, a broker with the default limits takes at most this many bytes...
+#define RUNGMQ_SIZE_BROKER_DEFAULT_BYTES 29300
+
+// ...and any broker this many, besides the terms below. Under an operating system they all double.
+#define RUNGMQ_SIZE_BROKER_FIXED_BYTES 4000
+
+// Each link takes this many bytes, with its session.
+#define RUNGMQ_SIZE_BROKER_LINK_BYTES 540
+
+// Each kept session takes this many bytes.
+#define RUNGMQ_SIZE_BROKER_SESSION_BYTES 144
+
+// Each subscription takes this many bytes.
+#define RUNGMQ_SIZE_BROKER_SUBSCRIPTION_BYTES 56
+
+// Each level takes this many bytes.
+#define RUNGMQ_SIZE_BROKER_LEVEL_BYTES 96
+
+// Each message, retained message and delivery takes this many bytes.
+#define RUNGMQ_SIZE_BROKER_MESSAGE_BYTES 48
+
+// Each alias takes this many bytes for each link.
+#define RUNGMQ_SIZE_BROKER_ALIAS_BYTES 64
+
+// As the kind of a verdict: ends the connection.
+#define RUNGMQ_BROKER_REFUSE 0
+
+// As the kind of a verdict: lets the client in.
+#define RUNGMQ_BROKER_ACCEPT 1
+
+// As the kind of a verdict: sends the next Authentication Data, and awaits the client's answer.
+#define RUNGMQ_BROKER_CHALLENGE 2
+
+// As the kind of a verdict: the answer comes through rungmq_broker_answer, within `handshake_ms`.
+#define RUNGMQ_BROKER_LATER 3
 
 // Each connection of a PLC takes this many bytes, and 200 pointers.
 #define RUNGMQ_SIZE_PLC_CONNECTION_BYTES 1200
@@ -569,6 +624,106 @@ typedef uint8_t rungmq_bridge_obstacle;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
+// The packet that a login comes from.
+enum rungmq_broker_step
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint8_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // CONNECT.
+    RUNGMQ_BROKER_STEP_CONNECT = 0,
+    // The answer to a challenge.
+    RUNGMQ_BROKER_STEP_CONTINUE = 1,
+    // The start of a re-authentication.
+    RUNGMQ_BROKER_STEP_AGAIN = 2,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum rungmq_broker_step rungmq_broker_step;
+#else
+typedef uint8_t rungmq_broker_step;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// What a client would do.
+enum rungmq_broker_access
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint8_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // Publish to a topic.
+    RUNGMQ_BROKER_ACCESS_PUBLISH = 0,
+    // Subscribe to a filter, which is given without its `$share/NAME/`.
+    RUNGMQ_BROKER_ACCESS_SUBSCRIBE = 1,
+    // Receive a message that matches one of its subscriptions, retained ones too.
+    RUNGMQ_BROKER_ACCESS_RECEIVE = 2,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum rungmq_broker_access rungmq_broker_access;
+#else
+typedef uint8_t rungmq_broker_access;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// What a notice reports, and so which of its fields hold besides `who`.
+enum rungmq_broker_notice_kind
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint8_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // `link`, `version`, `session_present`: a client has been accepted.
+    RUNGMQ_BROKER_NOTICE_CONNECTED = 0,
+    // `link`, `was_connected`, `ending`, `reason_code`, `error`: a connection has ended, or an
+    // attempt at one.
+    RUNGMQ_BROKER_NOTICE_CLOSED = 1,
+    // `topic`, `error`, `full`: a message or a subscription has been refused, or a message has not
+    // been retained.
+    RUNGMQ_BROKER_NOTICE_REFUSED = 2,
+    // A session's queue has become crowded. This is told again only after it has been empty.
+    RUNGMQ_BROKER_NOTICE_CROWDED = 3,
+    // A session has expired, with all that it held.
+    RUNGMQ_BROKER_NOTICE_EXPIRED = 4,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum rungmq_broker_notice_kind rungmq_broker_notice_kind;
+#else
+typedef uint8_t rungmq_broker_notice_kind;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// Why a connection ended.
+enum rungmq_broker_ending
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint8_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // The connection has not ended.
+    RUNGMQ_BROKER_ENDING_NONE = 0,
+    // The client sent DISCONNECT.
+    RUNGMQ_BROKER_ENDING_LEFT = 1,
+    // The link ended without a DISCONNECT.
+    RUNGMQ_BROKER_ENDING_LOST = 2,
+    // The client was not connected in time.
+    RUNGMQ_BROKER_ENDING_HANDSHAKE_TIMEOUT = 3,
+    // The client sent bytes that are not a packet.
+    RUNGMQ_BROKER_ENDING_MALFORMED = 4,
+    // The client sent a packet that was refused.
+    RUNGMQ_BROKER_ENDING_REFUSED = 5,
+    // Authentication failed.
+    RUNGMQ_BROKER_ENDING_DENIED = 6,
+    // The broker ended it: a takeover, silence, a shutdown or the program's wish.
+    RUNGMQ_BROKER_ENDING_DISMISSED = 7,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum rungmq_broker_ending rungmq_broker_ending;
+#else
+typedef uint8_t rungmq_broker_ending;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
 // Which way the messages of a mapping cross.
 enum rungmq_bridge_direction
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
@@ -790,11 +945,75 @@ typedef int32_t rungmq_stage;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
+// Why the broker refused a call, a client or a packet. What is refused changes nothing.
+enum rungmq_broker_error
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : int32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // A session that should receive the message is full; bring its client back, or end the session.
+    RUNGMQ_BROKER_ERROR_SESSION_FULL = -201,
+    // The memory for messages is full; raise the limits, or end sessions that are no longer used.
+    RUNGMQ_BROKER_ERROR_MESSAGES_FULL = -202,
+    // The memory for retained messages is full; raise the limits, or clear some.
+    RUNGMQ_BROKER_ERROR_RETAINED_FULL = -203,
+    // The memory for subscriptions is full; raise the limits.
+    RUNGMQ_BROKER_ERROR_SUBSCRIPTIONS_FULL = -204,
+    // The most clients are connected; raise the limit.
+    RUNGMQ_BROKER_ERROR_TOO_MANY_CLIENTS = -205,
+    // The most sessions are kept; raise the limit, or end sessions that are no longer used.
+    RUNGMQ_BROKER_ERROR_TOO_MANY_SESSIONS = -206,
+    // The memory for names, Wills, aliases or replies is full; raise the limits.
+    RUNGMQ_BROKER_ERROR_CLIENT_MEMORY_FULL = -207,
+    // The packet is larger than the broker takes; raise the limit.
+    RUNGMQ_BROKER_ERROR_PACKET_TOO_LARGE = -208,
+    // The packet would be larger than the client takes.
+    RUNGMQ_BROKER_ERROR_TOO_LARGE_FOR_CLIENT = -209,
+    // The filter or the retained topic has more than 256 levels.
+    RUNGMQ_BROKER_ERROR_TOO_DEEP = -210,
+    // The client is not authorized for that topic.
+    RUNGMQ_BROKER_ERROR_NOT_AUTHORIZED = -211,
+    // The client identifier belongs to another user.
+    RUNGMQ_BROKER_ERROR_OTHER_OWNER = -212,
+    // A session that outlives its connection needs a client identifier.
+    RUNGMQ_BROKER_ERROR_NO_CLIENT_ID = -213,
+    // More QoS 2 messages await their release than the Receive Maximum.
+    RUNGMQ_BROKER_ERROR_RECEIVE_MAXIMUM_EXCEEDED = -214,
+    // The packet is not one that a client may send at this point.
+    RUNGMQ_BROKER_ERROR_OUT_OF_ORDER = -215,
+    // A topic name must be 1 to 65,535 bytes of UTF-8, without +, # or control characters.
+    RUNGMQ_BROKER_ERROR_INVALID_TOPIC = -216,
+    // A filter must be UTF-8 without control characters, with + and # as whole levels, # the last, and any share as $share/NAME/FILTER.
+    RUNGMQ_BROKER_ERROR_INVALID_FILTER = -217,
+    // A property is not one that a program may set there.
+    RUNGMQ_BROKER_ERROR_INVALID_PROPERTY = -218,
+    // There is no such link, subscription or session, or the link awaits no answer.
+    RUNGMQ_BROKER_ERROR_NOT_FOUND = -219,
+    // Storage cannot take more; free some of the disk.
+    RUNGMQ_BROKER_ERROR_STORAGE_FULL = -220,
+    // A limit is out of its range.
+    RUNGMQ_BROKER_ERROR_INVALID_LIMITS = -221,
+    // The block of memory is smaller than the limits need.
+    RUNGMQ_BROKER_ERROR_MEMORY_TOO_SMALL = -222,
+    // Anyone who can reach the listener would be let in; set a way to authenticate, or allow anonymous clients.
+    RUNGMQ_BROKER_ERROR_OPEN_TO_ANYONE = -223,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum rungmq_broker_error rungmq_broker_error;
+#else
+typedef int32_t rungmq_broker_error;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
 // A set of bindings, in memory that the caller owns and must not move.
 typedef struct rungmq_bindings rungmq_bindings;
 
 // A bridge, in memory that the caller owns and must not move. One thread uses it at a time.
 typedef struct rungmq_bridge rungmq_bridge;
+
+// A broker, in memory that the caller owns and must not move. One thread uses it at a time.
+typedef struct rungmq_broker rungmq_broker;
 
 // A client, in memory that the caller owns and must not move. One thread uses it at a time.
 typedef struct rungmq_client rungmq_client;
@@ -815,6 +1034,9 @@ typedef struct rungmq_protocol rungmq_protocol;
 // TCP or TLS over IPv4 and IPv6, on Linux. Name look-up, connecting, closing and TLS run on a
 // thread of its own at normal priority, so that no call from the client waits. It serves one client.
 typedef struct rungmq_tcp rungmq_tcp;
+
+// Listens for plain TCP over IPv4 or IPv6, on Linux. It has no thread, and serves one broker.
+typedef struct rungmq_tcp_listener rungmq_tcp_listener;
 
 // RUNGMQ_OK, or a negative rungmq_error.
 typedef int32_t rungmq_result;
@@ -1049,7 +1271,7 @@ typedef struct rungmq_budget {
 
 // Limits that a broker enforces without announcing them, as every 3.1.1 broker must. The client
 // keeps within them, and refuses by name what it cannot. What a 5.0 broker states applies too.
-typedef struct rungmq_broker_limits {
+typedef struct rungmq_declared_limits {
     // The size of the largest packet.
     uint32_t maximum_packet_size;
     // How many QoS 1 and 2 messages may be unanswered; at least 1.
@@ -1070,7 +1292,7 @@ typedef struct rungmq_broker_limits {
     rungmq_qos maximum_qos;
     // Whether messages may be retained.
     bool retain;
-} rungmq_broker_limits;
+} rungmq_declared_limits;
 
 // Who a client is, and how it behaves. rungmq_client_init copies all that it points to, except
 // `context`.
@@ -1126,7 +1348,7 @@ typedef struct rungmq_config {
     // The most work that one poll does.
     struct rungmq_budget budget;
     // Limits that the broker enforces without announcing them.
-    struct rungmq_broker_limits broker_limits;
+    struct rungmq_declared_limits broker_limits;
 } rungmq_config;
 
 // An ordered, reliable byte stream that can be opened again and again.
@@ -1678,6 +1900,333 @@ typedef struct rungmq_bridge_state {
     // The other way.
     struct rungmq_bridge_traffic inbound;
 } rungmq_bridge_state;
+
+// How much a broker can hold.
+typedef struct rungmq_broker_limits {
+    // The size of this struct, by which the library knows the header of a C program.
+    uint32_t size;
+    // How many clients can be connected. The default is 8.
+    uint32_t clients;
+    // Further links, so that a client can take over its own connection, or be told that there is
+    // no room; at least 1. The default is 1.
+    uint32_t spare_links;
+    // How many sessions can outlive their connections. The default is 8.
+    uint32_t kept_sessions;
+    // Shared by client identifiers, user names and the names of peers. A takeover needs room for a
+    // second copy of all three. The default is 768.
+    uint32_t name_bytes;
+    // Set aside for the topics and payloads of Wills. The default is 512.
+    uint32_t will_bytes;
+    // The largest packet that a client may send; at least 64. The default is 512.
+    uint32_t packet_bytes;
+    // Gathers the packets for one link into one write; at least 16. A longer packet passes
+    // through it in pieces. The default is 128.
+    uint32_t send_bytes;
+    // The acknowledgements that can wait for one link before it is no longer read; at least 64.
+    // The default is 64.
+    uint32_t reply_bytes;
+    // How many subscriptions there can be. The default is 32.
+    uint32_t subscriptions;
+    // How many different levels the filters can have, and as many again the retained topics.
+    // `a/b` and `a/c` have three. The default is 32.
+    uint32_t levels;
+    // Shared by the names of the filters' levels, and as many again by the retained topics'. The
+    // default is 256.
+    uint32_t level_bytes;
+    // How many messages can be on their way. Each is stored once for all its receivers. The
+    // default is 24.
+    uint32_t messages;
+    // Shared by their topics, properties and payloads. The default is 2,560.
+    uint32_t message_bytes;
+    // How many messages can be on their way, counted once for each receiver. The default is 64.
+    uint32_t deliveries;
+    // How many of those one session can have. The default is 16.
+    uint32_t queue_messages;
+    // The bytes from which a session's queue is full. The default is 1,536.
+    uint32_t queue_bytes;
+    // From this many messages on, a session loses QoS 0, and slows the publishers of QoS 1 and 2.
+    // The default is 8.
+    uint32_t crowded_messages;
+    // The same, in bytes. The default is 1,024.
+    uint32_t crowded_bytes;
+    // How many messages can be retained. The default is 16.
+    uint32_t retained;
+    // Shared by their topics, properties and payloads, and their publishers' identifiers. The
+    // default is 1,024.
+    uint32_t retained_bytes;
+    // Shared by the topics that have aliases, if there are any. The default is 1,024.
+    uint32_t alias_bytes;
+    // Topic Aliases for each client in each direction. The default is 0.
+    uint16_t aliases;
+    // How many QoS 1 and 2 messages a 5.0 client may send unanswered; at least 1. The default
+    // is 8.
+    uint16_t receive_maximum;
+    // How many the broker sends to one client unanswered; 1 to 32,767. The default is 8.
+    uint16_t send_maximum;
+    // How many packets, deliveries and steps of a search make one share of work; at least 1. The
+    // default is 32.
+    uint16_t budget;
+} rungmq_broker_limits;
+
+// How a broker behaves.
+typedef struct rungmq_broker_settings {
+    // Milliseconds from a new link to its CONNACK, authentication included. The default is 10,000.
+    uint32_t handshake_ms;
+    // The most seconds that a session outlives its connection. The default, `UINT32_MAX`, is for
+    // ever.
+    uint32_t longest_session_expiry;
+    // Makes assigned client identifiers differ from those before a restart. Any random number
+    // will do.
+    uint32_t seed;
+    // The longest Keep Alive of a 5.0 client, in seconds; 3.1.1 has no way to ask for one. The
+    // default, 0, lets each client choose.
+    uint16_t longest_keep_alive;
+    // Makes a full session that is offline lose its oldest message, though that has been
+    // acknowledged. By default the new message is refused.
+    bool drops_oldest;
+} rungmq_broker_settings;
+
+// One connection. It never stands for a later one.
+typedef struct rungmq_broker_link {
+    // A small number that no other open link has.
+    uint32_t place;
+    // Tells it from the earlier links at that place.
+    uint32_t generation;
+} rungmq_broker_link;
+
+// Who a client is. No text here ends in NUL: print it with `%.*s`.
+typedef struct rungmq_broker_identity {
+    // Its Client Identifier. It is empty for the program itself, and until one is assigned.
+    const char *client_id;
+    // The bytes at `client_id`.
+    size_t client_id_len;
+    // The user that it was accepted as, which is empty for an anonymous one. Until then, the user
+    // name that it claims.
+    const char *user;
+    // The bytes at `user`.
+    size_t user_len;
+    // The name that the listener gave its link, such as "192.0.2.7:49152". It is empty while the
+    // client has none.
+    const char *peer;
+    // The bytes at `peer`.
+    size_t peer_len;
+} rungmq_broker_identity;
+
+// What a client offers to prove who it is.
+typedef struct rungmq_broker_login {
+    // Its connection, for an answer that comes later.
+    struct rungmq_broker_link link;
+    // Who it claims to be.
+    struct rungmq_broker_identity who;
+    // Which packet this is.
+    rungmq_broker_step step;
+    // The Password of a CONNECT. Without one, its `data` is null.
+    struct rungmq_bytes password;
+    // The Authentication Method. Unless this is enhanced authentication, its `data` is null.
+    struct rungmq_bytes method;
+    // The Authentication Data.
+    struct rungmq_bytes data;
+    // All the properties of the packet.
+    struct rungmq_bytes properties;
+} rungmq_broker_login;
+
+// The answer to a login. All zeros is a refusal, and so is one from a hook that is not valid.
+// What a hook's verdict points to is copied after the hook returns, so it cannot be on its stack.
+typedef struct rungmq_broker_verdict {
+    // RUNGMQ_BROKER_REFUSE, RUNGMQ_BROKER_ACCEPT, RUNGMQ_BROKER_CHALLENGE or RUNGMQ_BROKER_LATER.
+    uint8_t kind;
+    // The 5.0 code of a refusal; 3.1.1 gets the nearest. Any below 0x80 stands for Not authorized.
+    uint8_t reason_code;
+    // The user to accept it as, or null for the one that it named, or "" for nobody in particular.
+    // No other user can resume its session, end it or take it over.
+    const char *user;
+    // The Authentication Data of a challenge, or the last with an acceptance.
+    struct rungmq_bytes data;
+} rungmq_broker_verdict;
+
+// Something that happened. The fields that its kind does not name are zero or empty.
+typedef struct rungmq_broker_notice {
+    // What it was.
+    rungmq_broker_notice_kind kind;
+    // The protocol level: 4 for 3.1.1, or 5.
+    uint8_t version;
+    // Whether the client resumed a session.
+    bool session_present;
+    // Whether the client had been accepted.
+    bool was_connected;
+    // Why the connection ended.
+    rungmq_broker_ending ending;
+    // The code that either side gave, or that stands for the ending.
+    uint8_t reason_code;
+    // The rungmq_broker_error of a refusal.
+    rungmq_result error;
+    // The connection.
+    struct rungmq_broker_link link;
+    // As much as is known of the client.
+    struct rungmq_broker_identity who;
+    // The topic or filter that was refused. It does not end in NUL.
+    const char *topic;
+    // The bytes at `topic`.
+    size_t topic_len;
+    // The identifier of the client whose session is full, or holds the most of what is full. It
+    // does not end in NUL.
+    const char *full;
+    // The bytes at `full`.
+    size_t full_len;
+} rungmq_broker_notice;
+
+// Who may use a broker, and how it behaves. rungmq_broker_init copies it.
+//
+// `authenticate`, `authorize` and `on_notice` are hooks: they run in the middle of the broker's
+// work, so they must not wait, and any call on the broker gets RUNGMQ_ERROR_NESTED. What they are
+// given is valid until they return. Each function may be null.
+typedef struct rungmq_broker_config {
+    // Set by rungmq_broker_config_init.
+    uint32_t size;
+    // How much the broker can hold, or null for the defaults.
+    const struct rungmq_broker_limits *limits;
+    // Its timeouts and policies.
+    struct rungmq_broker_settings settings;
+    // Without `authenticate`, anyone who can reach the listener is let in. Unless that is on
+    // loopback, rungmq_broker_init refuses until this says that it is meant. The default is false.
+    bool allow_anonymous;
+    // Judges a CONNECT, or a step of enhanced authentication. `*verdict` starts as a refusal.
+    void (*authenticate)(void *context,
+                         const struct rungmq_broker_login *login,
+                         struct rungmq_broker_verdict *verdict);
+    // Whether a client may do something with a topic, or with a filter if it subscribes. A Will
+    // is judged when it is published. Without this, all is allowed but publishing to `$SYS`.
+    bool (*authorize)(void *context,
+                      const struct rungmq_broker_identity *who,
+                      rungmq_broker_access access,
+                      const char *topic,
+                      size_t topic_len);
+    // Takes note of something that happened.
+    void (*on_notice)(void *context, const struct rungmq_broker_notice *notice);
+    // Takes the messages of rungmq_broker_subscribe, during a poll. It may call anything on the
+    // broker but a poll, rungmq_broker_next_message or rungmq_broker_destroy. Without it, they wait
+    // for rungmq_broker_next_message.
+    void (*on_message)(void *context,
+                       struct rungmq_broker *broker,
+                       const struct rungmq_message *message);
+    // Passed to each of the four.
+    void *context;
+} rungmq_broker_config;
+
+// Accepts byte streams, and carries them under numbers of its own choice.
+//
+// No function may wait, or call the broker. Each link is one `accept`, then reads and writes as in
+// a rungmq_transport, then one `close`; only then may its number be used again. Up to `clients` +
+// `spare_links` + 1 links are open at once. Only `peer_name` may be null.
+typedef struct rungmq_listener {
+    // Set by rungmq_listener_init.
+    uint32_t size;
+    // Whether only this machine can reach it. The default is false.
+    bool is_loopback;
+    // Passed to each function. It must stay valid for as long as the broker is used.
+    void *context;
+    // Returns the number of a link that a peer has opened, or -1 if there is no new one.
+    int32_t (*accept)(void *context);
+    // Writes who is at the other end, such as an address, and returns the length of that text. It
+    // needs no NUL. A name that is longer than `capacity`, or is not UTF-8, counts as none.
+    size_t (*peer_name)(void *context, uint32_t link, char *name, size_t capacity);
+    // Moves waiting bytes into `buffer`, and returns how many: 0 if none are waiting, and
+    // RUNGMQ_LINK_ERROR_CLOSED at the end of the stream.
+    ptrdiff_t (*read)(void *context, uint32_t link, uint8_t *buffer, size_t capacity);
+    // Takes as many bytes as it can right now, and returns how many, which may be 0.
+    ptrdiff_t (*write)(void *context, uint32_t link, const uint8_t *bytes, size_t len);
+    // Lets go of a link at once. What has been written should still leave.
+    void (*close)(void *context, uint32_t link);
+} rungmq_listener;
+
+// A client's session, as an operator sees it.
+typedef struct rungmq_broker_session {
+    // Its owner. The texts are valid until the next call on the broker.
+    struct rungmq_broker_identity who;
+    // Its connection, if it `is_connected`.
+    struct rungmq_broker_link link;
+    // The messages in its queue.
+    uint32_t messages;
+    // Their bytes.
+    uint32_t bytes;
+    // Whether its client is there.
+    bool is_connected;
+    // Whether it loses QoS 0, and slows publishers.
+    bool is_crowded;
+    // Whether messages for it are refused.
+    bool is_full;
+} rungmq_broker_session;
+
+// What has happened since the broker was made.
+typedef struct rungmq_broker_counters {
+    // Bytes of whole packets from clients.
+    uint64_t bytes_received;
+    // Bytes for clients.
+    uint64_t bytes_sent;
+    // Packets from clients.
+    uint64_t packets_received;
+    // Packets for clients.
+    uint64_t packets_sent;
+    // PUBLISH packets from clients, refused and repeated ones included.
+    uint64_t publishes_received;
+    // PUBLISH packets for clients.
+    uint64_t publishes_sent;
+    // QoS 2 PUBLISH packets that were admitted, repeated ones included.
+    uint64_t qos2_received;
+    // Those of them that were repeated.
+    uint64_t qos2_repeated;
+    // QoS 2 messages that were refused at a limit.
+    uint64_t qos2_refused;
+    // Messages and subscriptions that were refused at a limit, and messages not retained.
+    uint64_t refused;
+    // Messages and subscriptions that were not authorized.
+    uint64_t denied;
+    // Copies that a receiver lost: QoS 0 or a Will without room, one too large for it, or its
+    // oldest where that is asked for.
+    uint64_t dropped;
+    // Copies that expired in a queue.
+    uint64_t expired_messages;
+    // Times that a publisher had to wait for a slow receiver.
+    uint64_t slowed;
+    // Clients that were accepted.
+    uint64_t connects;
+    // Clients that authentication refused.
+    uint64_t failed_logins;
+    // Connections that were refused or ended at a limit, or for a bad packet.
+    uint64_t closed_for_cause;
+    // Sessions that expired.
+    uint64_t expired_sessions;
+} rungmq_broker_counters;
+
+// What a broker holds now, and its counters.
+typedef struct rungmq_broker_state {
+    // Clients that are connected.
+    uint32_t clients;
+    // The most that have been at once.
+    uint32_t most_clients;
+    // Sessions of clients, connected or not.
+    uint32_t sessions;
+    // Sessions whose queues are full.
+    uint32_t full_sessions;
+    // Subscriptions.
+    uint32_t subscriptions;
+    // Retained messages.
+    uint32_t retained;
+    // Stored messages: on their way, retained, and Wills.
+    uint32_t messages;
+    // Their bytes.
+    uint32_t message_bytes;
+    // Deliveries that wait to be sent.
+    uint32_t waiting;
+    // Deliveries that await an acknowledgement.
+    uint32_t in_flight;
+    // QoS 2 messages from clients that await their PUBREL.
+    uint32_t awaiting_pubrel;
+    // The rungmq_broker_error for which something was last refused or a copy lost, or RUNGMQ_OK.
+    rungmq_result last_refusal;
+    // What has happened so far.
+    struct rungmq_broker_counters counters;
+} rungmq_broker_state;
 
 // How much the blocks of a PLC can hold.
 typedef struct rungmq_plc_limits {
@@ -2417,6 +2966,142 @@ rungmq_result rungmq_bridge_publish(struct rungmq_bridge *bridge,
                                     const void *payload,
                                     size_t payload_len,
                                     uint32_t flags);
+
+// Fills a configuration with the defaults. `size` is `sizeof *config`.
+rungmq_result rungmq_broker_config_init(struct rungmq_broker_config *config, size_t size);
+
+// Fills limits with the defaults, which serve eight clients. `size` is `sizeof *limits`.
+rungmq_result rungmq_broker_limits_init(struct rungmq_broker_limits *limits, size_t size);
+
+// The bytes that a broker with these limits needs; null stands for the defaults. It is 0 if
+// `limits` was not initialised, or one is out of its range. RUNGMQ_BROKER_SIZE gives a bound when
+// compiling.
+size_t rungmq_broker_size(const struct rungmq_broker_limits *limits);
+
+// Makes a broker in `memory`, which may start at any address and belongs to the broker for as long
+// as that is used. The configuration and the listener are copied.
+//
+// If `memory` is too small, `*needed_bytes` is set to a size that would do; it may be null.
+rungmq_result rungmq_broker_init(struct rungmq_broker **broker,
+                                 void *memory,
+                                 size_t memory_size,
+                                 const struct rungmq_broker_config *config,
+                                 const struct rungmq_listener *listener,
+                                 size_t *needed_bytes);
+
+// Tells each client that the broker is going, closes every link, and gives the memory back to the
+// caller. No Will is published, and the sessions and retained messages are gone.
+rungmq_result rungmq_broker_destroy(struct rungmq_broker *broker);
+
+// Accepts, reads, routes, writes and judges timers, a bounded share of each and without waiting,
+// and passes messages to `on_message`. `now_ms` is any steady count of milliseconds; it may wrap.
+//
+// Returns for how many milliseconds the broker can be left alone, unless its listener has
+// something to do or the program calls it; 0 if more work is waiting; or a negative error.
+int32_t rungmq_broker_poll(struct rungmq_broker *broker, uint32_t now_ms);
+
+// For a program without `on_message`: takes the next message of rungmq_broker_subscribe. Its bytes
+// stay valid until the next such call or poll.
+//
+// Returns 1 with a message, 0 if there is none for now, or a negative error. Messages that are
+// never taken fill the program's session, and then slow and refuse their publishers.
+int32_t rungmq_broker_next_message(struct rungmq_broker *broker, struct rungmq_message *message);
+
+// Publishes a message from the program, which goes out at the next poll. `flags` is the QoS, and
+// perhaps RUNGMQ_RETAIN. At QoS 1 or 2, every receiver gets it, or it is refused and none does.
+rungmq_result rungmq_broker_publish(struct rungmq_broker *broker,
+                                    const char *topic,
+                                    const void *payload,
+                                    size_t payload_len,
+                                    uint32_t flags);
+
+// Like rungmq_broker_publish, with properties for the receivers that speak 5.0.
+rungmq_result rungmq_broker_publish_with(struct rungmq_broker *broker,
+                                         const char *topic,
+                                         const void *payload,
+                                         size_t payload_len,
+                                         uint32_t flags,
+                                         const struct rungmq_bytes *properties);
+
+// Subscribes the program itself, or changes its subscription. `flags` is as for
+// rungmq_client_subscribe. Without RUNGMQ_NO_LOCAL, the program gets its own messages too.
+rungmq_result rungmq_broker_subscribe(struct rungmq_broker *broker,
+                                      const char *filter,
+                                      uint32_t flags);
+
+// Ends a subscription of the program.
+rungmq_result rungmq_broker_unsubscribe(struct rungmq_broker *broker, const char *filter);
+
+// Gives the verdict that `authenticate` put off. If the connection has gone meanwhile, the result
+// is RUNGMQ_BROKER_ERROR_NOT_FOUND.
+rungmq_result rungmq_broker_answer(struct rungmq_broker *broker,
+                                   const struct rungmq_broker_link *link,
+                                   const struct rungmq_broker_verdict *verdict);
+
+// Ends a connection, and publishes its Will. A 5.0 client is told `reason_code`, which is 0x80 or
+// more, such as 0x98, Administrative action.
+rungmq_result rungmq_broker_disconnect(struct rungmq_broker *broker,
+                                       const struct rungmq_broker_link *link,
+                                       uint8_t reason_code);
+
+// Ends a client's session with all that it holds, and any connection to it.
+rungmq_result rungmq_broker_end_session(struct rungmq_broker *broker, const char *client_id);
+
+// Copies out one of the sessions, which count from 0. Past the last, the result is
+// RUNGMQ_BROKER_ERROR_NOT_FOUND. `size` is `sizeof *session`.
+rungmq_result rungmq_broker_session_at(const struct rungmq_broker *broker,
+                                       size_t index,
+                                       struct rungmq_broker_session *session,
+                                       size_t size);
+
+// Copies out what the broker holds, and its counters. `size` is `sizeof *state`.
+rungmq_result rungmq_broker_status(const struct rungmq_broker *broker,
+                                   struct rungmq_broker_state *state,
+                                   size_t size);
+
+// Whether a login has just this user name and password, and no Authentication Method. Its time
+// does not depend on where a password differs. It is false for a bad pointer.
+bool rungmq_broker_login_is(const struct rungmq_broker_login *login,
+                            const char *user,
+                            const char *password);
+
+// What a rungmq_broker_ending means.
+const char *rungmq_broker_ending_text(uint8_t ending);
+
+// What the result of a broker's function means, in a sentence. That is a rungmq_broker_error,
+// or a rungmq_error for a bad pointer, size, flag or handle, or for a nested call.
+const char *rungmq_broker_result_text(rungmq_result result);
+
+// Clears a listener, for the caller to fill in. `size` is `sizeof *listener`.
+rungmq_result rungmq_listener_init(struct rungmq_listener *listener, size_t size);
+
+// Starts to listen, and fills `*listener` for a broker with these limits; null stands for the
+// defaults. It allocates, so call it before the scan begins.
+//
+// `address` is one of this machine's, "0.0.0.0" for all of IPv4, or "::" for IPv6 too. Null is
+// "127.0.0.1", which only this machine can reach. Port 0 takes any free one. If it fails, the
+// reason is written into `text`, cut to `capacity` with its NUL; `text` may be null.
+rungmq_result rungmq_tcp_listener_new(struct rungmq_tcp_listener **tcp,
+                                      struct rungmq_listener *listener,
+                                      const char *address,
+                                      uint16_t port,
+                                      const struct rungmq_broker_limits *limits,
+                                      char *text,
+                                      size_t capacity);
+
+// The port that it listens on. It is 0 for a bad pointer.
+uint16_t rungmq_tcp_listener_port(const struct rungmq_tcp_listener *tcp);
+
+// For a program that may sleep: blocks until a caller or a link has something to do, or for
+// `timeout_ms`, which is usually what the last poll returned.
+rungmq_result rungmq_tcp_listener_wait(struct rungmq_tcp_listener *tcp, uint32_t timeout_ms);
+
+// The `errno` with which the system refuses to accept, such as EMFILE, for as long as it does;
+// otherwise 0. Callers wait meanwhile, and open links go on.
+int32_t rungmq_tcp_listener_errno(const struct rungmq_tcp_listener *tcp);
+
+// Closes and frees a listener that no broker uses any more; null is ignored.
+void rungmq_tcp_listener_free(struct rungmq_tcp_listener *tcp);
 
 // Makes the blocks of a PLC in `memory`, which must stay in place for as long as they are used.
 // RUNGMQ_PLC_SIZE is enough for it. `needed_bytes` may be null, and is as for rungmq_client_init.

@@ -9,6 +9,9 @@
 mod app;
 mod arguments;
 mod bridge;
+// An AVR has too little RAM for one.
+#[cfg(not(target_arch = "avr"))]
+mod broker;
 mod client;
 mod config;
 mod connection;

@@ -96,7 +96,7 @@ impl Functions {
 }
 
 #[inline]
-fn count(result: isize) -> Result<usize, LinkError> {
+pub fn count(result: isize) -> Result<usize, LinkError> {
     usize::try_from(result).map_err(|_| link_error(result))
 }
 

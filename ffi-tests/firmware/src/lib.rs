@@ -9,9 +9,10 @@ use core::mem::MaybeUninit;
 
 use embedded_io::{ErrorKind, ErrorType, Read, ReadReady, Write, WriteReady};
 use rungmq::app::{Bindings, Device, Format, Json, Value, respond};
-use rungmq::link::Transport;
+use rungmq::broker::Broker;
 use rungmq::link::embedded_io::{Fixed, Fresh};
 use rungmq::link::memory::Wire;
+use rungmq::link::{Listener, Transport};
 use rungmq::protocol::{self, Codec, Packet, PropertyWriter, V5, V311};
 use rungmq::{Client, Handle, Properties, Property, QoS};
 
@@ -36,6 +37,7 @@ pub extern "C" fn firmware_main() {
     client(Wire::new(unknown(), unknown()).ends().0);
     device(Fixed::new(Uart));
     values();
+    broker();
 }
 
 /// A value about which the compiler knows nothing.
@@ -85,6 +87,28 @@ fn device(transport: impl Transport) {
             black_box(&respond(handle, unknown(), unknown()));
         }));
     }
+}
+
+fn broker() {
+    let listener: &mut dyn Listener = unknown();
+    let Ok(mut broker) = Broker::new(unknown(), unknown(), unknown(), listener) else { return };
+    while unknown() {
+        black_box(broker.poll(unknown(), unknown()));
+        let mut host = broker.host(unknown());
+        black_box(&host.publish(unknown()));
+        black_box(&host.subscribe(unknown::<&str>(), unknown::<QoS>()));
+        black_box(&host.unsubscribe(unknown::<&str>()));
+        black_box(&host.next_message(unknown()));
+        black_box(&host.answer(unknown(), unknown()));
+        black_box(&host.disconnect(unknown(), unknown()));
+        black_box(&host.end_session(unknown::<&str>()));
+        for session in host.sessions() {
+            black_box(session);
+        }
+        broker.flush(unknown());
+        black_box(broker.status());
+    }
+    black_box(broker.shut_down(unknown()));
 }
 
 fn values() {

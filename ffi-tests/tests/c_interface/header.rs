@@ -53,7 +53,7 @@ fn the_archive_exports_just_the_functions_of_the_header() {
 
 #[test]
 fn the_tests_without_a_broker_name_every_function() {
-    let tests = ["arguments", "handle", "values", "scripted", "app", "bridge"]
+    let tests = ["arguments", "handle", "values", "scripted", "app", "bridge", "broker"]
         .map(|name| fs::read_to_string(root().join(format!("ffi-tests/c/{name}.c"))).unwrap())
         .concat();
     let words: BTreeSet<&str> = tests.split(|c: char| !c.is_alphanumeric() && c != '_').collect();

@@ -34,6 +34,11 @@ fn a_bridge_checks_its_arguments_and_joins_two_scripted_peers() {
 }
 
 #[test]
+fn our_own_broker_checks_its_arguments_and_obeys_its_hooks() {
+    passes("broker");
+}
+
+#[test]
 fn a_client_follows_a_scripted_peer() {
     passes("scripted");
 }

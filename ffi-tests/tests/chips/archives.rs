@@ -14,6 +14,11 @@ fn each_exports_just_the_functions_of_the_header_that_need_no_operating_system()
     let mut expected = declared();
     expected.retain(|name| !name.starts_with("rungmq_tcp") && !name.starts_with("rungmq_tls"));
     for chip in ALL {
+        let mut expected = expected.clone();
+        // An AVR has too little RAM for a broker.
+        if let Board::Mega = chip.board {
+            expected.retain(|it| !it.starts_with("rungmq_broker") && it != "rungmq_listener_init");
+        }
         assert_eq!(Symbols::of(chip.archive()).exported, expected, "{}", chip.name);
     }
 }

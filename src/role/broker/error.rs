@@ -53,6 +53,8 @@ pub enum Error {
     InvalidLimits = -221,
     /// The block of memory is smaller than the limits need.
     MemoryTooSmall = -222,
+    /// Anyone who can reach the listener would be let in; set a way to authenticate, or allow anonymous clients.
+    OpenToAnyone = -223,
 }
 
 impl Error {

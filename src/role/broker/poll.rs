@@ -73,6 +73,11 @@ impl<'m, L: Listener> Broker<'m, L> {
         self.station.poll(now, &mut self.listener, hooks)
     }
 
+    /// Sends what the program has published since the last poll, without reading.
+    pub fn flush(&mut self, hooks: &mut dyn Hooks) {
+        self.station.serve_ready(&mut self.listener, hooks);
+    }
+
     /// The calls of the program itself. What they send goes out at the next poll.
     pub fn host<'h>(&'h mut self, hooks: &'h mut dyn Hooks) -> Host<'h, Carved<'m>> {
         self.station.hub.host(hooks)
