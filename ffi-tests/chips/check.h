@@ -15,7 +15,11 @@
 void check_equal(int32_t actual, int32_t expected, const char *file, int line);
 void print_number(const char *label, int32_t number);
 
-// Each firmware has its own: behaviours.c, app.c or cost.c.
+// The most bytes that the stack has held since it was painted.
+void paint_stack(void);
+int32_t peak_stack(void);
+
+// Each firmware has its own, such as behaviours.c, app.c or cost.c.
 void check_behaviours(void);
 
 #endif

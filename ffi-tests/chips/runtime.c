@@ -31,14 +31,14 @@ void check_equal(int32_t actual, int32_t expected, const char *file, int line) {
     stop(false);
 }
 
-static void paint_stack(void) {
+void paint_stack(void) {
     // The margin spares this function's own frame.
     uintptr_t end = (uintptr_t)__builtin_frame_address(0) - 64;
     for (volatile uint8_t *byte = stack_bottom; (uintptr_t)byte < end; byte++)
         *byte = PAINT;
 }
 
-static int32_t peak_stack(void) {
+int32_t peak_stack(void) {
     const volatile uint8_t *byte = stack_bottom;
     while (*byte == PAINT)
         byte++;

@@ -1,4 +1,5 @@
-//! The client, and the device with its bindings and poller, work on every chip.
+//! The client, and the device with its bindings and poller, work on every chip. The broker
+//! works on every one that has the RAM.
 
 use crate::chip::*;
 use crate::firmware::{Part, check};
@@ -8,6 +9,9 @@ fn pass_on(chips: &[&'static Chip]) {
         println!("{}", chip.name);
         check(chip, Part::Client);
         check(chip, Part::App);
+        if !matches!(chip.board, Board::Mega) {
+            check(chip, Part::Broker);
+        }
     }
 }
 

@@ -12,26 +12,33 @@ use crate::modem;
 use crate::program::{compiler, root, run};
 use crate::support::mosquitto::Mosquitto;
 
-/// The two sets of behaviours. Together they would not fit the RAM of an AVR.
+/// The sets of behaviours. The first two together would not fit the RAM of an AVR.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Part {
     Client,
     App,
+    Broker,
 }
 
-/// Checks a part's behaviours against mosquitto, and gives the peak stack in bytes. Each part runs
+/// Checks a part's behaviours, and gives the peak stack in bytes. Each part runs
 /// once on each chip, however many tests ask.
 pub fn check(chip: &'static Chip, part: Part) -> u32 {
     type Runs = BTreeMap<(&'static str, Part), Arc<OnceLock<u32>>>;
     static RUNS: Mutex<Runs> = Mutex::new(BTreeMap::new());
     let peak = RUNS.lock().unwrap().entry((chip.folder, part)).or_default().clone();
     *peak.get_or_init(|| {
-        let sources = match part {
-            Part::Client => "behaviours.c rig.c modem.c",
-            Part::App => "app.c plant.c modem.c",
+        let (sources, label) = match part {
+            Part::Client => ("behaviours.c rig.c modem.c", "peak stack: "),
+            Part::App => ("app.c plant.c modem.c", "peak stack: "),
+            Part::Broker => ("broker.c -Wl,--defsym=ram_bytes=128K", "stack of the broker: "),
         };
-        let printed = Firmware::link(chip, sources).run(&[]);
-        printed.split_once("peak stack: ").expect(&printed).1.trim_end().parse().unwrap()
+        // The broker's clients are on the same chip, and an nRF51 has too little RAM for them all.
+        let options: &[&str] = match (part, chip.board) {
+            (Part::Broker, Board::Microbit) => &["-global", "nrf51-soc.sram-size=131072"],
+            _ => &[],
+        };
+        let printed = Firmware::link(chip, sources).run(options);
+        printed.lines().find_map(|line| line.strip_prefix(label)).expect(&printed).parse().unwrap()
     })
 }
 

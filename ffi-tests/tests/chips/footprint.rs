@@ -30,6 +30,17 @@ static LIMITS: [(&Chip, [u32; 6]); 5] = [
     (&ATMEGA2560, [47_800, 59_700, 1_600, 600, 1_024, 2_048]),
 ];
 
+const BROKER_HEADINGS: [&str; 5] = ["Flash", "Block", "Statics", "Stack", "RAM in all"];
+
+/// The same for a broker with the default limits.
+#[rustfmt::skip]
+static BROKER_LIMITS: [(&Chip, [u32; 5]); 4] = [
+    (&M0,      [99_000, 29_300, 0, 2_700, 32_000]),
+    (&M4,      [99_000, 29_300, 0, 2_700, 32_000]),
+    (&RV32IMC, [99_000, 29_300, 0, 2_700, 32_000]),
+    (&ESP32,   [99_000, 29_300, 0, 2_700, 32_000]),
+];
+
 /// Buffers and a queue of 256 bytes each, 64 bytes each of filters and login, 4 slots and 2 filters.
 const SMALL_CLIENT: &str = "RUNGMQ_CLIENT_SIZE(3 * 256 + 2 * 64, 4, 2, 0, 4, 0)";
 
@@ -86,20 +97,45 @@ fn measure(chip: &'static Chip) -> [u32; 6] {
     ]
 }
 
-#[test]
-fn each_chip_keeps_within_its_limits() {
-    let measured = LIMITS.map(|(chip, limits)| (chip.name, measure(chip), limits));
-    print_table("Bytes", HEADINGS, measured.map(|(name, bytes, _)| (name, bytes.map(figure))));
+fn measure_a_broker(chip: &'static Chip) -> [u32; 5] {
+    let [with, without] = ["-DWITH", "-DWITHOUT"].map(|choice| {
+        let mut gcc = chip.gcc();
+        gcc.args(["-ffunction-sections", "-nostartfiles", "-Wl,--gc-sections,--entry=main"]);
+        sections(gcc.args([choice, "broker_size.c"]).arg(chip.archive()).args(chip.libraries()))
+    });
+    let [code, data, zeroed] = [0, 1, 2].map(|section| with[section] - without[section]);
+    let (block, stack) = (memory(chip, "RUNGMQ_DEFAULT_BROKER_SIZE"), check(chip, Part::Broker));
+    [code + data, block, data + zeroed, stack, block + data + zeroed + stack]
+}
+
+fn assert_within<const N: usize>(
+    (title, headings): (&str, [&str; N]),
+    limits: &[(&'static Chip, [u32; N])],
+    measure: fn(&'static Chip) -> [u32; N],
+) {
+    let measured: Vec<_> =
+        limits.iter().map(|&(chip, limits)| (chip.name, measure(chip), limits)).collect();
+    print_table(title, headings, measured.iter().map(|&(name, it, _)| (name, it.map(figure))));
 
     let mut excesses = Vec::new();
     for (name, bytes, limits) in measured {
-        for ((heading, bytes), limit) in HEADINGS.iter().zip(bytes).zip(limits) {
+        for ((heading, bytes), limit) in headings.iter().zip(bytes).zip(limits) {
             if bytes > limit {
                 excesses.push(format!("{name}: {heading} is {bytes} bytes, over {limit}"));
             }
         }
     }
     assert!(excesses.is_empty(), "{excesses:#?}");
+}
+
+#[test]
+fn each_chip_keeps_within_its_limits() {
+    assert_within(("Bytes", HEADINGS), &LIMITS, measure);
+}
+
+#[test]
+fn a_broker_serves_eight_clients_in_32_kilobytes() {
+    assert_within(("Broker, bytes", BROKER_HEADINGS), &BROKER_LIMITS, measure_a_broker);
 }
 
 #[test]
