@@ -24,8 +24,8 @@ PYTHON_SOURCES = $(sort $(wildcard bench/*.py) $(call scripts_in,python3))
 help: ## List the tasks
 	@awk -F ':.*## ' '/^[a-z%-]+:.*## / { printf "  make %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
-demo: build/examples/scan_loop ## Show a C program exchanging messages through a local mosquitto
-	@scripts/with-mosquitto $<
+demo: build/examples/broker build/examples/scan_loop ## Show a C client exchanging messages through a C broker
+	@scripts/with-broker $^
 
 # The compiler needs none of the other tools, so it works while they are installed.
 test: ## Run every lint and test, first installing the tools that are missing
@@ -89,7 +89,7 @@ build/examples/%: examples/%.c library
 	@mkdir -p $(@D)
 	$(CC) -std=c99 $(WARNINGS) $(CFLAGS) -Iinclude $< $(LIBRARY) -o $@
 
-size: tools ## Measure the client's flash, RAM and stack on each kind of chip, and an Arduino sketch's
+size: tools ## Measure the client's and the broker's flash, RAM and stack on each kind of chip, and an Arduino sketch's
 	@bench/on-chip footprint
 	@$(MAKE) --no-print-directory arduino-size
 

@@ -1,4 +1,4 @@
-//! The C examples and `make demo`, against mosquitto.
+//! The C examples, against mosquitto and its clients, and `make demo`.
 
 use std::net::TcpStream;
 
@@ -53,11 +53,26 @@ fn the_demo_shows_messages_going_both_ways() {
     let output = run(command("make").arg("demo"));
     assert!(output.contains("published tank/level 70\n"), "{output}");
     assert!(output.contains("received  tank/level 70\n"), "{output}");
+    assert!(output.contains("broker: tank/alarm 1\n"), "{output}");
 }
 
 #[test]
 fn the_broker_of_the_demo_stops_even_if_its_program_fails() {
-    let failure = attempt(command("scripts/with-mosquitto").arg("false")).unwrap_err();
-    let address = failure.split_once("mosquitto listens on ").unwrap().1.trim_end();
+    let broker = Program::new(Build::Plain, "c99", &["examples/broker.c"]);
+    let failure = attempt(command("scripts/with-broker").arg(broker.path()).arg("false"));
+    let failure = failure.unwrap_err();
+    let address = failure.split_once("listening on ").unwrap().1.trim_end();
     assert!(TcpStream::connect(address).is_err(), "{address} is still open");
+}
+
+#[test]
+fn the_broker_example_serves_mosquittos_clients() {
+    let clients = "mosquitto_pub -h $0 -p $1 -V 311 -i sensor -q 2 -t tank/level -m 80 && \
+                   mosquitto_sub -h $0 -p $1 -V 5 -t tank/alarm -v -C 1 -W 60";
+    for program in example("broker") {
+        let output =
+            run(command("scripts/with-broker").arg(program.path()).args(["sh", "-c", clients]));
+        assert!(output.lines().any(|line| line == "tank/alarm 1"), "{output}");
+        assert!(output.contains("\"sensor\": Connected with MQTT 3.1.1."), "{output}");
+    }
 }

@@ -150,10 +150,14 @@ impl Program {
         Build::BOTH.map(|build| Self::new(build, "c99", &objects(build)))
     }
 
+    pub fn path(&self) -> PathBuf {
+        self.0.path().join("program")
+    }
+
     /// Runs it for two minutes at most.
     pub fn command(&self) -> Command {
         let mut command = Command::new("timeout");
-        command.arg("120").arg(self.0.path().join("program")).current_dir(self.0.path());
+        command.arg("120").arg(self.path()).current_dir(self.0.path());
         command
     }
 }
