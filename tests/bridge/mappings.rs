@@ -38,6 +38,18 @@ fn a_topic_that_no_mapping_takes_is_acknowledged_and_reported() {
 }
 
 #[test]
+fn a_subtree_takes_its_root_and_not_a_longer_name() {
+    let mut rig = Setup::of(&[plain("up/#", Out), plain("+/b/#", In)]).connected();
+    for topic in ["up", "up/", "upper/a", "a/b/c", "a/bc"] {
+        rig.local().say(topic, "1", AtLeastOnce);
+        rig.upstream().say(topic, "1", AtLeastOnce);
+    }
+    rig.settle();
+    assert_eq!(topics(rig.upstream()), ["up", "up/"]);
+    assert_eq!(topics(rig.local()), ["a/b/c"]);
+}
+
+#[test]
 fn a_message_capped_to_qos_0_is_acknowledged_once_the_link_has_taken_it() {
     let mut rig = Setup::of(&[plain("#", Out).up_to(AtMostOnce)]).connected();
     rig.upstream().write_room = 0;

@@ -17,7 +17,7 @@ enum Weather {
     CutLinks,
     /// Crashes of the bridge too.
     LostSessions,
-    /// A broker ignores messages, so that later ones can overtake them.
+    /// A broker ignores messages or answers too late, so that later ones can overtake them.
     Swallowing,
 }
 
@@ -140,7 +140,7 @@ fn run(seed: u64) -> BridgeStatus {
             8..=10 => disturb(rig.local(), weather, random),
             11..=13 => disturb(rig.upstream(), weather, random),
             14 if is_harsh && random.u8(..4) == 0 => rig = rig.restart(&setup),
-            15 if is_harsh => rig.sleep(30_000),
+            15 if weather == Weather::Swallowing => rig.sleep(30_000),
             _ => rig.sleep(random.u64(..400)),
         }
         for _ in 0..random.u8(..6) {
@@ -162,12 +162,13 @@ fn run(seed: u64) -> BridgeStatus {
     rig.status()
 }
 
-/// `BRIDGE_SEEDS` asks for more runs than the usual 200.
+/// `BRIDGE_SEEDS=200..5000` asks for other runs than the usual ones.
 #[test]
 fn nothing_is_lost_or_reordered_whatever_goes_wrong() {
-    let seeds = std::env::var("BRIDGE_SEEDS").map_or(200, |count| count.parse().unwrap());
+    let seeds = std::env::var("BRIDGE_SEEDS").unwrap_or("0..200".into());
+    let (first, end) = seeds.split_once("..").expect("a range");
     let (mut resent, mut declined) = (0, 0);
-    for seed in 0..seeds {
+    for seed in first.parse().unwrap()..end.parse().unwrap() {
         let status =
             std::panic::catch_unwind(|| run(seed)).unwrap_or_else(|_| panic!("seed {seed}"));
         (resent, declined) = (resent + status.outbound.resent, declined + status.inbound.declined);

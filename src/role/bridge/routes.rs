@@ -15,6 +15,20 @@ pub struct End<'m> {
     subscription: Option<SubscriptionId>,
     /// The filter matches something that the bridge publishes on this side.
     pub hears_itself: bool,
+    /// The filter is a topic and `/#`, as most are.
+    is_subtree: bool,
+}
+
+impl End<'_> {
+    #[inline]
+    fn matches(&self, topic: TopicName<'_>) -> bool {
+        match self.filter.as_bytes() {
+            [root @ .., _, _] if self.is_subtree => {
+                matches!(topic.as_bytes().strip_prefix(root), Some([] | [b'/', ..]))
+            }
+            _ => self.filter.matches(topic),
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -49,8 +63,7 @@ impl<'m> Route<'m> {
         let escapes = self.starts_open
             && self.end(from.other()).prefix.is_empty()
             && matches!(rest, [] | [b'$', ..]);
-        (self.direction.leaves(from) && !escapes && self.end(from).filter.matches(topic))
-            .then_some(rest)
+        (self.direction.leaves(from) && !escapes && self.end(from).matches(topic)).then_some(rest)
     }
 
     fn subscribe(&self, side: Side, handle: &mut Handle<'_>) -> Result<SubscriptionId, Error> {
@@ -211,5 +224,6 @@ fn store_end<'m>(prefix: &str, filter: &str, room: &mut &'m mut [u8]) -> Result<
         prefix: bytes.get(..prefix.len()).unwrap_or_default(),
         subscription: None,
         hears_itself: false,
+        is_subtree: bytes.ends_with(b"/#") && !bytes.contains(&b'+'),
     })
 }

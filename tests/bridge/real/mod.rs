@@ -6,6 +6,7 @@ mod clients;
 mod mosquitto;
 mod nats;
 
+use std::collections::HashSet;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
@@ -115,4 +116,15 @@ fn office(port: u16) -> clients::Peer {
     let mut office = plan.with(|plan| plan.config.clean_start = false).connected();
     office.subscribe("up/a", AtLeastOnce);
     office
+}
+
+/// Waits for this many different payloads, and gives the first copy of each. QoS 1 allows repeats.
+fn first_copies(peer: &mut clients::Peer, count: usize) -> Vec<String> {
+    let distinct = |seen: &clients::Seen| {
+        let (mut texts, mut known) = (seen.payloads(), HashSet::new());
+        texts.retain(|text| known.insert(*text));
+        texts.into_iter().map(String::from).collect::<Vec<_>>()
+    };
+    peer.until(|seen| seen.messages.len() >= count && distinct(seen).len() >= count);
+    distinct(&peer.seen)
 }

@@ -1,7 +1,7 @@
 //! A real mosquitto on each side.
 
 use super::clients::{self, broker, options};
-use super::{Running, client, office};
+use super::{Running, client, first_copies, office};
 use crate::rig::*;
 use crate::support::mosquitto::Mosquitto;
 
@@ -62,8 +62,8 @@ fn messages_queued_in_an_outage_survive_a_restart_and_an_uplink_without_a_sessio
     let bridge = Running::start(setup);
     bridge.until(|status| status.outbound.held > 0);
     upstream.restart();
-    assert_eq!(office.receive(500).payloads(), numbers(0..500));
-    assert!(!bridge.until(|status| status.outbound.forwarded == 500).upstream.session_present);
+    assert_eq!(first_copies(&mut office, 500), numbers(0..500));
+    assert!(!bridge.until(|status| status.outbound.forwarded >= 500).upstream.session_present);
 }
 
 #[test]
@@ -80,11 +80,7 @@ fn a_3_1_1_source_that_sends_all_at_once_loses_nothing() {
     let bridge = Running::start(setup);
     bridge.until(|status| status.outbound.declined > 0);
     upstream.restart();
-    office.until(|seen| seen.payloads().contains(&"99"));
-    let mut arrived = office.seen.payloads();
-    let mut seen = std::collections::HashSet::new();
-    arrived.retain(|number| seen.insert(*number));
-    assert_eq!(arrived, numbers(0..100));
+    assert_eq!(first_copies(&mut office, 100), numbers(0..100));
 }
 
 #[test]

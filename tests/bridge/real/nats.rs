@@ -1,15 +1,15 @@
 //! A real NATS JetStream cluster of three nodes upstream.
 
-use std::collections::HashSet;
 use std::fs::{self, File};
 use std::process::{Child, Command};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use rustix::process::{Pid, Signal, kill_process};
 use tempfile::TempDir;
 
 use super::clients::broker;
-use super::{PATIENCE, Running, client, office};
+use super::{PATIENCE, Running, client, first_copies, office};
 use crate::rig::*;
 use crate::support::mosquitto::program;
 use crate::support::port::ReservedPort;
@@ -64,7 +64,6 @@ fn wait_for_a_leader(nodes: &[Node]) {
 
 #[test]
 fn no_acknowledged_message_is_lost_when_the_cluster_node_in_use_is_killed() {
-    const COUNT: usize = 600;
     let reserved = [(); 6].map(|()| ReservedPort::new());
     let ports = reserved.each_ref().map(ReservedPort::number);
     let (mqtt, routes) = ports.split_at(3);
@@ -80,14 +79,20 @@ fn no_acknowledged_message_is_lost_when_the_cluster_node_in_use_is_killed() {
     let mut office = office(mqtt[(in_use + 2) % 3]);
 
     let mut sensor = client(local.port(), "sensor");
-    for number in 0..COUNT {
-        sensor.say("up/a", &number.to_string());
-        if number == COUNT / 2 {
-            bridge.until(|status| status.outbound.forwarded > 0);
-            drop(nodes.remove(in_use));
-        }
-    }
-    let status = bridge.until(|status| status.outbound.forwarded >= COUNT as u32);
-    assert_ne!(usize::from(status.upstream.broker), in_use);
-    office.until(|seen| seen.payloads().into_iter().collect::<HashSet<_>>().len() == COUNT);
+    let mut say = |range| numbers(range).iter().for_each(|number| sensor.say("up/a", number));
+    say(0..100);
+    bridge.until(|status| status.outbound.forwarded >= 50);
+    // Frozen first, it dies with messages in flight that it has not answered.
+    let node = nodes.remove(in_use);
+    kill_process(Pid::from_child(&node.process), Signal::STOP).unwrap();
+    say(100..200);
+    bridge.until(|status| status.upstream.pending > 0);
+    drop(node);
+    say(200..300);
+
+    // NATS itself may reorder what it redelivers to the office.
+    let mut arrived = first_copies(&mut office, 300);
+    arrived.sort_by_key(|number| number.parse::<usize>().unwrap());
+    assert_eq!(arrived, numbers(0..300));
+    assert_ne!(usize::from(bridge.until_ready().upstream.broker), in_use);
 }
