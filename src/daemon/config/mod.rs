@@ -26,6 +26,7 @@ pub struct Which {
 }
 
 #[derive(clap::Args)]
+#[group(skip)]
 pub struct Flags {
     #[command(flatten)]
     which: Which,
