@@ -85,14 +85,19 @@ impl<'h, B: Backend> Restorer<'h, B> {
         grace: Option<u32>,
     ) -> Result<Key, Error> {
         let state = &mut *self.0;
+        if expiry > 0 && state.sessions.kept >= state.limits.kept_sessions {
+            return Err(Error::TooManySessions);
+        }
         let mut name =
             |text: Text<'_>| state.names.store(&[text.as_bytes()]).ok_or(Error::ClientMemoryFull);
         let (client_id, user) = (name(client_id)?, name(user)?);
         let id = state.sessions.add(&state.names, client_id, user).ok_or(Error::TooManySessions)?;
         state.sessions.set_kept(id, expiry > 0);
         let (session, least) = (&mut state.sessions[id], grace.unwrap_or(0));
-        (session.expiry, session.left_at) = (expiry.max(least), state.time.now);
-        (session.is_recorded, session.is_orphan) = (true, grace.is_some());
+        session.expiry = expiry.min(state.settings.longest_session_expiry).max(least);
+        (session.left_at, session.is_recorded) = (state.time.now, true);
+        // One that is not kept must also make way if its client is back before it has ended.
+        session.is_orphan = grace.is_some() || expiry == 0;
         if let Some(KeptWill { message, retain, delay, expiry }) = will {
             let message = id_of(message)?;
             state.messages.hold(message);
@@ -135,7 +140,10 @@ impl<'h, B: Backend> Restorer<'h, B> {
         if let Some(id) = id {
             state.sessions[session].queue.count_from(id);
         }
-        enqueue(state, &mut Open, delivery, None).map(Id::number).ok_or(Error::MessagesFull)
+        let added = enqueue(state, &mut Open, delivery, None).ok_or(Error::MessagesFull)?;
+        // Nobody has heard if it is crowded.
+        state.sessions[session].is_reported = false;
+        Ok(added.number())
     }
 
     /// Has a session go on giving out Packet Identifiers after this one.
