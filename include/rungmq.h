@@ -684,6 +684,8 @@ enum rungmq_broker_notice_kind
     RUNGMQ_BROKER_NOTICE_CROWDED = 3,
     // A session has expired, with all that it held.
     RUNGMQ_BROKER_NOTICE_EXPIRED = 4,
+    // `topic`: a subscription to that filter has been granted.
+    RUNGMQ_BROKER_NOTICE_SUBSCRIBED = 5,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -2064,7 +2066,7 @@ typedef struct rungmq_broker_notice {
     struct rungmq_broker_link link;
     // As much as is known of the client.
     struct rungmq_broker_identity who;
-    // The topic or filter that was refused. It does not end in NUL.
+    // The topic or filter. It does not end in NUL.
     const char *topic;
     // The bytes at `topic`.
     size_t topic_len;

@@ -6,6 +6,7 @@ use super::hooks::{rungmq_broker_identity, span};
 use crate::broker::{Ending, Event, Identity, Link};
 use crate::ffi::arguments::{RUNGMQ_OK, no_text, rungmq_result};
 use crate::ffi::text::or_unknown;
+use crate::protocol::Text;
 
 /// What a notice reports, and so which of its fields hold besides `who`.
 #[derive(Clone, Copy)]
@@ -24,6 +25,8 @@ pub enum rungmq_broker_notice_kind {
     RUNGMQ_BROKER_NOTICE_CROWDED = 3,
     /// A session has expired, with all that it held.
     RUNGMQ_BROKER_NOTICE_EXPIRED = 4,
+    /// `topic`: a subscription to that filter has been granted.
+    RUNGMQ_BROKER_NOTICE_SUBSCRIBED = 5,
 }
 
 /// Why a connection ended.
@@ -76,7 +79,7 @@ pub struct rungmq_broker_notice {
     pub link: Link,
     /// As much as is known of the client.
     pub who: rungmq_broker_identity,
-    /// The topic or filter that was refused. It does not end in NUL.
+    /// The topic or filter. It does not end in NUL.
     pub topic: *const c_char,
     /// The bytes at `topic`.
     pub topic_len: usize,
@@ -138,6 +141,10 @@ impl From<&Event<'_>> for rungmq_broker_notice {
                     (span(topic), span(full.unwrap_or_default()));
                 let notice = Self::about(RUNGMQ_BROKER_NOTICE_REFUSED, who);
                 Self { error: error as i32, topic, topic_len, full, full_len, ..notice }
+            }
+            Event::Subscribed { ref who, filter } => {
+                let (topic, topic_len) = span(Text::trusted(filter.as_bytes()));
+                Self { topic, topic_len, ..Self::about(RUNGMQ_BROKER_NOTICE_SUBSCRIBED, who) }
             }
             Event::Crowded(ref who) => Self::about(RUNGMQ_BROKER_NOTICE_CROWDED, who),
             Event::Expired(ref who) => Self::about(RUNGMQ_BROKER_NOTICE_EXPIRED, who),

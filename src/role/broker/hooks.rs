@@ -19,6 +19,11 @@ pub trait Hooks {
         false
     }
 
+    /// Whether a 5.0 SUBACK says "not authorized" of a forbidden filter, and not "unspecified error".
+    fn reveals_denials(&self) -> bool {
+        true
+    }
+
     /// Takes note of something that happened.
     fn notice(&mut self, _event: &Event<'_>) {}
 
@@ -166,6 +171,13 @@ pub enum Event<'a> {
         was_connected: bool,
         /// Why it ended.
         ending: Ending,
+    },
+    /// A client's subscription has been granted.
+    Subscribed {
+        /// Whose it is.
+        who: Identity<'a>,
+        /// Its filter, with any `$share/NAME/`.
+        filter: TopicFilter<'a>,
     },
     /// A message or a subscription has been refused, or a message has not been retained.
     Refused {

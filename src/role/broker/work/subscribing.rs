@@ -25,13 +25,20 @@ pub fn on_subscribe<B: Backend>(
     start_answer(state, connection, PacketType::SubAck, id, requests.count())?;
     for request in requests {
         let code = match subscribe(state, hooks, session, request, identifier) {
-            Ok(()) => ReasonCode(request.options.qos as u8),
+            Ok(()) => {
+                let (who, filter) = (state.owner(session), request.filter);
+                hooks.notice(&Event::Subscribed { who, filter });
+                ReasonCode(request.options.qos as u8)
+            }
             Err(error) => {
                 count_refusal(state, error);
                 let (who, topic) = (state.owner(session), Text::trusted(request.filter.as_bytes()));
                 hooks.notice(&Event::Refused { who, topic, error, full: None });
                 match error {
                     _ if !state.connections[connection].is_v5() => ReasonCode::UNSPECIFIED_ERROR,
+                    Error::NotAuthorized if !hooks.reveals_denials() => {
+                        ReasonCode::UNSPECIFIED_ERROR
+                    }
                     Error::TooDeep => ReasonCode::TOPIC_FILTER_INVALID,
                     _ => error.reason(),
                 }
