@@ -2167,11 +2167,11 @@ typedef struct rungmq_broker_counters {
     uint64_t bytes_sent;
     // Packets from clients.
     uint64_t packets_received;
-    // Packets for clients.
+    // Packets for clients, but for messages under `$SYS`.
     uint64_t packets_sent;
     // PUBLISH packets from clients, refused and repeated ones included.
     uint64_t publishes_received;
-    // PUBLISH packets for clients.
+    // PUBLISH packets for clients, but for those under `$SYS`.
     uint64_t publishes_sent;
     // QoS 2 PUBLISH packets that were admitted, repeated ones included.
     uint64_t qos2_received;

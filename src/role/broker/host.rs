@@ -2,7 +2,7 @@
 
 use super::state::State;
 use super::state::connections::Turn;
-use super::state::messages::Draft;
+use super::state::messages::{Draft, is_figure};
 use super::state::queues::Cargo;
 use super::state::sessions::Presence;
 use super::work::delivering::{expire, finish};
@@ -95,7 +95,12 @@ impl<B: Backend> Host<'_, B> {
             qos,
             retain,
         };
-        route(self.state, self.hooks, &post).map(drop).map_err(|refusal| {
+        let before = (self.state.counters.dropped, self.state.last_refusal);
+        let routed = route(self.state, self.hooks, &post);
+        if qos == QoS::AtMostOnce && is_figure(topic) {
+            (self.state.counters.dropped, self.state.last_refusal) = before;
+        }
+        routed.map(drop).map_err(|refusal| {
             report(self.state, self.hooks, &post, refusal);
             refusal.error
         })

@@ -12,11 +12,11 @@ pub struct Counters {
     pub bytes_sent: u64,
     /// Packets from clients.
     pub packets_received: u64,
-    /// Packets for clients.
+    /// Packets for clients, but for messages under `$SYS`.
     pub packets_sent: u64,
     /// PUBLISH packets from clients, refused and repeated ones included.
     pub publishes_received: u64,
-    /// PUBLISH packets for clients.
+    /// The PUBLISH packets for clients, but for those under `$SYS`.
     pub publishes_sent: u64,
     /// QoS 2 PUBLISH packets that were admitted, repeated ones included.
     pub qos2_received: u64,

@@ -10,6 +10,12 @@ use crate::tuning::hot;
 /// The deadline of what never expires.
 pub const NEVER: u64 = u64::MAX;
 
+/// Whether a topic is one of the broker's own figures.
+#[apply(hot)]
+pub fn is_figure(topic: TopicName<'_>) -> bool {
+    matches!(topic.as_bytes(), [b'$', b'S', b'Y', b'S', b'/', ..])
+}
+
 /// A message that has not been stored.
 #[derive(Clone, Copy)]
 pub struct Draft<'a> {
@@ -53,6 +59,8 @@ pub struct Stored {
     pub qos: QoS,
     /// Whether storage knows it by its key.
     pub is_recorded: bool,
+    /// Whether it is under `$SYS`. The counters leave those out, or they would count themselves.
+    pub is_figure: bool,
 }
 
 impl Stored {
@@ -187,6 +195,7 @@ impl<B: Backend> Messages<B> {
             author_len: author.len() as u16,
             qos: draft.qos,
             is_recorded: false,
+            is_figure: is_figure(draft.topic),
         })
     }
 

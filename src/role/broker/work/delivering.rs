@@ -93,8 +93,10 @@ pub fn discard<B: Backend>(
     id: Id<Delivery>,
     why: Error,
 ) {
+    if !matches!(state.queues[id].cargo, Cargo::Message(it) if state.messages.head(it).is_figure) {
+        count_dropped(state, why);
+    }
     finish(state, hooks, id);
-    count_dropped(state, why);
 }
 
 pub fn count_dropped<B: Backend>(state: &mut State<B>, why: Error) {

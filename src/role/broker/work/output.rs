@@ -133,9 +133,9 @@ fn begin<'r, B: Backend>(
     }
     let (qos, retain) = (delivery.qos, delivery.retain);
     let delivery = protocol::Delivery::new(qos, commence(state, hooks, session, id));
-    let message = state.messages.get(message, 0);
-    let len = plain::encode((message.topic, message.payload), delivery, retain, is_v5, room);
-    conclude(state, hooks, session, id);
+    let content = state.messages.get(message, 0);
+    let len = plain::encode((content.topic, content.payload), delivery, retain, is_v5, room);
+    conclude(state, hooks, session, (id, message));
     room.get_mut(len.unwrap_or(0)..).unwrap_or_default()
 }
 
@@ -204,7 +204,7 @@ fn go_on<'r, B: Backend>(
         state.connections[connection].writing = Some(writing);
         state.sessions[session].queue.moved_at = state.time.instant;
     } else {
-        conclude(state, hooks, session, id);
+        conclude(state, hooks, session, (id, message));
     }
     room
 }
@@ -240,9 +240,9 @@ fn conclude<B: Backend>(
     state: &mut State<B>,
     hooks: &mut dyn Hooks,
     session: Id<Session>,
-    id: Id<Delivery>,
+    (id, message): (Id<Delivery>, Id<Stored>),
 ) {
-    state.counters.publishes_sent += 1;
+    state.counters.publishes_sent += u64::from(!state.messages.head(message).is_figure);
     let queue = &mut state.sessions[session].queue;
     queue.moved_at = state.time.instant;
     match state.queues[id].qos {

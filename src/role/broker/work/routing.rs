@@ -7,7 +7,7 @@ use super::post::{Post, Refusal, Source};
 use super::receivers::{admit, find_receivers};
 use crate::engine::store::{Backend, Blobs, Id, Table};
 use crate::protocol::{QoS, Text, TopicName};
-use crate::role::broker::state::messages::{Purpose, Stored};
+use crate::role::broker::state::messages::{Purpose, Stored, is_figure};
 use crate::role::broker::state::queues::{Cargo, Delivery};
 use crate::role::broker::state::sessions::Session;
 use crate::role::broker::state::{Receiver, State};
@@ -146,7 +146,7 @@ fn retain<B: Backend>(
 ) -> Result<(), Error> {
     // The program makes its `$SYS` figures anew after a restart.
     let topic = post.content(&state.messages).0;
-    let is_recorded = state.has_storage() && !topic.as_bytes().starts_with(b"$SYS/");
+    let is_recorded = state.has_storage() && !is_figure(topic);
     if !is_kept {
         if let Some(node) = state.retained.find(topic) {
             if is_recorded {
