@@ -70,6 +70,8 @@ pub struct Connection {
     /// Whether its input waits for room among its replies.
     pub awaits_room: bool,
     pub turn: Turn,
+    /// Why a message of a 3.1.1 client was refused. It stays only to take what it is owed.
+    pub refusal: Option<Error>,
     /// The PUBLISH at the front of its queue, if only a part of that has been given out.
     pub writing: Option<Writing>,
     /// When it opened, or once it is accepted, when its client was last heard.

@@ -29,7 +29,10 @@ pub fn receive<B: Backend>(
     bytes: &[u8],
 ) -> Taken {
     let connection = &mut state.connections[id];
-    if matches!(connection.stage, Stage::Open(_)) && !bytes.is_empty() {
+    if matches!(connection.stage, Stage::Open(_))
+        && connection.refusal.is_none()
+        && !bytes.is_empty()
+    {
         connection.heard_at = state.time.instant;
     }
     let mut rest = bytes;

@@ -3,6 +3,7 @@
 use super::delivering::promise;
 use super::post::{Post, Refusal, Source};
 use super::routing::{report, route};
+use super::upkeep::watch_connection;
 use crate::engine::store::{Backend, Id};
 use crate::protocol::{
     Codec, Delivery, PacketId, PacketType, PropertyId, Publish, QoS, ReasonCode, V5, V311, plain,
@@ -73,6 +74,10 @@ fn accept<B: Backend>(
     post: &Post<'_>,
     delivery: Delivery,
 ) -> Result<Handled, Error> {
+    // It comes again after the refused one, and so keeps its order.
+    if delivery != Delivery::AtMostOnce && state.connections[connection].refusal.is_some() {
+        return Ok(Handled::Yes);
+    }
     let mut result = Ok(());
     if let Delivery::ExactlyOnce(id) = delivery {
         let (ids, is_v5) =
@@ -167,7 +172,13 @@ fn refuse<B: Backend>(
             state.connections.acknowledge(connection, &kind.ack(id))?
         }
         // Only a new connection makes the client send it again.
-        (false, _) => return Err(error),
+        (false, _) if state.sessions[session].queue.tally.count == 0 => return Err(error),
+        // But its own queue may be what is full, and it would send this before any acknowledgement
+        // on each new connection too.
+        (false, _) => {
+            state.connections[connection].refusal = Some(error);
+            watch_connection(state, connection);
+        }
     }
     Ok(Handled::Yes)
 }

@@ -10,6 +10,9 @@ use crate::role::broker::state::messages::NEVER;
 use crate::role::broker::state::sessions::Session;
 use crate::role::broker::{Change, Ending, Event, Hooks};
 
+/// The most milliseconds for which a refused 3.1.1 client stays to empty its queue.
+const LINGER: u32 = 3000;
+
 /// Does what is due, and notes when more will be.
 pub fn run<B: Backend>(state: &mut State<B>, hooks: &mut dyn Hooks) {
     let now = state.time.now;
@@ -44,6 +47,7 @@ pub fn run<B: Backend>(state: &mut State<B>, hooks: &mut dyn Hooks) {
 fn time_left<B: Backend>(state: &State<B>, id: Id<Connection>) -> Option<u32> {
     let Connection { stage, keep_alive, heard_at, .. } = state.connections[id];
     let allowed = match stage {
+        _ if state.connections[id].refusal.is_some() => return Some(0),
         Stage::Open(_) if keep_alive == 0 => return None,
         // [MQTT-3.1.2-22]
         Stage::Open(_) => u32::from(keep_alive) * 1500,
@@ -65,9 +69,16 @@ pub fn watch_connection<B: Backend>(state: &mut State<B>, id: Id<Connection>) {
 }
 
 fn judge_connection<B: Backend>(state: &mut State<B>, hooks: &mut dyn Hooks, id: Id<Connection>) {
-    match state.connections[id].stage {
-        _ if time_left(state, id) != Some(0) => watch_connection(state, id),
-        Stage::Open(_) => {
+    let Connection { stage, refusal, heard_at, .. } = state.connections[id];
+    match (stage, refusal) {
+        (Stage::Open(session), Some(error))
+            if state.sessions[session].queue.tally.count == 0
+                || state.time.instant.since(heard_at) >= LINGER =>
+        {
+            close(state, hooks, id, error.into())
+        }
+        _ if refusal.is_some() || time_left(state, id) != Some(0) => watch_connection(state, id),
+        (Stage::Open(_), _) => {
             close(state, hooks, id, Ending::Dismissed(ReasonCode::KEEP_ALIVE_TIMEOUT))
         }
         _ => close(state, hooks, id, Ending::HandshakeTimeout),
