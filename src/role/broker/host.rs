@@ -135,11 +135,10 @@ impl<B: Backend> Host<'_, B> {
         state.effort = 0;
         let (id, message) = loop {
             let Some(id) = state.sessions[session].queue.waiting.first() else { return Ok(None) };
-            state.effort += 1;
             let cargo = state.queues[id].cargo;
             match cargo {
                 Cargo::Message(message) if !expire(state, self.hooks, id) => break (id, message),
-                Cargo::Message(_) if !state.is_over_budget() => {}
+                Cargo::Message(_) if !state.is_over_budget() => state.effort += 1,
                 Cargo::Replay(subscription) if replay::step(state, self.hooks, subscription) => {}
                 _ => return Ok(None),
             }

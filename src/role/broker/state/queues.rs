@@ -109,22 +109,42 @@ pub struct Queues<B: Backend> {
     pub awaiting: [u32; 3],
 }
 
+/// One delivery and one tag are for replays alone. What waits behind those could else take them all.
+const fn capacity(limits: &Limits) -> u32 {
+    limits.deliveries.saturating_add(1)
+}
+
 impl Queues<Carved<'_>> {
     pub const fn size(limits: &Limits) -> usize {
         total(&[
-            Slab::<Carved<'_>, Delivery>::size(limits.deliveries),
-            Slab::<Carved<'_>, Tag>::size(limits.deliveries),
+            Slab::<Carved<'_>, Delivery>::size(capacity(limits)),
+            Slab::<Carved<'_>, Tag>::size(capacity(limits)),
         ])
     }
 }
 
 impl<B: Backend> Queues<B> {
     pub fn new(backend: &mut B, limits: &Limits) -> Option<Self> {
-        let deliveries = Slab::new(backend, limits.deliveries)?;
-        Some(Self { deliveries, tags: Slab::new(backend, limits.deliveries)?, awaiting: [0; 3] })
+        let deliveries = Slab::new(backend, capacity(limits))?;
+        Some(Self { deliveries, tags: Slab::new(backend, capacity(limits))?, awaiting: [0; 3] })
     }
 
-    /// Makes sure that one delivery with one tag can be added.
+    /// Makes sure that so many deliveries can be added, and the one for replays after them.
+    #[apply(hot)]
+    pub fn reserve(&mut self, count: usize) -> Option<()> {
+        self.deliveries.reserve(count + usize::from(count > 0))
+    }
+
+    /// Like [`tag`](Self::tag), but leaves the one for replays.
+    #[apply(hot)]
+    pub fn tag_live(&mut self, tags: &mut Tags, identifier: u32) -> Option<()> {
+        if identifier != 0 {
+            self.tags.reserve(2)?;
+        }
+        self.tag(tags, identifier)
+    }
+
+    /// Makes sure that a replay can add one delivery with one tag.
     pub fn reserve_one(&mut self) -> Option<()> {
         self.deliveries.reserve(1).and(self.tags.reserve(1))
     }

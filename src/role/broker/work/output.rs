@@ -83,6 +83,10 @@ fn deliver<'r, B: Backend>(
             }
             // Each of its messages must be able to leave at once, or storage would lose their order.
             Cargo::Replay(_) if !has_quota => break,
+            // They leave room for live messages.
+            Cargo::Replay(_) if u32::from(queue.in_flight) > state.limits.crowded_messages / 2 => {
+                break;
+            }
             Cargo::Replay(subscription) => {
                 if !replay::step(state, hooks, subscription) {
                     wait_for_replay(state, connection);

@@ -49,7 +49,7 @@ pub fn find_receivers<B: Backend>(
             && earlier.member.or(member).is_none()
         {
             (earlier.qos, earlier.retain) = (earlier.qos.max(qos), earlier.retain || retain);
-            is_whole &= queues.tag(&mut earlier.tags, identifier).is_some();
+            is_whole &= queues.tag_live(&mut earlier.tags, identifier).is_some();
             return;
         }
         if member.is_none() {
@@ -59,10 +59,12 @@ pub fn find_receivers<B: Backend>(
             sessions[session].mark = receivers.len() as Count;
         }
         let mut tags = None;
-        is_whole &= receivers.reserve(1).and_then(|()| queues.tag(&mut tags, identifier)).is_some()
-            && receivers
-                .push(Receiver { session, tags, member, qos, retain, is_skipped: false })
-                .is_some();
+        // One that lacks its tag is listed too, since its queue may be what a publisher can wait for.
+        is_whole &= receivers.reserve(1).is_some() && {
+            let is_skipped = queues.tag_live(&mut tags, identifier).is_none();
+            receivers.push(Receiver { session, tags, member, qos, retain, is_skipped });
+            !is_skipped
+        };
     });
     if is_whole { Ok(()) } else { Err(Error::MessagesFull) }
 }

@@ -80,9 +80,9 @@ fn admit_and_commit<B: Backend>(
         return Err(Error::StorageFull.into());
     }
     // If only the copies at QoS 1 and 2 fit, the others go without.
-    let all_fit = state.queues.deliveries.reserve(needs.copies).is_some();
+    let all_fit = state.queues.reserve(needs.copies).is_some();
     let must_fit = post.can_be_refused() && (needs.promised > 0 || is_kept);
-    if !all_fit && must_fit && state.queues.deliveries.reserve(needs.promised).is_none() {
+    if !all_fit && must_fit && state.queues.reserve(needs.promised).is_none() {
         return Err(refusal_for_memory(state, Error::MessagesFull));
     }
     let message = if needs.copies > 0 || is_kept { store(state, post, is_kept) } else { None };
@@ -178,8 +178,8 @@ fn commit<B: Backend>(
     for place in 0..state.receivers.len() {
         let Some(&receiver) = state.receivers.get(place) else { break };
         let Receiver { session, tags, member, qos, retain, is_skipped } = receiver;
-        let Some(message) = message.filter(|_| !is_skipped && (all_fit || qos != QoS::AtMostOnce))
-        else {
+        let fits = all_fit || qos != QoS::AtMostOnce && state.queues.reserve(1).is_some();
+        let Some(message) = message.filter(|_| !is_skipped && fits) else {
             state.queues.untag(tags);
             if !is_skipped {
                 count_dropped(state, Error::MessagesFull);

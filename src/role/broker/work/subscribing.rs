@@ -124,15 +124,17 @@ pub fn subscribe<B: Backend>(
     } && !filter.is_shared()
         && state.messages.retained.count > 0;
     if replays {
-        state.queues.reserve_one().ok_or(Error::MessagesFull)?;
+        state.queues.reserve(1).ok_or(Error::MessagesFull)?;
     }
     let id = set(state, session, known, request, identifier)?;
     if replays {
         replay::end(state, hooks, id);
         replay::begin(state, hooks, id, filter);
-        // A short replay is done at once, so that it holds the values of this moment.
+        // A short replay is done at once, so that it holds the values of this moment. It leaves
+        // room for live messages.
+        let (count, bytes) = (state.limits.crowded_messages / 2, state.limits.crowded_bytes / 2);
         while state.subscriptions[id].replay.is_some()
-            && !state.sessions[session].is_crowded(&state.limits)
+            && !state.sessions[session].queue.tally.reaches(count, bytes)
             && !state.is_tight()
             && replay::step(state, hooks, id)
         {}
