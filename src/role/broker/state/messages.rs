@@ -87,7 +87,8 @@ impl Stored {
 pub enum Purpose {
     Delivery,
     Retained,
-    Will,
+    /// It may also count on so many bytes of a Will that it is to replace.
+    Will(u32),
 }
 
 /// A number of messages, and their bytes.
@@ -176,7 +177,9 @@ impl<B: Backend> Messages<B> {
                 way.count < limits.messages
                     && way.bytes.saturating_add(size) <= limits.message_bytes
             }
-            Purpose::Will => self.wills.bytes.saturating_add(size) <= limits.will_bytes,
+            Purpose::Will(replaced) => {
+                (self.wills.bytes - replaced).saturating_add(size) <= limits.will_bytes
+            }
             Purpose::Retained => true,
         };
         self.stored.reserve(1).filter(|()| fits)?;

@@ -98,7 +98,9 @@ fn store_will<B: Backend>(
     let protocol::Will { topic, payload, qos, retain, properties } = *will;
     let draft = Draft::new((topic, payload), qos, properties, PropertyId::WillDelayInterval);
     let author = if retain { client_id } else { &[] };
-    let message = state.messages.store(&draft, author, Purpose::Will, &state.limits);
+    let old = state.sessions.find(&state.names, client_id).and_then(|it| state.sessions[it].will);
+    let purpose = Purpose::Will(old.map_or(0, |old| state.messages.head(old.message).size));
+    let message = state.messages.store(&draft, author, purpose, &state.limits);
     let message = message.ok_or(Error::ClientMemoryFull)?;
     state.messages.wills.add(state.messages.head(message).size);
     let delay = properties.find(PropertyId::WillDelayInterval).map_or(0, |entry| entry.number);
