@@ -235,13 +235,17 @@ impl<B: Backend> Connections<B> {
         if self.all[id].slowed.is_listed() {
             self.slowed.remove(&mut self.all, id);
             let Connection { replies, held, .. } = &mut self.all[id];
-            self.replies.append(replies, core::mem::take(held));
+            self.replies.join(replies, core::mem::take(held));
             self.wake(id);
         }
     }
 
     /// Lets every slowed connection try again. Those that still meet a slow receiver are slowed anew.
     pub fn relieve_all(&mut self) {
+        // The first to try may take all the room, so they take turns at that.
+        if let Some(first) = self.slowed.pop(&mut self.all) {
+            self.slowed.push(&mut self.all, first);
+        }
         while let Some(id) = self.slowed.first() {
             self.relieve(id);
         }

@@ -161,6 +161,12 @@ impl<B: Backend> State<B> {
             || self.messages.on_their_way().reaches(most_of(messages), most_of(message_bytes))
     }
 
+    /// Whether a session holds half as much as that last quarter, and so may take none of it.
+    pub fn has_its_share(&self, session: &Session) -> bool {
+        let Limits { messages, message_bytes, deliveries, .. } = self.limits;
+        session.queue.tally.reaches(messages.min(deliveries).div_ceil(8), message_bytes.div_ceil(8))
+    }
+
     pub fn owner(&self, session: Id<Session>) -> Identity<'_> {
         owner(&self.sessions, &self.connections, &self.names, session)
     }

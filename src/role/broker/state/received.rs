@@ -20,11 +20,14 @@ linked!(Run, 0 => links);
 #[derive(Clone, Copy, Default)]
 pub struct Unreleased {
     runs: List<Run>,
+    pub run_count: u16,
     pub count: u16,
 }
 
 pub struct Received<B: Backend> {
     runs: Slab<B, Run>,
+    /// The most runs of one session, which so cannot stop the QoS 2 of all others.
+    share: u32,
     pub count: u32,
 }
 
@@ -41,7 +44,8 @@ impl Received<Carved<'_>> {
 
 impl<B: Backend> Received<B> {
     pub fn new(backend: &mut B, limits: &Limits) -> Option<Self> {
-        Some(Self { runs: Slab::new(backend, capacity(limits))?, count: 0 })
+        let share = (capacity(limits) / 2).max(limits.receive_maximum.into());
+        Some(Self { runs: Slab::new(backend, capacity(limits))?, share, count: 0 })
     }
 
     #[inline]
@@ -74,7 +78,9 @@ impl<B: Backend> Received<B> {
         last: u16,
         next: Option<Id<Run>>,
     ) -> Option<()> {
+        (u32::from(ids.run_count) < self.share).then_some(())?;
         let run = self.runs.insert(Run { first, last, ..Run::default() })?;
+        ids.run_count += 1;
         ids.runs.insert(&mut self.runs, run, next);
         Some(())
     }
@@ -89,6 +95,7 @@ impl<B: Backend> Received<B> {
         if first == last {
             ids.runs.remove(&mut self.runs, run);
             self.runs.remove(run);
+            ids.run_count -= 1;
         } else if id == last {
             self.runs[run].last = id - 1;
         } else {

@@ -84,9 +84,19 @@ impl<B: Backend> Replies<B> {
         Some(())
     }
 
-    /// Moves all of `more` to the end of `fifo`.
+    /// Moves all of `more` to the end of `fifo`. A few bytes are copied, or each few would come to
+    /// hold a chunk.
+    pub fn join(&mut self, fifo: &mut Fifo, mut more: Fifo) {
+        let (mut bytes, len) = ([0; CHUNK], more.len as usize);
+        if let Some(few) = bytes.get_mut(..len) {
+            self.take(&mut more, few);
+            self.push(fifo, few);
+        }
+        self.append(fifo, more);
+    }
+
     #[inline]
-    pub fn append(&mut self, fifo: &mut Fifo, more: Fifo) {
+    fn append(&mut self, fifo: &mut Fifo, more: Fifo) {
         match (&mut fifo.ends, more.ends) {
             (Some((_, last)), Some((next, end))) => {
                 self.chunks[core::mem::replace(last, end)].next = Some(next);

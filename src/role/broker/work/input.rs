@@ -29,10 +29,9 @@ pub fn receive<B: Backend>(
     bytes: &[u8],
 ) -> Taken {
     let connection = &mut state.connections[id];
-    if matches!(connection.stage, Stage::Open(_))
-        && connection.refusal.is_none()
-        && !bytes.is_empty()
-    {
+    // What waits for a client that does not read is only being offered again.
+    let is_news = !bytes.is_empty() && !connection.awaits_room;
+    if matches!(connection.stage, Stage::Open(_)) && connection.refusal.is_none() && is_news {
         connection.heard_at = state.time.instant;
     }
     let mut rest = bytes;

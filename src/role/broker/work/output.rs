@@ -96,6 +96,7 @@ fn deliver<'r, B: Backend>(
             Cargo::Released => {
                 let packet = delivery.id.map(|id| PacketType::PubRel.ack(id)).unwrap_or_default();
                 if state.connections.reply(connection, &packet).is_err() {
+                    super::publishing::slow(state, connection);
                     break;
                 }
                 state.queues.send(&mut state.sessions[session].queue, id);

@@ -18,6 +18,8 @@ use crate::tuning::{FAVOURS_SPEED, hot};
 
 /// A slowed client tries again after this many milliseconds at the latest.
 const RELIEF: u64 = 100;
+/// A search through so many runs of identifiers counts as much as a packet.
+const RUNS_PER_STEP: u16 = 32;
 
 /// Whether a packet has been handled.
 #[derive(Clone, Copy, PartialEq)]
@@ -82,6 +84,7 @@ fn accept<B: Backend>(
     if let Delivery::ExactlyOnce(id) = delivery {
         let (ids, is_v5) =
             (&mut state.sessions[session].unreleased, state.connections[connection].is_v5());
+        state.effort += u32::from(ids.run_count / RUNS_PER_STEP);
         if state.received.contains(ids, id) {
             state.counters.qos2_received += 1;
             state.counters.qos2_repeated += 1;
@@ -196,6 +199,7 @@ pub fn on_release<B: Backend>(
     id: PacketId,
 ) -> Result<(), Error> {
     let ids = &mut state.sessions[session].unreleased;
+    state.effort += u32::from(ids.run_count / RUNS_PER_STEP);
     let was_known = state.received.remove(ids, id).ok_or(Error::MessagesFull)?;
     if was_known && state.sessions[session].is_durable() {
         hooks.record(&Change::Completed { session: session.number(), id });

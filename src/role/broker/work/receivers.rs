@@ -1,7 +1,7 @@
 //! Who should get a message, and who has room for it.
 
 use super::delivering;
-use super::post::{Post, Refusal};
+use super::post::{Post, Refusal, Source};
 use crate::engine::store::{Backend, Count, Id, Table};
 use crate::protocol::QoS;
 use crate::role::broker::state::queues::{Cargo, Delivery};
@@ -122,7 +122,7 @@ pub fn admit<B: Backend>(
         let is_wanted = is_promised || session.is_present();
         let mut has_room = is_wanted;
         if is_wanted && (is_tight || session.is_crowded(&state.limits)) {
-            has_room = has_room_though_crowded(state, hooks, id, is_promised);
+            has_room = has_room_though_crowded(state, hooks, post, id, is_promised);
             if !has_room && is_promised && post.can_be_refused() {
                 let is_full = state.sessions[id].is_full(&state.limits);
                 let error = if is_full { Error::SessionFull } else { Error::MessagesFull };
@@ -150,11 +150,14 @@ pub fn admit<B: Backend>(
 fn has_room_though_crowded<B: Backend>(
     state: &mut State<B>,
     hooks: &mut dyn Hooks,
+    post: &Post<'_>,
     id: Id<Session>,
     is_promised: bool,
 ) -> bool {
     let session = &state.sessions[id];
-    let is_shut_out = state.is_tight() && !session.is_moving(state.time.instant);
+    // One that has just stopped still seems to move. A Will, though, has no second chance.
+    let is_greedy = state.has_its_share(session) && !matches!(post.source, Source::Will(_));
+    let is_shut_out = state.is_tight() && (is_greedy || !session.is_moving(state.time.instant));
     if !is_promised {
         return !is_shut_out && !session.is_crowded(&state.limits);
     }
