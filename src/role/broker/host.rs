@@ -128,8 +128,9 @@ impl<B: Backend> Host<'_, B> {
     }
 
     /// Moves the program's next message into `buffer`, so that the program is free to publish while
-    /// it reads. A buffer of [`packet_bytes`](super::Limits::packet_bytes) holds any message; a
-    /// message that does not fit stays. A long search of retained messages may give none for now.
+    /// it reads. A buffer of [`longest_message`](super::Limits::longest_message) holds any
+    /// message; one that does not fit stays. A long search of retained messages may give none for
+    /// now.
     pub fn next_message<'b>(&mut self, buffer: &'b mut [u8]) -> Result<Option<Message<'b>>, Error> {
         let (session, state) = (self.state.sessions.host, &mut *self.state);
         state.effort = 0;
