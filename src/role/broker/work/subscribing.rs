@@ -90,6 +90,8 @@ fn start_answer<B: Backend>(
     if wire_len(len + codes) > takes.maximum_packet_size {
         return Err(Error::TooLargeForClient);
     }
+    // The end of a replay can free acknowledgements that are held, and none may come between codes.
+    state.connections.relieve(connection);
     // A PINGRESP may come first.
     state.connections.replies.reserve(codes + 2 * start.len()).ok_or(Error::ClientMemoryFull)?;
     state.connections.reply(connection, or_empty(start.get(..len)))
