@@ -9,6 +9,7 @@ pub mod memory;
 #[cfg(feature = "std")]
 pub mod posix;
 mod transport;
+pub mod websocket;
 
 pub(crate) use listener::Accepted;
 pub use listener::Listener;

@@ -1,38 +1,39 @@
-//! Where links come from. They reach the server ready to carry MQTT.
+//! Where links come from. A thread of their own accepts them and does their handshakes, so that they
+//! reach the server ready to carry MQTT.
+//!
+//! | Module | Its job |
+//! |---|---|
+//! | `config`, `plan` | A `[[listener]]`, and its checks and sockets |
+//! | `tls`, `x509` | A listener's certificates, and what a certificate says |
+//! | `door` | The thread's loop |
+//! | `admission`, `seats` | Whose turn it is, and how many links there are |
+//! | `handshake`, `upgrade` | One link until it is ready, and WebSocket's request |
+//! | `stream`, `layers`, `wire` | One link's MQTT, the TLS and frames around that, and its socket |
+//! | `report` | Log lines and figures |
 
+mod admission;
+mod config;
+mod door;
+mod handshake;
+mod layers;
+mod plan;
+mod report;
+mod seats;
 mod stream;
+mod tls;
+mod upgrade;
+mod wire;
+mod x509;
 
-use std::net::{SocketAddr, TcpListener, ToSocketAddrs};
-use std::path::PathBuf;
+use std::net::SocketAddr;
 use std::sync::mpsc::Sender;
 
-use anyhow::{Context, Result};
-use serde::{Deserialize, Serialize};
-use socket2::{Domain, Socket, Type};
-
 use super::bell::Bell;
-use super::figure::Figure;
-pub use stream::{Ended, Stream};
-
-/// One `[[listener]]`.
-#[derive(Clone, Default, Deserialize, Serialize)]
-#[serde(deny_unknown_fields)]
-pub struct Config {
-    pub address: String,
-    pub allow_anonymous: Option<bool>,
-}
-
-impl Config {
-    /// Every path, so that it can be made relative to the configuration file.
-    pub fn paths_mut(&mut self) -> impl Iterator<Item = &mut PathBuf> {
-        [].into_iter()
-    }
-}
-
-/// The `[admission]` table.
-#[derive(Clone, Default, Deserialize, Serialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Admission {}
+pub use admission::Admission;
+pub use config::Config;
+pub use plan::{Listeners, Plan};
+pub use stream::Stream;
+pub use wire::Ended;
 
 /// What is known of a link before its CONNECT.
 #[derive(Clone)]
@@ -46,9 +47,9 @@ pub struct Origin {
 }
 
 impl Origin {
-    /// Whether it is on this machine, and so exempt from rates.
+    /// Whether it is exempt from rates: a part of this process, or by default of this machine.
     pub fn is_local(&self) -> bool {
-        self.address.is_none_or(|address| address.ip().to_canonical().is_loopback())
+        self.address.is_none_or(|address| admission::is_exempt(address.ip()))
     }
 }
 
@@ -56,6 +57,9 @@ pub struct Arrival {
     pub stream: Stream,
     pub origin: Origin,
 }
+
+// Every idle link costs this much.
+const _: () = assert!(size_of::<Stream>() + size_of::<Origin>() <= 112);
 
 /// The way in to the server, from any thread.
 #[derive(Clone)]
@@ -66,73 +70,5 @@ impl Entrance {
         if self.0.send(arrival).is_ok() {
             self.1.ring();
         }
-    }
-}
-
-/// Listeners that have been checked, and not yet opened.
-pub struct Plan(Vec<(SocketAddr, bool)>);
-
-impl Plan {
-    /// Checks all that can be without opening a socket. `has_passwords` says whether clients can log in.
-    pub fn new(configs: &[Config], _: &Admission, has_passwords: bool) -> Result<Self> {
-        let mut all = Vec::new();
-        for Config { address, allow_anonymous } in configs {
-            for address in address
-                .to_socket_addrs()
-                .with_context(|| format!("cannot listen on {address:?}"))?
-            {
-                let allows =
-                    allow_anonymous.unwrap_or(address.ip().is_loopback() && !has_passwords);
-                anyhow::ensure!(
-                    allows || has_passwords,
-                    "no client could log in at {address}; add --password-file, or --allow-anonymous"
-                );
-                all.push((address, allows));
-            }
-        }
-        Ok(Self(all))
-    }
-
-    pub fn open(self, entrance: &Entrance) -> Result<Listeners> {
-        for (address, allows_anonymous) in self.0 {
-            let listener =
-                listen(address).with_context(|| format!("cannot listen on {address}"))?;
-            tracing::info!(event = "listening", address = listener.local_addr()?.to_string());
-            let entrance = entrance.clone();
-            std::thread::spawn(move || {
-                while let Ok((socket, address)) = listener.accept() {
-                    let origin =
-                        Origin { address: Some(address), proven_name: None, allows_anonymous };
-                    if let Ok(stream) = Stream::plain(socket.into()) {
-                        entrance.admit(Arrival { stream, origin });
-                    }
-                }
-            });
-        }
-        Ok(Listeners)
-    }
-}
-
-fn listen(address: SocketAddr) -> std::io::Result<TcpListener> {
-    let socket = Socket::new(Domain::for_address(address), Type::STREAM, None)?;
-    socket.set_reuse_address(true)?;
-    // Accepted sockets inherit it.
-    socket.set_tcp_nodelay(true)?;
-    socket.bind(&address.into())?;
-    // A whole plant may call at once. The kernel lowers this to its own limit.
-    socket.listen(i32::MAX)?;
-    Ok(socket.into())
-}
-
-pub struct Listeners;
-
-impl Listeners {
-    /// Reads the certificates again. After an error the old ones stay.
-    pub fn reload(&mut self) -> Result<()> {
-        Ok(())
-    }
-
-    pub fn figures(&self) -> Vec<Figure> {
-        Vec::new()
     }
 }

@@ -1,68 +1,89 @@
-//! A link's bytes. No call waits, and an idle link holds no buffer.
+//! A link's bytes. No call waits, and an idle link of plain TCP holds no buffer.
 
-use std::io::{self, ErrorKind, Read};
+use std::io;
 use std::os::fd::{AsRawFd, RawFd};
 
 use socket2::Socket;
 
-pub struct Stream {
-    socket: Socket,
-    /// What the last write left.
-    unsent: Vec<u8>,
-}
+use super::layers::Layers;
+use super::report::{self, Speech};
+use super::seats::Seat;
+use super::wire::{Ended, Wire};
 
-/// The link has ended.
-pub struct Ended;
+pub struct Stream {
+    wire: Wire,
+    layers: Option<Box<Layers>>,
+    has_spoken: bool,
+    /// It is given up after the socket has closed.
+    _seat: Option<Seat>,
+}
 
 impl Stream {
     /// MQTT straight on any stream socket.
     pub fn plain(socket: Socket) -> io::Result<Self> {
-        socket.set_nonblocking(true)?;
-        Ok(Self { socket, unsent: Vec::new() })
+        Ok(Self::new(Wire::new(socket)?, None, None))
+    }
+
+    pub(super) fn new(wire: Wire, layers: Option<Box<Layers>>, seat: Option<Seat>) -> Self {
+        Self { wire, layers, has_spoken: false, _seat: seat }
     }
 
     /// What to watch, by edges. A new stream is read once before any edge.
     pub fn descriptor(&self) -> RawFd {
-        self.socket.as_raw_fd()
+        self.wire.socket.as_raw_fd()
     }
 
     /// Moves waiting MQTT bytes into `buffer`, which holds at least 64 kB. It returns how many, and
     /// whether another read may bring more without a new edge.
+    #[inline]
     pub fn read(&mut self, buffer: &mut [u8]) -> Result<(usize, bool), Ended> {
-        match self.socket.read(buffer) {
-            Ok(len @ 1..) => Ok((len, len == buffer.len())),
-            Err(error) if error.kind() == ErrorKind::WouldBlock => Ok((0, false)),
-            _ => Err(Ended),
+        let (len, has_more) = match &mut self.layers {
+            None => self.wire.read(buffer)?,
+            Some(layers) => layers.read(&mut self.wire, buffer)?,
+        };
+        if !self.has_spoken && len > 0 {
+            self.hear_first(&buffer[..len])?;
         }
+        Ok((len, has_more))
+    }
+
+    #[cold]
+    fn hear_first(&mut self, bytes: &[u8]) -> Result<(), Ended> {
+        self.has_spoken = true;
+        Speech::Mqtt.check(bytes).map_err(|cause| {
+            report::link_failed(&self.wire, &cause.to_string());
+            Ended
+        })
     }
 
     /// Takes all of some MQTT bytes. What the socket does not take waits here.
+    #[inline]
     pub fn send(&mut self, bytes: &[u8]) -> Result<(), Ended> {
-        let len = match self.is_blocked() {
-            true => 0,
-            false => match self.socket.send(bytes) {
-                Ok(len) => len,
-                Err(error) if error.kind() == ErrorKind::WouldBlock => 0,
-                Err(_) => return Err(Ended),
-            },
-        };
-        self.unsent.extend_from_slice(&bytes[len..]);
-        Ok(())
+        match &mut self.layers {
+            None => self.wire.send(bytes),
+            Some(layers) => layers.send(&mut self.wire, bytes),
+        }
     }
 
     /// Whether bytes wait for the socket.
     pub fn is_blocked(&self) -> bool {
-        !self.unsent.is_empty()
+        self.wire.is_blocked()
     }
 
     /// Writes the bytes that wait. After an error none do.
     pub fn unblock(&mut self) -> Result<(), Ended> {
-        let unsent = std::mem::take(&mut self.unsent);
-        self.send(&unsent)
+        self.wire.unblock()?;
+        self.layers.as_mut().map_or(Ok(()), |layers| layers.answer_ping(&mut self.wire))
     }
 
     /// Closes it. Input that is left unread would make that a reset, which may overtake the last write.
     pub fn close(mut self, buffer: &mut [u8]) {
-        let _ = self.socket.read(buffer);
+        if let Some(layers) = &mut self.layers {
+            if let Some(cause) = layers.fault() {
+                report::link_failed(&self.wire, &cause);
+            }
+            layers.part(&mut self.wire);
+        }
+        let _ = self.wire.read(buffer);
     }
 }

@@ -39,4 +39,4 @@ pub(crate) use os::{coarse_ms, precise_us, spawn};
 pub use rustls;
 pub use tcp::Tcp;
 #[cfg(feature = "tls")]
-pub use tls::{Pem, PemFault, TlsBuilder, TlsConfig, TlsError};
+pub use tls::{Pem, PemFault, TlsBuilder, TlsConfig, TlsError, credentials};

@@ -5,11 +5,11 @@ use std::string::{String, ToString};
 use std::sync::Arc;
 use std::vec::Vec;
 
-use rustls::crypto::{CryptoProvider, ring};
-use rustls::pki_types::{CertificateDer, ServerName};
-use rustls::sign::{CertifiedKey, SingleCertAndKey};
+use rustls::pki_types::ServerName;
+use rustls::sign::SingleCertAndKey;
 use rustls::{ClientConfig, RootCertStore};
 
+use super::credentials;
 use super::pem::{Pem, PemFault};
 
 /// Settings for [`Tcp::with_tls`](crate::link::posix::Tcp::with_tls). Cheap to clone.
@@ -56,7 +56,7 @@ pub enum TlsError {
     /// A certificate or key cannot be used.
     #[error("{role}: {origin} {fault}")]
     Pem {
-        /// "CA certificate", "client certificate" or "client key".
+        /// What it was given as, such as "CA certificate" or "client key".
         role: &'static str,
         /// The file's path in quotes, or "the PEM text given".
         origin: String,
@@ -111,16 +111,17 @@ impl TlsBuilder {
         if self.protocols.iter().any(|name| !(1..=255).contains(&name.len())) {
             return Err(TlsError::Alpn);
         }
-        #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds anywhere")]
-        let provider = Arc::new(ring::default_provider());
-        let builder = ClientConfig::builder_with_provider(provider.clone())
+        let builder = ClientConfig::builder_with_provider(credentials::provider())
             .with_safe_default_protocol_versions()?
             .with_root_certificates(self.roots()?);
         let mut client = match &self.identity {
             None => builder.with_no_client_auth(),
             Some((certificates, key)) => {
-                let identity = SingleCertAndKey::from(identity(certificates, key, &provider)?);
-                builder.with_client_cert_resolver(Arc::new(identity))
+                let identity = credentials::identity(
+                    ("client certificate", certificates),
+                    ("client key", key),
+                )?;
+                builder.with_client_cert_resolver(Arc::new(SingleCertAndKey::from(identity)))
             }
         };
         client.alpn_protocols = self.protocols;
@@ -133,8 +134,7 @@ impl TlsBuilder {
         }
         let mut roots = RootCertStore::empty();
         for pem in &self.authorities {
-            let parsed = pem.certificates().and_then(|certificates| parse(&certificates));
-            roots.extend(parsed.map_err(blame("CA certificate", pem))?.roots);
+            roots.extend(credentials::authorities(("CA certificate", pem))?.roots);
         }
         Ok(roots)
     }
@@ -149,37 +149,4 @@ fn system_roots() -> Result<RootCertStore, TlsError> {
         return Err(TlsError::NoSystemRoots(cause.unwrap_or_default()));
     }
     Ok(roots)
-}
-
-fn identity(
-    certificates: &Pem,
-    key: &Pem,
-    provider: &CryptoProvider,
-) -> Result<CertifiedKey, TlsError> {
-    let in_certificates = blame("client certificate", certificates);
-    let in_key = blame("client key", key);
-    let chain = certificates.certificates().map_err(&in_certificates)?;
-    let parsed = parse(&chain).map_err(&in_certificates)?;
-    let signer = provider.key_provider.load_private_key(key.key().map_err(&in_key)?);
-    let signer = signer.map_err(|_| in_key(PemFault::UnusableKey))?;
-
-    // rustls' own check refuses the X.509 version 1 certificates that `openssl x509 -req` long
-    // made by default. The parsed form lacks the outer header of the public key.
-    let certified = &parsed.roots[0].subject_public_key_info;
-    if signer.public_key().is_some_and(|public| !public.ends_with(certified)) {
-        return Err(in_key(PemFault::KeyMismatch(certificates.origin())));
-    }
-    Ok(CertifiedKey::new(chain, signer))
-}
-
-fn parse(certificates: &[CertificateDer<'_>]) -> Result<RootCertStore, PemFault> {
-    let mut parsed = RootCertStore::empty();
-    match parsed.add_parsable_certificates(certificates.iter().cloned()) {
-        (_, 0) => Ok(parsed),
-        _ => Err(PemFault::Damaged("a certificate in it is not valid X.509")),
-    }
-}
-
-fn blame(role: &'static str, pem: &Pem) -> impl Fn(PemFault) -> TlsError {
-    move |fault| TlsError::Pem { role, origin: pem.origin(), fault }
 }

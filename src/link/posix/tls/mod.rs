@@ -1,6 +1,7 @@
 //! TLS through rustls: the settings, and the session that the worker runs.
 
 mod config;
+pub mod credentials;
 mod pem;
 mod session;
 

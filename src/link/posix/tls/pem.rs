@@ -8,7 +8,7 @@ use std::vec::Vec;
 use std::{fmt, format};
 
 use rustls::pki_types::pem::{self, PemObject};
-use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use rustls::pki_types::{CertificateDer, CertificateRevocationListDer, PrivateKeyDer};
 
 /// Many times a bundle of every public authority.
 const LARGEST_FILE: u64 = 16 << 20;
@@ -39,6 +39,9 @@ pub enum PemFault {
     /// It holds no certificate.
     #[error("holds no certificate; expected a line \"-----BEGIN CERTIFICATE-----\"")]
     NoCertificate,
+    /// It holds no revocation list.
+    #[error("holds no revocation list; expected a line \"-----BEGIN X509 CRL-----\"")]
+    NoRevocationList,
     /// It holds no private key.
     #[error("holds no private key; expected a line such as \"-----BEGIN PRIVATE KEY-----\"")]
     NoKey,
@@ -69,9 +72,19 @@ impl Pem {
 
     /// One certificate or more.
     pub(super) fn certificates(&self) -> Result<Vec<CertificateDer<'static>>, PemFault> {
-        let text = self.text()?;
-        let found: Result<Vec<_>, _> = CertificateDer::pem_slice_iter(text.as_bytes()).collect();
-        Some(found.map_err(damage)?).filter(|all| !all.is_empty()).ok_or(PemFault::NoCertificate)
+        self.all(PemFault::NoCertificate)
+    }
+
+    /// One revocation list or more.
+    pub(super) fn revocations(
+        &self,
+    ) -> Result<Vec<CertificateRevocationListDer<'static>>, PemFault> {
+        self.all(PemFault::NoRevocationList)
+    }
+
+    fn all<T: PemObject>(&self, if_none: PemFault) -> Result<Vec<T>, PemFault> {
+        let found: Result<Vec<_>, _> = T::pem_slice_iter(self.text()?.as_bytes()).collect();
+        Some(found.map_err(damage)?).filter(|all| !all.is_empty()).ok_or(if_none)
     }
 
     pub(super) fn key(&self) -> Result<PrivateKeyDer<'static>, PemFault> {

@@ -1,0 +1,174 @@
+//! Limits on new links, and callers that never finish.
+
+use std::fs;
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use rustix::process::{Resource, Rlimit, getrlimit, prlimit};
+use socket2::{Domain, Socket, Type};
+
+use crate::peer::{CONNACK, CONNECT, Peer, REQUEST};
+use crate::rig::{PLAIN, Rig, TLS, WS, figure};
+
+/// Limits apply to loopback, and no handshake runs out of time.
+const STRICT: &str = "[admission]\nexempt_loopback = false\nhandshake_timeout_s = 600";
+
+/// Dials from another address of loopback.
+fn dial_from(host: u8, address: SocketAddr) -> Peer {
+    let socket = Socket::new(Domain::IPV4, Type::STREAM, None).unwrap();
+    socket.bind(&SocketAddr::from(([127, 0, 0, host], 0)).into()).unwrap();
+    socket.connect(&address.into()).unwrap();
+    Peer::on(socket.into(), None)
+}
+
+/// Callers that have sent these bytes.
+fn crowd(rig: &Rig, protocol: &str, count: usize, bytes: &[u8]) -> Vec<Peer> {
+    let address = rig.address(protocol);
+    let mut peers: Vec<_> = (0..count).map(|_| Peer::dial(address, None)).collect();
+    peers.iter_mut().for_each(|peer| peer.write(bytes));
+    peers
+}
+
+fn in_proc(rig: &Rig, name: &str) -> String {
+    format!("/proc/{}/{name}", rig.daemon.pid().as_raw_nonzero())
+}
+
+fn descriptors(rig: &Rig) -> u64 {
+    fs::read_dir(in_proc(rig, "fd")).unwrap().count() as u64
+}
+
+fn limit_descriptors(rig: &Rig, most: u64) {
+    let limit = Rlimit { current: Some(most), ..getrlimit(Resource::Nofile) };
+    prlimit(Some(rig.daemon.pid()), Resource::Nofile, limit).unwrap();
+}
+
+/// Waits until every thread is asleep at once, which one that spins never is.
+fn wait_for_rest(rig: &mut Rig) {
+    let threads = in_proc(rig, "task");
+    rig.daemon.wait_until("came to rest", |_| {
+        (0..5).all(|_| {
+            std::thread::sleep(Duration::from_millis(1));
+            let mut states = fs::read_dir(&threads).unwrap().flatten();
+            !states.any(|it| {
+                fs::read_to_string(it.path().join("stat")).is_ok_and(|stat| stat.contains(") R "))
+            })
+        })
+    });
+}
+
+#[test]
+fn callers_over_a_rate_wait_visibly_and_all_get_in() {
+    for key in ["links_per_second", "links_per_second_per_address"] {
+        let mut rig = Rig::started(&[PLAIN, STRICT, &format!("burst_s = 1\n{key} = 50")]);
+        // They gather while it is stopped, so that they come at once on any machine.
+        rig.daemon.signal(rustix::process::Signal::STOP);
+        let mut peers = crowd(&rig, "mqtt", 64, CONNECT);
+        rig.daemon.signal(rustix::process::Signal::CONT);
+        peers.iter_mut().for_each(|peer| peer.expect(CONNACK));
+        rig.daemon.wait_for_log(&format!("\"throttled\" peer=\"127.0.0.1\" what={key:?}"));
+        assert!(figure(&rig.daemon, "listener_throttled_total") > 0);
+    }
+}
+
+#[test]
+fn loopback_is_exempt_from_rates_and_from_the_limits_of_one_address() {
+    let limits = "[admission]\nburst_s = 1\nlinks_per_second = 1\nlinks_per_address = 1";
+    let rig = Rig::started(&[PLAIN, limits]);
+    crowd(&rig, "mqtt", 10, CONNECT).iter_mut().for_each(|peer| peer.expect(CONNACK));
+    assert_eq!(figure(&rig.daemon, "listener_throttled_total"), 0);
+}
+
+#[test]
+fn an_address_with_too_many_links_is_refused_and_others_are_not() {
+    let mut rig = Rig::started(&[PLAIN, STRICT, "links_per_address = 2"]);
+    let (_first, second) = (rig.client("mqtt"), rig.client("mqtt"));
+    assert_eq!(rig.dial("mqtt").connect(), None);
+    rig.daemon.wait_for_log("admission.links_per_address");
+    assert_eq!(dial_from(2, rig.address("mqtt")).connect(), Some(0));
+
+    drop(second);
+    rig.wait_for_figure("listener_links", 1);
+    rig.client("mqtt").ping();
+    rig.wait_for_figure("listener_refused_total", 1);
+}
+
+#[test]
+fn a_caller_waits_for_a_link_when_all_are_taken() {
+    let mut rig = Rig::started(&[PLAIN, "[admission]\nlinks = 1"]);
+    let (mut first, mut second) = (rig.client("mqtt"), rig.dial("mqtt"));
+    second.send(CONNECT);
+    rig.daemon.wait_for_log("\"throttled\" what=\"links\"");
+    first.ping();
+    assert_eq!(figure(&rig.daemon, "listener_links"), 1);
+    drop(first);
+    second.expect(CONNACK);
+}
+
+#[test]
+fn handshakes_that_never_finish_hold_up_only_their_own_address() {
+    let mut rig = Rig::started(&[PLAIN, TLS, WS, STRICT, "handshakes_per_address = 3"]);
+    let mut connected = rig.client("mqtts");
+    let _silent = crowd(&rig, "mqtts", 20, b"");
+    let stalled = crowd(&rig, "mqtts", 10, b"\x16\x03\x01");
+    rig.wait_for_figure("listener_waiting", 7);
+    rig.wait_for_figure("listener_handshakes", 3);
+    wait_for_rest(&mut rig);
+
+    connected.ping();
+    rig.client("mqtt").ping();
+    dial_from(2, rig.address("ws")).upgrade();
+    drop(stalled);
+    rig.client("mqtts").ping();
+}
+
+#[test]
+fn handshakes_are_bounded_in_number_and_in_time() {
+    let limits = "[admission]\nhandshakes = 1\nhandshake_timeout_s = 1";
+    let mut rig = Rig::started(&[TLS, WS, limits]);
+    let mut peers = crowd(&rig, "mqtts", 1, b"");
+    peers.extend(crowd(&rig, "ws", 2, REQUEST.as_bytes()));
+    assert!(peers.iter_mut().all(|peer| peer.rest().is_empty()));
+    for line in ["sent nothing within 1s", "did not finish the handshake", "what=\"handshakes\""] {
+        rig.daemon.wait_for_log(line);
+    }
+    rig.wait_for_figure("listener_links", 0);
+    rig.wait_for_figure("tls_handshake_failures_total", 1);
+}
+
+#[test]
+fn a_handshake_is_bounded_in_bytes() {
+    let mut rig = Rig::started(&[TLS]);
+    // A ClientHello of 60,000 bytes, which comes in records of one byte.
+    let hello = [1, 0, 0xEA, 0x60].into_iter().chain([0; 12_000]);
+    let records: Vec<u8> = hello.flat_map(|byte| [0x16, 3, 1, 0, 1, byte]).collect();
+    crowd(&rig, "mqtts", 1, &records)[0].rest();
+    rig.daemon.wait_for_log("the handshake is longer than 65536 bytes");
+}
+
+#[test]
+fn running_out_of_descriptors_disturbs_nobody_and_passes() {
+    let mut rig = Rig::started(&[PLAIN, TLS]);
+    let mut connected = rig.client("mqtts");
+    limit_descriptors(&rig, descriptors(&rig) + 5);
+    let peers = crowd(&rig, "mqtt", 20, CONNECT);
+    rig.daemon.wait_for_log("\"accept_failed\" reason=\"Too many open files");
+    wait_for_rest(&mut rig);
+    connected.ping();
+    // Each that leaves makes room for another.
+    peers.into_iter().for_each(|mut peer| peer.expect(CONNACK));
+    rig.client("mqtts").ping();
+}
+
+#[test]
+fn links_leave_descriptors_in_reserve() {
+    let mut rig = Rig::started(&[PLAIN, TLS]);
+    let limit = descriptors(&rig) + 40;
+    limit_descriptors(&rig, limit);
+    rig.reload();
+    let peers = crowd(&rig, "mqtt", 50, CONNECT);
+    rig.daemon.wait_for_log("what=\"open_files\"");
+    wait_for_rest(&mut rig);
+    assert!(descriptors(&rig) <= limit - 15);
+    assert_eq!(figure(&rig.daemon, "listener_accept_failures_total"), 0);
+    peers.into_iter().for_each(|mut peer| peer.expect(CONNACK));
+}

@@ -1,0 +1,15 @@
+//! The daemon's listeners: TCP, TLS and WebSocket.
+
+#![cfg(feature = "cli")]
+
+mod admission;
+mod authority;
+mod identity;
+mod peer;
+mod real_clients;
+mod rig;
+mod settings;
+#[path = "../support/mod.rs"]
+mod support;
+mod tls;
+mod websocket;
