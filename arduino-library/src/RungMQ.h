@@ -2,7 +2,7 @@
 // SPDX-License-Identifier: MIT OR Apache-2.0
 //
 // Start at rungmq/device.h. The transports that never wait have headers of their own:
-// RungMQW5x00.h, RungMQLwip.h and RungMQMbed.h.
+// RungMQW5x00.h, RungMQLwip.h and RungMQMbed.h. So has the broker: RungMQBroker.h.
 
 #pragma once
 

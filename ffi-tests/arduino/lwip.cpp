@@ -106,4 +106,8 @@ int main(int, char **arguments) {
     RUN(a_stalled_connect_is_named)();
     RUN(a_peer_that_reads_nothing_stalls_no_write_and_its_close_is_seen)(network);
     EQUAL(openDescriptors(), inherited);
+
+    const Listener reserved;
+    rungmq::LwipListener listener(reserved.port, {127, 0, 0, 1});
+    RUN(a_broker_serves_a_device_past_a_peer_that_reads_nothing)(listener, network, reserved);
 }

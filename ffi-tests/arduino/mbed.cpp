@@ -90,4 +90,9 @@ int main(int, char **arguments) {
     RUN(a_stall_is_named_and_its_late_end_is_not_taken_for_the_next_attempt)();
     RUN(a_finish_waits_for_the_close_but_loop_does_not)();
     RUN(a_peer_that_reads_nothing_stalls_no_write_and_its_close_is_seen)(network);
+
+    const Listener reserved;
+    static rungmq::MbedListener &listener = *new rungmq::MbedListener(reserved.port);
+    listener.begin(&ethernet);
+    RUN(a_broker_serves_a_device_past_a_peer_that_reads_nothing)(listener, network, reserved);
 }

@@ -3,6 +3,7 @@
 
 #pragma once
 
+#include <RungMQBroker.h>
 #include <arpa/inet.h>
 #include <unistd.h>
 
@@ -12,7 +13,7 @@
     while (!(condition))                                                                           \
     ACCEPTED((device).loop()), usleep(200)
 
-// A port on loopback. It refuses connections until listen().
+// A port on loopback. It refuses connections until listen(), its own or that of a second socket.
 struct Listener {
     const int handle = socket(AF_INET, SOCK_STREAM, 0);
     uint16_t port;
@@ -23,6 +24,8 @@ struct Listener {
         address.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
         socklen_t size = sizeof address;
         OK(bind(handle, reinterpret_cast<sockaddr *>(&address), size));
+        const int yes = 1;
+        OK(setsockopt(handle, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes));
         OK(getsockname(handle, reinterpret_cast<sockaddr *>(&address), &size));
         port = ntohs(address.sin_port);
     }
@@ -86,4 +89,36 @@ a_peer_that_reads_nothing_stalls_no_write_and_its_close_is_seen(rungmq::Transpor
     EQUAL(result, RUNGMQ_LINK_ERROR_CLOSED);
     EQUAL(network.transmit(bytes, 1), RUNGMQ_LINK_ERROR_CLOSED);
     network.close();
+}
+
+// `listener` is for the port of `reserved`.
+inline void a_broker_serves_a_device_past_a_peer_that_reads_nothing(rungmq::Listener &listener,
+                                                                    rungmq::Transport &network,
+                                                                    const Listener &reserved) {
+    static rungmq::Broker<2> broker;
+    static std::string peer;
+    static int echoes;
+    auto note = [](const rungmq_broker_notice &it) { peer.assign(it.who.peer, it.who.peer_len); };
+    ACCEPTED(broker.begin(listener, rungmq::BrokerConfig().allowAnonymous().onNotice(note)));
+    ACCEPTED(broker.loop());
+
+    const Listener deaf;
+    const sockaddr_in port = {AF_INET, htons(reserved.port), {htonl(INADDR_LOOPBACK)}, {}};
+    OK(connect(deaf.handle, reinterpret_cast<const sockaddr *>(&port), sizeof port));
+    const char hello[] = "\x10\x0D\0\4MQTT\4\2\0\0\0\1d\x82\6\0\1\0\1f\0";
+    EQUAL(write(deaf.handle, hello, sizeof hello - 1), sizeof hello - 1);
+    AWAIT(broker, broker.status().subscriptions == 1);
+    CHECK(peer == "127.0.0.1:" + std::to_string(deaf.port));
+    const std::string flood(500, 'x');
+    while (broker.status().counters.dropped == 0)
+        CHECK(broker.publish("f", flood.c_str()) && broker.loop());
+
+    {
+        SocketRig rig(network, "127.0.0.1", reserved.port);
+        ACCEPTED(rig.mqtt.on("echo", [](const rungmq::Message &it) { echoes += it.is("hello"); }));
+        ACCEPTED(rig.mqtt.publish("echo", "hello", rungmq::Qos2));
+        AWAIT(rig.mqtt, broker.loop() && echoes == 1);
+    }
+    AWAIT(broker, broker.status().clients == 1);
+    ACCEPTED(broker.end());
 }

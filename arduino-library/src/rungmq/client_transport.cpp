@@ -21,6 +21,9 @@ uint32_t ClientTransport::charge(uint32_t startMs) {
     return lost;
 }
 
+// Nothing is waiting yet, so a 0 now is Print's default, and not a full buffer.
+void ClientTransport::adopt() { knowsRoom_ = client_.availableForWrite() > 0; }
+
 int32_t ClientTransport::open(const char *host, uint16_t port) {
     const uint32_t start = millis();
     // Some return a negative number for a failure.
@@ -32,8 +35,7 @@ int32_t ClientTransport::open(const char *host, uint16_t port) {
     hasTried_ = true;
     if (!isConnected)
         return RUNGMQ_LINK_ERROR_FAILED;
-    // Nothing is waiting yet, so a 0 now is Print's default, and not a full buffer.
-    knowsRoom_ = client_.availableForWrite() > 0;
+    adopt();
     phase_ = Phase::JustConnected;
     return 0;
 }

@@ -21,6 +21,9 @@ class ClientTransport final : public Transport {
     // How long the last connect() took.
     uint32_t connectMs() const { return connectMs_; }
 
+    // Takes on a Client that is connected already, in place of open().
+    void adopt();
+
     int32_t open(const char *host, uint16_t port) override;
     int32_t pollOpen() override;
     ptrdiff_t receive(uint8_t *buffer, size_t capacity) override;

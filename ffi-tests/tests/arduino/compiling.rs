@@ -102,6 +102,7 @@ fn an_unsupported_board_is_told_what_to_do() {
     assert_refused(avr("atmega328p"), sketch, "Select an Arduino Mega 2560");
     assert_refused(avr("atmega2560"), "#include <RungMQLwip.h>", "use rungmq::ClientTransport");
     assert_refused(avr("atmega2560"), "#include <RungMQMbed.h>", "use rungmq::ClientTransport");
+    assert_refused(avr("atmega2560"), "#include <RungMQBroker.h>", "too little RAM for a broker");
     for (board, advice) in [
         ("-DARDUINO_ARCH_ESP8266", "no core for this board"),
         ("-DARDUINO_ARCH_ESP32", "no core for this ESP32"),

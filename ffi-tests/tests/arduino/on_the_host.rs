@@ -61,6 +61,11 @@ fn the_bridge_does_what_its_header_says() {
 }
 
 #[test]
+fn a_broker_serves_devices_on_a_stock_server() {
+    program(Core::Any, "own_broker", &[])("");
+}
+
+#[test]
 fn a_stock_client_is_rationed_and_measured() {
     program(Core::Any, "stock_client", &[])("");
 }
@@ -72,13 +77,13 @@ fn the_w5x00_transport_works_on_a_model_of_each_chip() {
 }
 
 #[test]
-fn the_lwip_transport_works_on_the_hosts_sockets() {
+fn the_lwip_transport_and_listener_work_on_the_hosts_sockets() {
     let (tests, broker) = (program(Core::Esp32, "lwip", &[]), Mosquitto::start());
     tests(&broker.port().to_string());
 }
 
 #[test]
-fn the_mbed_transport_works_on_the_hosts_threads_and_sockets() {
+fn the_mbed_transport_and_listener_work_on_the_hosts_threads_and_sockets() {
     let (tests, broker) = (program(Core::Mbed, "mbed", &[]), Mosquitto::start());
     tests(&broker.port().to_string());
 }

@@ -5,6 +5,7 @@
 
 #include <arpa/inet.h>
 #include <errno.h>
+#include <poll.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -66,6 +67,8 @@ class Semaphore {
 
 struct SocketAddress {
     void set_port(uint16_t port) { native.sin_port = htons(port); }
+    uint16_t get_port() const { return ntohs(native.sin_port); }
+    const void *get_ip_bytes() const { return &native.sin_addr; }
 
     sockaddr_in native = {};
 };
@@ -88,11 +91,39 @@ class TCPSocket {
     }
 
     void close() {
-        std::lock_guard<std::mutex> lock(mutex_);
+        std::unique_lock<std::mutex> lock(mutex_);
         mayWait("close");
         if (socket_ >= 0)
             ::close(socket_);
         socket_ = -1;
+        lock.unlock();
+        if (wasAccepted_)
+            delete this;
+    }
+
+    // On loopback only.
+    nsapi_error_t bind(uint16_t port) {
+        const int yes = 1;
+        setsockopt(socket_, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
+        const sockaddr_in own = {AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}, {}};
+        return result(::bind(socket_, reinterpret_cast<const sockaddr *>(&own), sizeof own));
+    }
+
+    nsapi_error_t listen(int backlog) { return result(::listen(socket_, backlog)); }
+
+    // The new socket blocks until it is told not to.
+    TCPSocket *accept() {
+        pollfd caller = {socket_, POLLIN, 0};
+        if (poll(&caller, 1, flags_ ? 0 : -1) < 1)
+            return nullptr;
+        TCPSocket *made = new TCPSocket;
+        made->socket_ = ::accept(socket_, nullptr, nullptr), made->wasAccepted_ = true;
+        return made;
+    }
+
+    nsapi_error_t getpeername(SocketAddress *peer) {
+        socklen_t size = sizeof peer->native;
+        return result(::getpeername(socket_, reinterpret_cast<sockaddr *>(&peer->native), &size));
     }
 
     void set_blocking(bool isBlocking) { flags_ = isBlocking ? 0 : MSG_DONTWAIT; }
@@ -123,4 +154,5 @@ class TCPSocket {
     std::mutex mutex_;
     int socket_ = -1;
     int flags_ = 0;
+    bool wasAccepted_ = false;
 };

@@ -9,11 +9,15 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#define lwip_accept ::accept
+#define lwip_bind ::bind
 #define lwip_close ::close
 #define lwip_connect ::connect
 #define lwip_fcntl ::fcntl
+#define lwip_getpeername ::getpeername
 #define lwip_getsockopt ::getsockopt
 #define lwip_htons htons
+#define lwip_listen ::listen
 #define lwip_recv ::recv
 #define lwip_select ::select
 #define lwip_setsockopt ::setsockopt

@@ -1,0 +1,101 @@
+// A listener that never waits, for an ESP32's WiFi or Ethernet. It uses lwIP's sockets directly,
+// since a WiFiClient waits in write().
+
+#pragma once
+
+#include <Arduino.h>
+#include <errno.h>
+#include <lwip/netif.h>
+#include <lwip/sockets.h>
+
+#include "listener.h"
+
+namespace rungmq {
+
+// TCP over IPv4. It starts to listen at the first loop() after the network has begun.
+class LwipListener final : public Listener {
+  public:
+    // The default address stands for every one that the board has, or will have.
+    explicit LwipListener(uint16_t port = 1883, IPAddress address = IPAddress(0, 0, 0, 0))
+        : address_(address), port_(port) {}
+
+    // It stays false if the port is taken.
+    bool isListening() const { return socket_ >= 0; }
+
+    int32_t accept() override {
+        // Before WiFi.begin(), lwIP has no task, and any call to it would abort.
+        if (!isListening() && !(netif_list && listen()))
+            return -1;
+        const int link = lwip_accept(socket_, nullptr, nullptr);
+        if (link >= 0) {
+            lwip_fcntl(link, F_SETFL, O_NONBLOCK);
+            // The broker gathers its own packets.
+            turnOn(link, IPPROTO_TCP, TCP_NODELAY);
+        }
+        return link;
+    }
+
+    size_t peerName(uint32_t link, char *name, size_t capacity) override {
+        sockaddr_in peer = {};
+        socklen_t size = sizeof peer;
+        if (lwip_getpeername(link, reinterpret_cast<sockaddr *>(&peer), &size) < 0)
+            return 0;
+        const uint8_t *ip = reinterpret_cast<const uint8_t *>(&peer.sin_addr);
+        return nameOf(ip, lwip_htons(peer.sin_port), name, capacity);
+    }
+
+    ptrdiff_t receive(uint32_t link, uint8_t *buffer, size_t capacity) override {
+        const ptrdiff_t count = lwip_recv(link, buffer, capacity, MSG_DONTWAIT);
+        return count == 0 ? ptrdiff_t(RUNGMQ_LINK_ERROR_CLOSED) : moved(count);
+    }
+
+    ptrdiff_t transmit(uint32_t link, const uint8_t *bytes, size_t size) override {
+        return moved(lwip_send(link, bytes, size, MSG_DONTWAIT));
+    }
+
+    void close(uint32_t link) override { lwip_close(link); }
+
+  private:
+    static constexpr uint32_t RetryMs = 1000;
+    static constexpr int Backlog = 8;
+
+    static ptrdiff_t moved(ptrdiff_t count) {
+        if (count >= 0)
+            return count;
+        return errno == EWOULDBLOCK || errno == ENOMEM ? 0 : ptrdiff_t(RUNGMQ_LINK_ERROR_CLOSED);
+    }
+
+    static void turnOn(int socket, int level, int option) {
+        const int yes = 1;
+        lwip_setsockopt(socket, level, option, &yes, sizeof yes);
+    }
+
+    bool listen() {
+        if (hasTried_ && uint32_t(millis()) - triedAt_ < RetryMs)
+            return false;
+        hasTried_ = true, triedAt_ = millis();
+        sockaddr_in own = {};
+        own.sin_family = AF_INET;
+        own.sin_port = lwip_htons(port_);
+        for (int i = 0; i < 4; i++)
+            reinterpret_cast<uint8_t *>(&own.sin_addr)[i] = address_[i];
+
+        const int made = lwip_socket(AF_INET, SOCK_STREAM, IPPROTO_TCP);
+        if (made < 0)
+            return false;
+        turnOn(made, SOL_SOCKET, SO_REUSEADDR);
+        if (lwip_fcntl(made, F_SETFL, O_NONBLOCK) < 0 ||
+            lwip_bind(made, reinterpret_cast<sockaddr *>(&own), sizeof own) < 0 ||
+            lwip_listen(made, Backlog) < 0)
+            return lwip_close(made), false;
+        return socket_ = made, true;
+    }
+
+    const IPAddress address_;
+    const uint16_t port_;
+    int socket_ = -1;
+    uint32_t triedAt_ = 0;
+    bool hasTried_ = false;
+};
+
+} // namespace rungmq
