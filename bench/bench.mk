@@ -2,7 +2,7 @@
 
 BENCH_BIN := build/bench
 BENCH_RUST := shapes bridge crowd worst-poll far-end socket-rungmq socket-rumqttc
-BENCH_C := $(addprefix $(BENCH_BIN)/,scan c-rungmq c-mosquitto c-paho-sync c-paho-async)
+BENCH_C := $(addprefix $(BENCH_BIN)/,scan broker-cost c-rungmq c-mosquitto c-paho-sync c-paho-async)
 BENCH_CC = mkdir -p $(BENCH_BIN) && $(CC) $(CFLAGS) $(WARNINGS) -pthread -Iinclude -o $@
 
 BENCH_PLC := $(BENCH_BIN)/plc
@@ -32,6 +32,9 @@ bench-plc: tools
 
 $(BENCH_BIN)/scan: $(wildcard bench/faults/*) library
 	$(BENCH_CC) $(filter %.c,$^) $(LIBRARY)
+
+$(BENCH_BIN)/broker-cost: bench/broker-cost.c ffi-tests/chips/broker_cost.c library
+	$(BENCH_CC) $< $(LIBRARY)
 
 $(BENCH_BIN)/c-%: bench/socket/%.c bench/socket/load.c bench/socket/load.h
 	$(BENCH_CC) $(filter %.c,$^) $(BENCH_LIBRARY)

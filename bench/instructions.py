@@ -4,6 +4,7 @@ import re
 import subprocess
 import tempfile
 from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 
 from markdown import paragraph, table, verdict
@@ -21,18 +22,26 @@ CALLGRIND = [
 ]
 # Callgrind counts `rep movsb` once for each byte, so the C library must copy without it.
 PLAIN_COPIES = "GLIBC_TUNABLES=glibc.cpu.x86_rep_movsb_threshold=0x1000000"
+# See ffi-tests/chips/broker_cost.c.
+CALLGRIND_ON_C = [
+    "--tool=callgrind",
+    "--toggle-collect=rungmq_broker_poll",
+    "--zero-before=start_count",
+    "--dump-before=take_count",
+    "--combine-dumps=yes",
+]
 
 
-def counts(program: str) -> list[tuple[str, float]]:
+def counts(program: str, options: Sequence[str] = CALLGRIND) -> list[tuple[str, float]]:
     """Return the name of each count that a program takes, and its instructions per unit."""
     with tempfile.TemporaryDirectory() as scratch:
         profile = Path(scratch, "profile")
-        command = ["valgrind", *CALLGRIND, f"--callgrind-out-file={profile}", BUILT / program]
+        command = ["valgrind", *options, f"--callgrind-out-file={profile}", BUILT / program]
         cases = [line.split(" ", 1) for line in run("env", PLAIN_COPIES, *command).splitlines()]
         # The last dump is callgrind's own, at the exit.
         totals = re.findall(r"^totals: (\d+)", profile.read_text(), re.MULTILINE)[:-1]
     if len(totals) != len(cases) or "0" in totals:
-        raise InvalidRun(f"callgrind did not find the marks of rust/src/rig.rs in {program}")
+        raise InvalidRun(f"callgrind did not find the marks of each count in {program}")
     return [(name, int(total) / int(units)) for (units, name), total in zip(cases, totals)]
 
 
@@ -62,15 +71,24 @@ def by_shape() -> None:
     print_grid("Job", grids["size"])
 
 
-def across_bridge() -> None:
+def grid_of(cells: list[tuple[str, float]]) -> dict[str, dict[str, str]]:
     grid: dict[str, dict[str, str]] = defaultdict(dict)
-    for name, instructions in counts("bridge"):
+    for name, instructions in cells:
         row, column = name.split("|")
         grid[row][column] = f"{instructions:,.0f}"
+    return grid
 
+
+def across_bridge() -> None:
     paragraph("## Instructions per message, across a bridge")
     paragraph("MQTT 5.0 on both sides, with a prefix added, at the default limits.")
-    print_grid("Load", grid)
+    print_grid("Load", grid_of(counts("bridge")))
+
+
+def through_broker() -> None:
+    paragraph("## Instructions per delivery, through a broker in C")
+    paragraph("MQTT 5.0, with eight clients connected over links in memory.")
+    print_grid("Load", grid_of(counts("broker-cost", CALLGRIND_ON_C)))
 
 
 def print_grid(corner: str, grid: dict[str, dict[str, str]]) -> None:

@@ -22,6 +22,7 @@ PARTS = {
     "peers": instructions.against_peers,
     "shapes": instructions.by_shape,
     "bridge": instructions.across_bridge,
+    "c-broker": instructions.through_broker,
     "cortex-m4": instructions.on_cortex_m4,
     "sockets": sockets.report,
     "faults": faults.report,

@@ -1,5 +1,5 @@
-//! Instructions per call on a Cortex-M4, as `chips/cost.c` counts them. `make bench` shows the
-//! tables that are printed here.
+//! Instructions per call on a Cortex-M4, as `chips/cost.c` and `broker_cost.c` count them.
+//! `make bench` shows the tables that are printed here.
 
 use std::sync::LazyLock;
 
@@ -33,6 +33,24 @@ fn every_call_is_counted() {
         });
         print_table(table, headings, rows);
     }
+}
+
+#[test]
+fn every_delivery_of_a_broker_is_counted() {
+    let printed = Firmware::link(&M4, "broker_cost.c stopwatch.c -Wl,--defsym=ram_bytes=256K")
+        .run(&["-icount", "shift=10"]);
+    let cells = printed.lines().filter_map(|line| {
+        let (total, units, name) = line.split_once(' ').and_then(|(total, rest)| {
+            let (units, name) = rest.split_once(' ')?;
+            Some((total.parse::<u32>().ok()?, units.parse::<u32>().ok()?, name))
+        })?;
+        assert!(total > 0, "{line}");
+        Some((name.split_once('|')?.0, figure((total + units / 2) / units)))
+    });
+    let cells: Vec<_> = cells.collect();
+    assert!(!cells.is_empty(), "{printed}");
+    let rows = cells.as_chunks::<3>().0.iter().map(|row| (row[0].0, row.clone().map(|it| it.1)));
+    print_table("Broker", ["QoS 0", "QoS 1", "QoS 2"], rows);
 }
 
 #[test]
