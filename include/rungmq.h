@@ -71,7 +71,7 @@
 
 // Enough memory for a broker. Of the fields of rungmq_broker_limits:
 // - `bytes` is name_bytes + will_bytes + message_bytes + retained_bytes + 3 * packet_bytes +
-//   2 * (level_bytes + alias_bytes);
+//   2 * (level_bytes + alias_bytes) + 8 * send_bytes;
 // - `links` is clients + spare_links;
 // - `link_bytes` is packet_bytes + send_bytes + 2 * reply_bytes;
 // - `messages` is messages + retained + deliveries.
@@ -174,7 +174,7 @@
 #define RUNGMQ_SIZE_BRIDGE_MAPPING_BYTES 80
 
 // In firmware, a broker with the default limits takes at most this many bytes...
-#define RUNGMQ_SIZE_BROKER_DEFAULT_BYTES 29300
+#define RUNGMQ_SIZE_BROKER_DEFAULT_BYTES 28700
 
 // ...and any broker this many, besides the terms below. Under an operating system they all double.
 #define RUNGMQ_SIZE_BROKER_FIXED_BYTES 4000
@@ -1922,7 +1922,8 @@ typedef struct rungmq_broker_limits {
     // The largest packet that a client may send; at least 64. The default is 512.
     uint32_t packet_bytes;
     // Gathers the packets for one link into one write; at least 16. A longer packet passes
-    // through it in pieces. The default is 128.
+    // through it in pieces. The links share one more, eight times as large, which they use unless
+    // a slow one holds it. The default is 64.
     uint32_t send_bytes;
     // The acknowledgements that can wait for one link before it is no longer read; at least 64.
     // The default is 64.
@@ -2171,7 +2172,7 @@ typedef struct rungmq_broker_counters {
     uint64_t packets_sent;
     // PUBLISH packets from clients, refused and repeated ones included.
     uint64_t publishes_received;
-    // PUBLISH packets for clients, but for those under `$SYS`.
+    // The PUBLISH packets for clients, but for those under `$SYS`.
     uint64_t publishes_sent;
     // QoS 2 PUBLISH packets that were admitted, repeated ones included.
     uint64_t qos2_received;

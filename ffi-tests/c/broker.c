@@ -148,7 +148,8 @@ static void the_macro_bounds_the_size(void) {
             *grown[i] += rand() % 4 ? 0 : (uint32_t)rand() % 500;
         it.aliases = (uint16_t)(rand() % 4);
         size_t bytes = it.name_bytes + it.will_bytes + it.message_bytes + it.retained_bytes +
-                       3 * it.packet_bytes + 2 * (it.level_bytes + it.alias_bytes);
+                       3 * it.packet_bytes + 2 * (it.level_bytes + it.alias_bytes) +
+                       8 * it.send_bytes;
         size_t bound = RUNGMQ_BROKER_SIZE(bytes, it.clients + it.spare_links,
                                           it.packet_bytes + it.send_bytes + 2 * it.reply_bytes,
                                           it.kept_sessions, it.subscriptions, it.levels,

@@ -7,6 +7,7 @@
 #include "rungmq.h"
 
 extern rungmq_bridge *bridge;
+extern rungmq_broker *broker;
 extern rungmq_client *client;
 extern rungmq_device *device;
 extern rungmq_config config;

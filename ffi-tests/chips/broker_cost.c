@@ -102,7 +102,7 @@ static void start_broker(int receivers) {
     };
     OK(rungmq_broker_limits_init(&limits, sizeof limits));
     if (payload_len > limits.packet_bytes) {
-        limits.packet_bytes = ROOM, limits.send_bytes = 1460;
+        limits.packet_bytes = ROOM, limits.send_bytes = ROOM / 8;
         limits.message_bytes = 4 * (limits.queue_bytes = limits.crowded_bytes = 2 * ROOM);
     }
     OK(rungmq_broker_config_init(&config, sizeof config));

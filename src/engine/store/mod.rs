@@ -16,6 +16,7 @@ mod map;
 #[doc(hidden)]
 #[allow(clippy::len_without_is_empty)]
 mod slab;
+mod vacancies;
 #[doc(hidden)]
 #[allow(clippy::new_without_default)]
 mod wheel;

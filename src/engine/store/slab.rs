@@ -3,6 +3,7 @@
 use core::hint::cold_path;
 use core::ops::{Index, IndexMut};
 
+use super::vacancies::Vacancies;
 use super::{Backend, Carved, Id, Item, Table};
 use crate::engine::total;
 use crate::protocol::wire::wire_len;
@@ -11,13 +12,13 @@ use crate::tuning::hot;
 /// Indexing cannot panic: a number that was never given reaches a spare item.
 pub struct Slab<B: Backend, T: Item> {
     items: B::Table<T>,
-    free: B::Table<Id<T>>,
+    free: Vacancies<B>,
     spare: B::Apart<T>,
 }
 
 impl<T: Item> Slab<Carved<'_>, T> {
     pub const fn size(most: u32) -> usize {
-        total(&[size_of::<T>(), Carved::table_size::<T>(most), Carved::table_size::<Id<T>>(most)])
+        total(&[size_of::<T>(), Carved::table_size::<T>(most), Vacancies::size(most)])
     }
 }
 
@@ -27,7 +28,7 @@ impl<B: Backend, T: Item> Slab<B, T> {
         Some(Self {
             items: backend.table(most)?,
             spare: backend.apart()?,
-            free: backend.table(most)?,
+            free: Vacancies::new(backend, most)?,
         })
     }
 
@@ -59,7 +60,7 @@ impl<B: Backend, T: Item> Slab<B, T> {
 
     #[apply(hot)]
     pub fn insert(&mut self, item: T) -> Option<Id<T>> {
-        let Some(id) = self.free.pop() else {
+        let Some(id) = self.free.pop().and_then(Id::at) else {
             let id = Id::at(self.items.len()).filter(|id| *id != Id::default())?;
             return self.items.push(item).map(|()| id);
         };
@@ -69,7 +70,7 @@ impl<B: Backend, T: Item> Slab<B, T> {
 
     #[apply(hot)]
     pub fn remove(&mut self, id: Id<T>) -> T {
-        self.free.push(id);
+        self.free.push(id.place());
         core::mem::take(&mut self[id])
     }
 }

@@ -4,7 +4,7 @@ use super::handle::block_size;
 use crate::broker::Limits;
 
 /// In firmware, a broker with the default limits takes at most this many bytes...
-pub const RUNGMQ_SIZE_BROKER_DEFAULT_BYTES: usize = 29300;
+pub const RUNGMQ_SIZE_BROKER_DEFAULT_BYTES: usize = 28700;
 /// ...and any broker this many, besides the terms below. Under an operating system they all double.
 pub const RUNGMQ_SIZE_BROKER_FIXED_BYTES: usize = 4000;
 /// Each link takes this many bytes, with its session.
@@ -25,7 +25,8 @@ const FACTOR: usize = if cfg!(target_os = "none") { 1 } else { 2 };
 /// The header's macro.
 const fn bound(it: &Limits) -> usize {
     let pools = it.name_bytes + it.will_bytes + it.message_bytes + it.retained_bytes;
-    let bytes = pools + 2 * (it.level_bytes + it.alias_bytes) + 3 * it.packet_bytes;
+    let bytes =
+        pools + 2 * (it.level_bytes + it.alias_bytes) + 3 * it.packet_bytes + 8 * it.send_bytes;
     let link_bytes = (it.packet_bytes + it.send_bytes + 2 * it.reply_bytes) as usize;
     let link = RUNGMQ_SIZE_BROKER_LINK_BYTES + it.aliases as usize * RUNGMQ_SIZE_BROKER_ALIAS_BYTES;
     let items = RUNGMQ_SIZE_BROKER_FIXED_BYTES
@@ -71,6 +72,7 @@ const _: () = {
         Limits { deliveries: 5000, clients: 1, ..least },
         Limits { aliases: 5000, ..least },
         Limits { packet_bytes: 500_000, alias_bytes: 500_000, aliases: 1, ..least },
+        Limits { send_bytes: 500_000, ..least },
         Limits { reply_bytes: 500_000, ..least },
     ];
     while let [limits, rest @ ..] = cases {

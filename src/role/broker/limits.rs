@@ -23,7 +23,8 @@ pub struct Limits {
     /// The largest packet that a client may send; at least 64. The default is 512.
     pub packet_bytes: u32,
     /// Gathers the packets for one link into one write; at least 16. A longer packet passes
-    /// through it in pieces. The default is 128.
+    /// through it in pieces. The links share one more, eight times as large, which they use unless
+    /// a slow one holds it. The default is 64.
     pub send_bytes: u32,
     /// The acknowledgements that can wait for one link before it is no longer read; at least 64.
     /// The default is 64.
@@ -82,7 +83,7 @@ impl Limits {
         name_bytes: 768,
         will_bytes: 512,
         packet_bytes: 512,
-        send_bytes: 128,
+        send_bytes: 64,
         reply_bytes: 64,
         subscriptions: 32,
         levels: 32,

@@ -1,6 +1,6 @@
 //! A hub and its links in one block of memory, for a loop that may never wait.
 
-use core::mem::MaybeUninit;
+use core::mem::{MaybeUninit, swap};
 
 use super::{Error, Hooks, Host, Hub, Limits, Link, Settings, Status};
 use crate::engine::store::Carved;
@@ -37,6 +37,9 @@ struct Station<'m> {
     hub: &'m mut Hub<Carved<'m>>,
     /// Each at the place of its link.
     lines: &'m mut [Line<'m>],
+    /// Lent to the link that is being written, so that most of what it is owed takes one write. A
+    /// link that does not take it all leaves its own buffer here until it has. Either is empty.
+    outbox: Outbox<'m>,
     /// Whether the next poll has work that the listener will not announce: input that was left
     /// unread, or a caller for whom there was no place.
     has_more: bool,
@@ -52,7 +55,12 @@ impl Limits {
             Carved::table_size::<Hub<Carved<'_>>>(1),
             Carved::table_size::<Line<'_>>(self.links()),
             buffers.saturating_mul(memory_len(self.links())),
+            self.shared_send_bytes(),
         ])
+    }
+
+    const fn shared_send_bytes(&self) -> usize {
+        memory_len(self.send_bytes).saturating_mul(8)
     }
 }
 
@@ -137,7 +145,9 @@ impl<'m> Station<'m> {
                 is_deaf: false,
             })
         });
-        Ok(Self { hub, lines: lines.ok_or(Error::MemoryTooSmall)?, has_more: false })
+        let shared = backend.0.bytes(limits.shared_send_bytes());
+        let (lines, shared) = lines.zip(shared).ok_or(Error::MemoryTooSmall)?;
+        Ok(Self { hub, lines, outbox: Outbox::new(shared), has_more: false })
     }
 
     fn poll(&mut self, now: u32, listener: &mut dyn Listener, hooks: &mut dyn Hooks) -> Wait {
@@ -189,7 +199,7 @@ impl<'m> Station<'m> {
         let Some(line) = self.lines.get_mut(place) else { return false };
         let Some((link, number)) = line.link else { return false };
         if line.outbox.is_blocked() {
-            line.write(self.hub, listener, hooks);
+            line.write(&mut self.outbox, self.hub, listener, hooks);
         }
         if line.is_paused {
             return false;
@@ -209,11 +219,19 @@ impl<'m> Station<'m> {
     }
 
     /// Serves each link that is ready, once.
+    #[inline(always)]
     fn serve_ready(&mut self, listener: &mut dyn Listener, hooks: &mut dyn Hooks) {
+        if self.hub.ready_count() > 0 {
+            self.serve_each(listener, hooks);
+        }
+    }
+
+    #[inline(never)]
+    fn serve_each(&mut self, listener: &mut dyn Listener, hooks: &mut dyn Hooks) {
         for _ in 0..self.hub.ready_count() {
             let Some(link) = self.hub.next_ready() else { return };
             let Some(line) = self.lines.get_mut(link.place as usize) else { continue };
-            line.write(self.hub, listener, hooks);
+            line.write(&mut self.outbox, self.hub, listener, hooks);
             if self.hub.is_closing(link) {
                 self.remove(link.place as usize, listener, hooks);
             } else if line.is_paused {
@@ -230,20 +248,41 @@ impl<'m> Station<'m> {
         listener.close(number);
         line.inbox.clear();
         line.outbox.clear();
+        line.give_back(&mut self.outbox);
         (line.is_paused, line.is_deaf) = (false, false);
         self.has_more = true;
     }
 }
 
-impl Line<'_> {
+impl<'m> Line<'m> {
     fn offer(&mut self, hub: &mut Hub<Carved<'_>>, link: Link, hooks: &mut dyn Hooks) {
         let taken = hub.receive(link, self.inbox.held(), hooks);
         self.inbox.keep(self.inbox.held().len() - taken.len);
         self.is_paused = taken.is_paused;
     }
 
-    /// Writes enough to keep up with one read, or as much as the link takes.
     fn write(
+        &mut self,
+        shared: &mut Outbox<'m>,
+        hub: &mut Hub<Carved<'_>>,
+        listener: &mut dyn Listener,
+        hooks: &mut dyn Hooks,
+    ) {
+        if self.outbox.is_empty() && self.outbox.capacity() < shared.capacity() {
+            swap(&mut self.outbox, shared);
+        }
+        self.drain(hub, listener, hooks);
+        self.give_back(shared);
+    }
+
+    fn give_back(&mut self, shared: &mut Outbox<'m>) {
+        if self.outbox.is_empty() && self.outbox.capacity() > shared.capacity() {
+            swap(&mut self.outbox, shared);
+        }
+    }
+
+    /// Writes enough to keep up with one read, or as much as the link takes.
+    fn drain(
         &mut self,
         hub: &mut Hub<Carved<'_>>,
         listener: &mut dyn Listener,

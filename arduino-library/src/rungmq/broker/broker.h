@@ -166,7 +166,7 @@ class Broker : public BrokerBase {
     static constexpr uint32_t MessageBytes = 5 * PacketBytes;
     static constexpr uint32_t KeptBytes = 64 * Kept;
     static constexpr uint32_t Deliveries = Messages + 5 * Clients;
-    static constexpr uint32_t SendBytes = 128, ReplyBytes = 64;
+    static constexpr uint32_t SendBytes = PacketBytes > 512 ? 192 : 64, ReplyBytes = 64;
 
   public:
     Broker() : BrokerBase(texts_) {}
@@ -191,10 +191,11 @@ class Broker : public BrokerBase {
     }
 
   private:
-    uint8_t memory_[RUNGMQ_BROKER_SIZE(
-        NameBytes + WillBytes + MessageBytes + KeptBytes + 3 * PacketBytes + 2 * LevelBytes,
-        Clients + 1, PacketBytes + SendBytes + 2 * ReplyBytes, Clients, Subscriptions,
-        Subscriptions, Messages + Kept + Deliveries, 0)];
+    uint8_t
+        memory_[RUNGMQ_BROKER_SIZE(NameBytes + WillBytes + MessageBytes + KeptBytes +
+                                       3 * PacketBytes + 2 * LevelBytes + 8 * SendBytes,
+                                   Clients + 1, PacketBytes + SendBytes + 2 * ReplyBytes, Clients,
+                                   Subscriptions, Subscriptions, Messages + Kept + Deliveries, 0)];
     char texts_[PacketBytes + 2];
 };
 
