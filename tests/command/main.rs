@@ -3,6 +3,7 @@
 #![cfg(feature = "cli")]
 
 mod connecting;
+mod interop;
 mod manual;
 mod outages;
 mod peers;

@@ -1,0 +1,5 @@
+//! `rungmq broker`, with other people's clients and beside other people's brokers.
+
+mod links;
+mod mosquitto_clients;
+mod references;
