@@ -1,0 +1,97 @@
+use std::io::Write;
+
+use mqttbytes::QoS;
+use mqttbytes::v5::{PubAckReason, Publish};
+
+use crate::rig::{Peer, configured};
+use crate::support::certificates::Certificates;
+use crate::support::mosquitto::Mosquitto;
+use crate::support::port::ReservedPort;
+
+fn bridge(addresses: &[u16], more: &str) -> String {
+    let addresses: Vec<_> = addresses.iter().map(|port| format!("127.0.0.1:{port}")).collect();
+    format!(
+        r#"monitor.sys_interval_s = 1
+        [[bridge]]
+        name = "hq"
+        addresses = {addresses:?}
+        {more}
+        [[bridge.topic]]
+        filter = "line/#"
+        direction = "both"
+        retain = "keep"
+        upstream_prefix = "site-7/""#
+    )
+}
+
+const STATE: &str = "$SYS/broker/connection/hq/state";
+
+#[test]
+fn messages_cross_both_ways_once_and_the_state_follows_the_uplink() {
+    let (dead, mut upstream) = (ReservedPort::new(), Mosquitto::start());
+    let mut daemon = configured(&bridge(&[dead.number(), upstream.port()], ""));
+    let mut watcher = Peer::connect(daemon.port(), "watcher").subscribed(STATE);
+    watcher.await_message(STATE, "1");
+    upstream.wait_for_log("site-7/line/#");
+
+    let mut here = Peer::connect(daemon.port(), "here").subscribed("line/#");
+    let mut there = Peer::connect(upstream.port(), "there").subscribed("site-7/#");
+    Peer::connect(daemon.port(), "sensor").publish("line/level", "71");
+    assert_eq!([here.receive().topic, there.receive().topic], ["line/level", "site-7/line/level"]);
+    Peer::connect(upstream.port(), "office").publish("site-7/line/order", "12");
+    assert_eq!([here.receive().topic, there.receive().topic], ["line/order", "site-7/line/order"]);
+
+    upstream.kill();
+    watcher.await_message(STATE, "0");
+    daemon.wait_for_log(r#"event="bridge_down" bridge="hq""#);
+}
+
+#[test]
+fn the_very_first_messages_wait_for_an_uplink_that_is_down_and_overflow_is_refused_and_logged() {
+    let mut upstream = Mosquitto::options().persistence().line("max_queued_messages 0").start();
+    Peer::persistent(upstream.port(), "there").subscribed("site-7/#").leave();
+    upstream.stop();
+    let mut daemon =
+        configured(&format!("limits.queue_messages = 1500\n{}", bridge(&[upstream.port()], "")));
+    let mut sensor = Peer::connect(daemon.port(), "sensor");
+    let accepted = (0..)
+        .take_while(|n| sensor.publish("line/n", &n.to_string()) == PubAckReason::Success)
+        .count();
+    assert_eq!(accepted, 1500);
+    daemon.wait_for_log(r#"full_session="$bridge/hq""#);
+
+    upstream.restart();
+    let mut there = Peer::persistent(upstream.port(), "there");
+    (0..accepted).for_each(|number| assert_eq!(there.receive().payload, number.to_string()));
+}
+
+#[test]
+fn qos_0_that_finds_no_room_is_counted_and_logged() {
+    let dead = ReservedPort::new();
+    let mut daemon = configured(&bridge(&[dead.number()], ""));
+    let mut bytes = bytes::BytesMut::new();
+    Publish::new("line/n", QoS::AtMostOnce, "x").write(&mut bytes).unwrap();
+    let mut sensor = Peer::connect(daemon.port(), "sensor");
+    sensor.stream.write_all(&bytes.repeat(600)).unwrap();
+    daemon.wait_for_log(r#"event="bridge_undelivered" bridge="hq" from="local" topic="line/n""#);
+    let dropped = "$SYS/broker/connection/hq/dropped";
+    sensor.subscribed(dropped).await_message(dropped, "88");
+}
+
+#[test]
+fn a_password_and_a_certificate_reach_the_upstream_broker_intact() {
+    let certificates = Certificates::new();
+    let upstream = Mosquitto::options()
+        .tls(&certificates)
+        .require_client_certificate()
+        .user("site", "a b#c=")
+        .start();
+    let Certificates { ca, client_certificate, client_key, .. } = &certificates;
+    let more = format!(
+        "user = 'site'\npassword = \"a b#c=\"\nca = {ca:?}\ncert = {client_certificate:?}\nkey = {client_key:?}"
+    );
+    configured(&bridge(&[upstream.tls_port()], &more)).wait_for_log(r#"event="bridge_up""#);
+
+    let mut refused = configured(&bridge(&[upstream.tls_port()], &more.replace("a b#c=", "a b")));
+    refused.wait_for_log("not authorized");
+}
