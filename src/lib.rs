@@ -40,3 +40,7 @@ struct Manual;
 #[cfg(all(doctest, feature = "std"))]
 #[doc = include_str!("../docs/bridge.md")]
 struct BridgeManual;
+
+#[cfg(all(doctest, feature = "std"))]
+#[doc = include_str!("../docs/broker.md")]
+struct BrokerManual;
