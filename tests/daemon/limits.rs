@@ -1,7 +1,7 @@
 use std::fs;
-use std::io::Write;
+use std::io::{Read, Write};
 
-use mqttbytes::v5::{DisconnectReasonCode, Packet, PubAckReason};
+use mqttbytes::v5::{Packet, PubAckReason};
 use rustix::process::{Resource, getrlimit, setrlimit};
 
 use crate::rig::{Peer, configured};
@@ -42,9 +42,9 @@ fn unfinished_packets_share_one_budget_and_the_longest_gives_way() {
         [&[0x32, 0x80, 0x80, 0x06, 0, 1, b't', 0, 1, 0][..], &[b'x'; 0x18000 - 6]].concat();
     longer.stream.write_all(&packet[..90_000]).unwrap();
     shorter.stream.write_all(&packet[..20_000]).unwrap();
-    assert!(
-        matches!(longer.next(), Some(Packet::Disconnect(it)) if it.reason_code == DisconnectReasonCode::QuotaExceeded)
-    );
+    let mut farewell = [0; 3];
+    longer.stream.read_exact(&mut farewell).unwrap();
+    assert_eq!(farewell, [0xE0, 1, 0x97]);
     shorter.stream.write_all(&packet[20_000..]).unwrap();
     assert!(
         matches!(shorter.next(), Some(Packet::PubAck(it)) if it.reason == PubAckReason::Success)
