@@ -77,6 +77,9 @@ impl Hooks for House {
     fn notice(&mut self, event: &Event<'_>) {
         match *event {
             Event::Closed { link, was_connected: false, .. } => self.accounts.cancel(link),
+            Event::Subscribed { filter, .. } => {
+                self.wants_figures |= filter.unshared().as_bytes().starts_with(b"$SYS");
+            }
             Event::Refused { error: Error::MessagesFull | Error::RetainedFull, .. } => {
                 self.short_at = Some(Instant::now());
             }

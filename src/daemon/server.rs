@@ -2,6 +2,7 @@
 
 use std::io::ErrorKind;
 use std::sync::mpsc::Receiver;
+use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -129,17 +130,20 @@ impl Server {
     }
 
     fn reload(&mut self) {
-        let desk = &mut self.links.desk;
-        let results =
-            [("certificates", self.listeners.reload()), ("accounts", desk.house.accounts.reload())];
-        for (what, result) in results {
-            match result {
-                Ok(()) => tracing::info!(event = "reloaded", what),
-                Err(error) => {
-                    tracing::error!(event = "reload_failed", what, reason = format!("{error:#}"))
-                }
+        let tell = |what: &str, result: Result<()>| match result {
+            Ok(()) => tracing::info!(event = "reloaded", what),
+            Err(error) => {
+                tracing::error!(event = "reload_failed", what, reason = format!("{error:#}"))
             }
+        };
+        let (listeners, desk) = (self.listeners.clone(), &mut self.links.desk);
+        // Checking a key takes milliseconds.
+        let reloading =
+            thread::Builder::new().spawn(move || tell("certificates", listeners.reload()));
+        if let Err(error) = reloading {
+            tell("certificates", Err(error.into()));
         }
+        tell("accounts", desk.house.accounts.reload());
         let (house, mut open) = (&desk.house, Open);
         let host = desk.hub.host(&mut open);
         let strangers = host.sessions().filter_map(|session| {

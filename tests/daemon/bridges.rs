@@ -28,7 +28,8 @@ const STATE: &str = "$SYS/broker/connection/hq/state";
 
 #[test]
 fn messages_cross_both_ways_once_and_the_state_follows_the_uplink() {
-    let (dead, mut upstream) = (ReservedPort::new(), Mosquitto::options().line("log_type all").start());
+    let (dead, mut upstream) =
+        (ReservedPort::new(), Mosquitto::options().line("log_type all").start());
     let mut daemon = configured(&bridge(&[dead.number(), upstream.port()], ""));
     let mut watcher = Peer::connect(daemon.port(), "watcher").subscribed(STATE);
     watcher.await_message(STATE, "1");

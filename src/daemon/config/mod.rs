@@ -105,7 +105,6 @@ impl Sessions {
             seed: fastrand::u32(..),
             longest_keep_alive: self.longest_keep_alive_s.unwrap_or(0),
             drops_oldest: self.when_full == WhenFull::DropOldest,
-            ..Settings::DEFAULT
         }
     }
 }
