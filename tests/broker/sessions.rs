@@ -149,3 +149,21 @@ fn a_large_session_is_swept_a_share_at_a_time_while_its_client_starts_afresh() {
         assert_eq!(rig.status().messages, 0);
     });
 }
+
+#[test]
+fn an_early_acknowledgement_does_not_cut_short_a_message_that_is_being_sent_again() {
+    story(|rig| {
+        let long = "x".repeat(900);
+        let panel = rig.hello("panel").persistent().join().subscribed("a", 1);
+        [long.as_str(), &long, "last"].iter().for_each(|payload| rig.publish("a", payload, Q1));
+        panel.cut();
+        let panel = rig.dial();
+        panel.take_only(100);
+        panel.send(rig.hello("panel").persistent().bytes());
+        // One of the two lies across the end of the send buffer.
+        panel.ack(PUBACK, 1).ack(PUBACK, 2).take_only(usize::MAX);
+        let heard = panel.heard();
+        assert_eq!(heard[..2], ["CONNACK present", &format!("a={long} q1 #1 dup")]);
+        assert_eq!(heard.last().unwrap(), "a=last q1 #3 dup");
+    });
+}
