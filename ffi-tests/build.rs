@@ -18,6 +18,7 @@ const SOURCES: &[&str] = &[
     "ffi/transport.rs",
     "ffi/tcp.rs",
     "ffi/tls.rs",
+    "ffi/websocket.rs",
     "ffi/wire.rs",
     "ffi/text.rs",
     "ffi/app/size.rs",

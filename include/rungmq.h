@@ -155,6 +155,9 @@
 // As a flag of a 5.0 subscription: brings no retained messages.
 #define RUNGMQ_RETAINED_NEVER 32
 
+// Enough memory for a WebSocket whose path has up to 32 bytes. Add two for each further byte.
+#define RUNGMQ_WEBSOCKET_SIZE 1024
+
 // A device, a set of bindings or a poller takes this many bytes, and 32 pointers.
 #define RUNGMQ_SIZE_PART_BYTES 120
 
@@ -1039,6 +1042,9 @@ typedef struct rungmq_tcp rungmq_tcp;
 
 // Listens for plain TCP over IPv4 or IPv6, on Linux. It has no thread, and serves one broker.
 typedef struct rungmq_tcp_listener rungmq_tcp_listener;
+
+// MQTT over WebSocket, in the caller's memory.
+typedef struct rungmq_websocket rungmq_websocket;
 
 // RUNGMQ_OK, or a negative rungmq_error.
 typedef int32_t rungmq_result;
@@ -2611,6 +2617,21 @@ rungmq_result rungmq_tcp_new_tls(struct rungmq_tcp **tcp,
                                  const struct rungmq_tls *tls,
                                  char *error,
                                  size_t error_capacity);
+
+// Fills `*transport` with WebSocket over `*inner`, which may be the same struct. For wss, give it
+// a transport with TLS. `memory` must outlive its use, and more of it makes larger frames. `path`
+// is printable ASCII that starts with /, such as "/mqtt". Keys and masks come from `seed`, which
+// should differ at each start. `websocket` may be null.
+rungmq_result rungmq_websocket_init(struct rungmq_websocket **websocket,
+                                    void *memory,
+                                    size_t memory_size,
+                                    const struct rungmq_transport *inner,
+                                    const char *path,
+                                    uint32_t seed,
+                                    struct rungmq_transport *transport);
+
+// The HTTP status with which the server refused the last link, such as 404, or else 0.
+uint16_t rungmq_websocket_refusal(const struct rungmq_websocket *websocket);
 
 // Makes two transports that are the two ends of one link in `memory`, for a peer in the same
 // program. The link comes up once both ends have opened. A few dozen pointers' worth of `memory`

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use clap::{ArgAction, ValueEnum, value_parser};
 use rungmq::link::Endpoint;
-use rungmq::link::posix::{Pem, Tcp, TlsConfig};
+use rungmq::link::posix::{Pem, Tcp, TlsConfig, Uplink};
 use rungmq::protocol::{Text, TopicError, TopicName};
 use rungmq::{Address, Config, Protocol, QoS, Will};
 
@@ -23,6 +23,12 @@ pub struct Flags {
     /// The broker's port [default: 1883, or 8883 with TLS]
     #[arg(short, long, value_parser = value_parser!(u16).range(1..))]
     port: Option<u16>,
+    /// Use WebSocket
+    #[arg(long)]
+    ws: bool,
+    /// Use WebSocket, at this path [default: /mqtt]
+    #[arg(long, value_name = "PATH")]
+    ws_path: Option<String>,
     /// The version of MQTT [default: 311, or 5 if another flag needs that]
     #[arg(short = 'V', long, value_name = "VERSION")]
     protocol_version: Option<Version>,
@@ -123,7 +129,12 @@ impl Flags {
             || self.port == Some(Endpoint::TLS_PORT)
     }
 
-    pub fn transport(&self) -> Result<Tcp> {
+    pub fn transport(&self) -> Result<Uplink> {
+        let path = self.ws_path.as_deref().or(self.ws.then_some("/mqtt"));
+        Uplink::new(self.tcp()?, path).context("--ws-path cannot be used")
+    }
+
+    fn tcp(&self) -> Result<Tcp> {
         if !self.uses_tls() {
             return Ok(Tcp::new()?);
         }
@@ -220,7 +231,7 @@ fn text(word: &str) -> Result<String> {
 
 fn host(word: &str) -> Result<String> {
     ensure!(!word.is_empty(), "it is empty");
-    ensure!(!word.contains("://"), "give the name alone, and use -p and --tls for the rest");
+    ensure!(!word.contains("://"), "give the name alone, and use -p, --tls and --ws for the rest");
     text(word)
 }
 

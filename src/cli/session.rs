@@ -7,7 +7,7 @@ use std::mem::MaybeUninit;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
-use rungmq::link::posix::{Tcp, Waker};
+use rungmq::link::posix::{Uplink, Waker};
 use rungmq::link::{Endpoint, LinkError, Stage, Transport};
 use rungmq::{
     Budget, Client, Config, Event, Fault, Handle, Limits, ReasonCode, State, Timing, Wait,
@@ -61,11 +61,11 @@ impl<'a> Session<'a> {
             budget: BUDGET,
             ..flags.config(&brokers, &random_id, lists)?
         };
-        let tcp = flags.transport()?;
-        Interruption::watch(tcp.waker(), flags.timeout.map(Duration::from_secs))?;
+        let uplink = flags.transport()?;
+        Interruption::watch(uplink.waker(), flags.timeout.map(Duration::from_secs))?;
 
         let memory: &mut [MaybeUninit<u8>] = Box::leak(Box::new_uninit_slice(limits.memory_size()));
-        let mut client = Client::new(memory, limits, &config, Gated { tcp, gate })
+        let mut client = Client::new(memory, limits, &config, Gated { uplink, gate })
             .context("the connection's flags cannot be used")?;
         client
             .set_farewell(ReasonCode::SUCCESS, lists.disconnect.get())
@@ -81,7 +81,7 @@ impl<'a> Session<'a> {
     }
 
     pub fn waker(&self) -> Waker {
-        self.client.transport().tcp.waker()
+        self.client.transport().uplink.waker()
     }
 
     pub fn has_connected(&self) -> bool {
@@ -115,8 +115,9 @@ impl<'a> Session<'a> {
     }
 
     fn report_fault(&mut self, fault: Fault, reason: ReasonCode, mut cause: String) -> Result<()> {
-        let (Gated { tcp, gate }, address) = (self.client.transport(), &self.address);
-        if let Some(particulars) = tcp.last_error().filter(|_| report::has_particulars(fault)) {
+        let (Gated { uplink, gate }, address) = (self.client.transport(), &self.address);
+        let has_particulars = report::has_particulars(fault) || uplink.websocket_fault().is_some();
+        if let Some(particulars) = uplink.last_error().filter(|_| has_particulars) {
             cause += &format!(" ({particulars})");
         }
         if !self.has_connected() {
@@ -135,39 +136,39 @@ impl<'a> Session<'a> {
     /// Sleeps until the link, a timer or a [`Waker`] has news.
     pub fn sleep(&mut self, wait: Wait) {
         if !wait.has_more() {
-            self.client.transport_mut().tcp.wait(wait.into());
+            self.client.transport_mut().uplink.wait(wait.into());
         }
     }
 }
 
-/// TCP behind a [`Gate`].
+/// A link behind a [`Gate`].
 pub struct Gated<'a> {
-    tcp: Tcp,
+    uplink: Uplink,
     gate: Gate<'a>,
 }
 
 impl Transport for Gated<'_> {
     fn open(&mut self, endpoint: Endpoint<'_>) -> Result<(), LinkError> {
-        self.tcp.open(endpoint)
+        self.uplink.open(endpoint)
     }
 
     fn poll_open(&mut self) -> Result<Stage, LinkError> {
-        self.tcp.poll_open()
+        self.uplink.poll_open()
     }
 
     fn read(&mut self, buffer: &mut [u8]) -> Result<usize, LinkError> {
-        self.tcp.read(buffer)
+        self.uplink.read(buffer)
     }
 
     fn write(&mut self, bytes: &[u8]) -> Result<usize, LinkError> {
-        if (self.gate)() { self.tcp.write(bytes) } else { Err(LinkError::Failed) }
+        if (self.gate)() { self.uplink.write(bytes) } else { Err(LinkError::Failed) }
     }
 
     fn poll_shutdown(&mut self) -> Result<bool, LinkError> {
-        self.tcp.poll_shutdown()
+        self.uplink.poll_shutdown()
     }
 
     fn close(&mut self) {
-        self.tcp.close();
+        self.uplink.close();
     }
 }

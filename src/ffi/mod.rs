@@ -30,4 +30,5 @@ mod text;
 mod tls;
 mod topic;
 mod transport;
+mod websocket;
 mod wire;

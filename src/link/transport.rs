@@ -90,6 +90,10 @@ impl<'a> Endpoint<'a> {
         self.host.as_ptr().cast()
     }
 
+    pub(super) fn host_bytes(&self) -> &'a [u8] {
+        self.host.split_last().map_or(&[], |(_, text)| text)
+    }
+
     /// Whether text can be a host, and if not, why. It gives an IPv6 address without its brackets.
     pub fn check_host(text: &[u8]) -> Result<&[u8], &'static str> {
         let text = if let [b'[', inner @ .., b']'] = text { inner } else { text };

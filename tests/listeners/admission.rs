@@ -4,7 +4,7 @@ use std::fs;
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use rustix::process::{Resource, Rlimit, getrlimit, prlimit};
+use rustix::process::{Resource, Rlimit, Signal, getrlimit, prlimit};
 use socket2::{Domain, Socket, Type};
 
 use crate::peer::{CONNACK, CONNECT, Peer, REQUEST};
@@ -61,9 +61,9 @@ fn callers_over_a_rate_wait_visibly_and_all_get_in() {
     for key in ["links_per_second", "links_per_second_per_address"] {
         let mut rig = Rig::started(&[PLAIN, STRICT, &format!("burst_s = 1\n{key} = 50")]);
         // They gather while it is stopped, so that they come at once on any machine.
-        rig.daemon.signal(rustix::process::Signal::STOP);
+        rig.daemon.signal(Signal::STOP);
         let mut peers = crowd(&rig, "mqtt", 64, CONNECT);
-        rig.daemon.signal(rustix::process::Signal::CONT);
+        rig.daemon.signal(Signal::CONT);
         peers.iter_mut().for_each(|peer| peer.expect(CONNACK));
         rig.daemon.wait_for_log(&format!("\"throttled\" peer=\"127.0.0.1\" what={key:?}"));
         assert!(figure(&rig.daemon, "listener_throttled_total") > 0);

@@ -5,6 +5,7 @@
 mod admission;
 mod authority;
 mod identity;
+mod own_client;
 mod peer;
 mod real_clients;
 mod rig;
@@ -12,4 +13,5 @@ mod settings;
 #[path = "../support/mod.rs"]
 mod support;
 mod tls;
+mod transport;
 mod websocket;

@@ -5,6 +5,7 @@ use std::process::Command;
 use crate::rig::{Rig, TLS, WS, WSS, assert_has};
 use crate::support::mosquitto::program;
 use crate::support::node;
+use crate::support::port::ReservedPort;
 
 /// Runs one of mosquitto's clients over TLS, with a certificate, and returns what it printed.
 fn mosquitto(rig: &Rig, tool: &str, arguments: &str) -> String {
@@ -25,9 +26,10 @@ fn mqtt_js(rig: &Rig, step: &str) {
 }
 
 #[test]
-fn mosquitto_clients_work_over_tls() {
+fn mosquitto_clients_work_over_tls_across_a_crash() {
     let mut rig = Rig::new(&[TLS, "client_ca = 'ca.crt'\nallow_anonymous = false"]);
     rig.save("ca.crt", std::fs::read(&rig.certificates.ca).unwrap());
+    rig.daemon.arguments(["--data-dir", "data"]);
     rig.start();
     mosquitto(&rig, "mosquitto_sub", "-i away -c -q 2 -t queued -E");
     mosquitto(&rig, "mosquitto_pub", "-t kept -m zero -r --tls-version tlsv1.2");
@@ -35,6 +37,8 @@ fn mosquitto_clients_work_over_tls() {
     mosquitto(&rig, "mosquitto_pub", "-t queued -m one -q 1 -V 5");
     mosquitto(&rig, "mosquitto_pub", "-t queued -m two -q 2");
 
+    rig.daemon.kill();
+    rig.start();
     let printed = mosquitto(&rig, "mosquitto_sub", "-i away -c -q 2 -t kept -C 3 -W 60 -F %q%r%p");
     let mut lines: Vec<_> = printed.lines().collect();
     lines.sort_unstable();
@@ -43,15 +47,19 @@ fn mosquitto_clients_work_over_tls() {
 }
 
 #[test]
-fn mqtt_js_works_over_tls_ws_and_wss() {
-    let rig = Rig::started(&[TLS, WS, WSS]);
+fn mqtt_js_works_over_tls_ws_and_wss_across_a_crash() {
+    let mut rig = Rig::new(&[TLS, WS, WSS]);
+    rig.daemon.arguments(["--data-dir", "data"]);
+    rig.start();
     mqtt_js(&rig, "leave");
+    rig.daemon.kill();
+    rig.start();
     mqtt_js(&rig, "return");
 }
 
 #[test]
 fn a_browser_connects_from_a_listed_origin_and_from_no_other() {
-    let site = crate::support::port::ReservedPort::new();
+    let site = ReservedPort::new();
     let listed = format!("allowed_origins = ['http://{}']", site.address());
     let mut rig = Rig::started(&[WS, &listed, WS]);
     let urls: Vec<_> = rig.addresses("ws").iter().map(|it| format!("ws://{it}/mqtt")).collect();

@@ -55,3 +55,13 @@ fn a_port_that_is_taken_is_named() {
     let mut rig = Rig::new(&[&format!("[[listener]]\naddress = '{address}'")]);
     assert_has(&rig.complaint(), &format!("cannot listen on {address}: Address already in use"));
 }
+
+#[test]
+fn the_example_of_the_manual_passes_the_check() {
+    let manual = include_str!("../../docs/listeners.md");
+    let example = manual.split("```toml\n").nth(1).unwrap().split("```").next().unwrap();
+    let mut rig = Rig::new(&[example]);
+    rig.save("ca.crt", std::fs::read(&rig.certificates.ca).unwrap());
+    rig.daemon.arguments(["--check"]).spawn();
+    assert!(rig.daemon.wait().success(), "{}", rig.daemon.log());
+}

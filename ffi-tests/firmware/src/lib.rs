@@ -12,6 +12,7 @@ use rungmq::app::{Bindings, Device, Format, Json, Value, respond};
 use rungmq::broker::Broker;
 use rungmq::link::embedded_io::{Fixed, Fresh};
 use rungmq::link::memory::Wire;
+use rungmq::link::websocket::WebSocket;
 use rungmq::link::{Listener, Transport};
 use rungmq::protocol::{self, Codec, Packet, PropertyWriter, V5, V311};
 use rungmq::{Client, Handle, Properties, Property, QoS};
@@ -35,6 +36,8 @@ pub extern "C" fn firmware_main() {
     client(Fixed::new(Uart));
     client(Fresh::new(|_| unknown::<Result<Uart, _>>()));
     client(Wire::new(unknown(), unknown()).ends().0);
+    let (buffer, path): (&mut [u8], &str) = unknown();
+    WebSocket::new(Fixed::new(Uart), buffer, path, unknown()).map(client).ok();
     device(Fixed::new(Uart));
     values();
     broker();

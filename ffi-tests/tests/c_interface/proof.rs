@@ -206,7 +206,7 @@ fn firmware_links_only_the_parts_that_it_uses() {
         let symbols = Tree::ours().link(Machine::CortexM4, Interface::Part(start)).unwrap();
         let mut found =
             vec!["switchboard", "bindings", "poller", "3plc", "Float", "flt2dec", "dec2flt"];
-        found.extend(["6broker", "6bridge", "deferring"]);
+        found.extend(["6broker", "6bridge", "deferring", "websocket"]);
         found.retain(|name| symbols.contains(name));
         assert_eq!(found, expected, "{start}");
     }

@@ -6,6 +6,7 @@ use std::process::{Command, Stdio};
 use crate::program::{Program, run};
 use crate::support::certificates::Certificates;
 use crate::support::mosquitto::Mosquitto;
+use crate::support::port::ReservedPort;
 
 #[derive(Clone, Copy)]
 enum Link {
@@ -111,5 +112,16 @@ fn passwords_and_certificates_are_checked() {
             .command()
             .args([broker.port(), broker.tls_port()].map(|port| port.to_string()))
             .args([&ours.ca, &ours.client_certificate, &ours.client_key]));
+    }
+}
+
+#[test]
+fn mqtt_works_over_websocket() {
+    let port = ReservedPort::new();
+    let listener =
+        format!("listener {} 127.0.0.1\nsocket_domain ipv4\nprotocol websockets", port.number());
+    let _broker = Mosquitto::options().line(&listener).start();
+    for program in Program::tests("websocket") {
+        run(program.command().args(["3.1.1", &port.number().to_string()]));
     }
 }

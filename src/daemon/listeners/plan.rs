@@ -2,7 +2,7 @@
 
 use std::io::{self, ErrorKind};
 use std::net::{SocketAddr, TcpListener};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, Result, ensure};
 use rustix::io::Errno;
@@ -128,6 +128,9 @@ pub struct Listeners {
 impl Listeners {
     /// Reads the certificates again, and so waits for the disk. After an error all the old ones stay.
     pub fn reload(&self) -> Result<()> {
+        // So that a slow reload cannot undo a later one.
+        static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+        let _turn = ONE_AT_A_TIME.lock();
         self.seats.follow_descriptors();
         let fresh: Result<Vec<_>> = self.secure().map(Tls::read_again).collect();
         self.secure().zip(fresh?).for_each(|(tls, fresh)| tls.adopt(fresh));

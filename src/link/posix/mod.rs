@@ -28,6 +28,7 @@ mod target;
 mod tcp;
 #[cfg(feature = "tls")]
 mod tls;
+mod uplink;
 mod worker;
 
 pub use bell::Waker;
@@ -40,3 +41,4 @@ pub use rustls;
 pub use tcp::Tcp;
 #[cfg(feature = "tls")]
 pub use tls::{Pem, PemFault, TlsBuilder, TlsConfig, TlsError, credentials};
+pub use uplink::Uplink;
