@@ -74,6 +74,10 @@ impl Hooks for House {
         self.accounts.authorizes_all()
     }
 
+    fn reveals_denials(&self) -> bool {
+        self.accounts.reveals_denials()
+    }
+
     fn notice(&mut self, event: &Event<'_>) {
         match *event {
             Event::Closed { link, was_connected: false, .. } => self.accounts.cancel(link),

@@ -47,6 +47,12 @@ fn a_suback_refuses_just_the_filters_through_which_nothing_can_be_read() {
 }
 
 #[test]
+fn a_suback_can_keep_its_reason_to_itself() {
+    let (daemon, _) = plant("reveal_denials = false");
+    assert_eq!(Caller::user("ann").connect(daemon.port()).subscribe(&["orders", "#"]), [0x80, 0]);
+}
+
+#[test]
 fn a_wide_subscription_gets_only_what_may_be_read_live_or_retained() {
     let (daemon, mut admin) = plant("");
     let topics = ["office", "line/secret/recipe", "line/1", "orders"];

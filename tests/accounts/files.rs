@@ -16,7 +16,7 @@ fn both_files_read_the_same_however_they_are_saved() {
         |text| text.replace('\n', "\r"),
         |text| text.replace('\n', " \t\u{A0}\n\n  "),
         |text| text.trim_end().into(),
-        |text| text.replace(':', " : ").replace("topic read ", "topic\tread\t"),
+        |text| text.replace(':', " : ").replace("topic read ", "topic\tread\u{A0}"),
         |text| format!("{text}\u{FEFF}{text}"),
     ];
     for (number, save) in ways.iter().enumerate() {
@@ -83,6 +83,14 @@ fn what_mosquitto_passes_over_in_a_password_file_is_passed_over() {
     let mut daemon = start(format!("Line 3\n{}:the press\n", users(&["ann"]).trim_end()), "", "");
     daemon.wait_for_log("lines_skipped");
     assert_eq!(Caller::user("ann").code(daemon.port()), 0);
+}
+
+#[test]
+fn a_file_that_is_empty_lets_nothing_through_and_is_warned_of() {
+    let mut daemon = start("\n", "# Nothing yet", "");
+    daemon.wait_until("warned twice", |daemon| daemon.log().matches("file_empty").count() == 2);
+    assert_eq!(Caller::user("ann").code(daemon.port()), WRONG);
+    assert!(!Caller::anonymous().connect(daemon.port()).publish("a"));
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use std::process::Command;
 
 use crate::rig::*;
+use crate::support::daemon::Daemon;
 
 #[test]
 fn only_the_right_password_gets_in_and_nothing_falls_back_to_anonymous() {
@@ -48,6 +49,27 @@ fn without_a_password_file_a_claimed_name_counts_for_nothing() {
 }
 
 #[test]
+fn a_bridge_needs_neither_password_nor_rule_and_outlasts_a_reload() {
+    let upstream = Daemon::start();
+    let mut listener = Caller::anonymous().connect(upstream.port());
+    listener.subscribe(&["line/#"]);
+    let bridge = format!(
+        "[[bridge]]\nname = 'up'\naddresses = ['{}']\n\
+         [[bridge.topic]]\nfilter = 'line/#'\ndirection = 'out'\nretain = 'keep'",
+        upstream.address()
+    );
+    let mut daemon = prepare(users(&["ann"]), "user ann\ntopic line/#", &bridge);
+    daemon.restart();
+    let mut ann = Caller::user("ann").connect(daemon.port());
+    assert!(ann.retain("line/1"));
+    assert_eq!(listener.receive().0, "line/1");
+    reload(&mut daemon, &[]);
+    assert!(ann.publish("line/2"));
+    assert_eq!(listener.receive().0, "line/2");
+    assert!(!daemon.log().contains("disconnected"), "{}", daemon.log());
+}
+
+#[test]
 fn nobody_may_pass_for_a_bridge() {
     let daemon = start("", "topic public", "");
     assert_eq!(Caller::anonymous().id("$bridge/up").code(daemon.port()), 0x85);
@@ -69,6 +91,17 @@ fn a_client_id_belongs_to_its_user() {
     assert!(ann.publish("still/here"));
     drop(ann);
     daemon.wait_for_log("disconnected");
+    assert_that_only_ann_has_the_id(daemon.port());
+    assert!(Caller::user("ann").id("press").connect(daemon.port()).resumed);
+}
+
+#[test]
+fn a_client_id_belongs_to_its_user_after_a_crash() {
+    let mut daemon = prepare(users(&["ann", "bob"]), "", "");
+    daemon.arguments(["--allow-anonymous", "--data-dir", "data"]).restart();
+    let _ann = Caller::user("ann").id("press").connect(daemon.port());
+    daemon.kill();
+    daemon.restart();
     assert_that_only_ann_has_the_id(daemon.port());
     assert!(Caller::user("ann").id("press").connect(daemon.port()).resumed);
 }

@@ -25,7 +25,7 @@ pub struct Acl {
 }
 
 fn first_word(text: &str) -> (&str, &str) {
-    text.split_once([' ', '\t']).map_or((text, ""), |(word, rest)| (word, trim(rest)))
+    text.split_once(char::is_whitespace).map_or((text, ""), |(word, rest)| (word, trim(rest)))
 }
 
 /// What follows `topic` or `pattern`. A single word is the filter, even if it is `read`.
@@ -37,6 +37,8 @@ fn parse_rule(text: &str) -> Result<(Rights, &str)> {
         ("write", filter) => (WRITE, filter),
         ("readwrite", filter) => (READ | WRITE, filter),
         ("deny", filter) => (DENY, filter),
+        // It has a no-break space or the like, which to mosquitto is part of the topic.
+        _ if !text.contains([' ', '\t']) => (READ | WRITE, text),
         _ => bail!(
             "the access must be read, write, readwrite or deny, and a topic with a space needs one"
         ),
@@ -75,6 +77,9 @@ impl Acl {
                 count = strangers.len(),
                 reason
             );
+        }
+        if acl.users.is_empty() && acl.patterns.is_empty() {
+            tracing::warn!(event = "file_empty", file, reason = "with no rule, all is denied");
         }
         Ok(acl)
     }

@@ -197,7 +197,6 @@ impl Accounts {
         is_own(who.user) || self.files.acl.as_ref().is_none_or(|acl| acl.allows(who, access))
     }
 
-    #[allow(dead_code, reason = "the hub has no hook for it yet")]
     pub fn reveals_denials(&self) -> bool {
         self.config.reveal_denials
     }

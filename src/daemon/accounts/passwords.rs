@@ -63,6 +63,9 @@ impl Passwords {
             ensure!(passwords.len() > 0, "{file}:{line}: {reason}");
             tracing::warn!(event = "lines_skipped", file, line, count = skipped.len(), reason);
         }
+        if passwords.len() == 0 {
+            tracing::warn!(event = "file_empty", file, reason = "with no user, nobody can log in");
+        }
         if path.metadata().is_ok_and(|metadata| metadata.mode() & 0o006 != 0) {
             let reason = "every user of this machine can open it; use chmod o-rw";
             tracing::warn!(event = "file_not_private", file, reason);

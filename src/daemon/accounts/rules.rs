@@ -79,6 +79,10 @@ impl Rules {
         node.here |= rights;
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.any == 0
+    }
+
     /// All that the rules say of a topic. One that starts with `$` needs a rule that does, so neither
     /// a wildcard nor a client called `$SYS` reaches it.
     pub fn rights(&self, topic: &[u8], names: Names<'_>) -> Rights {
