@@ -3,6 +3,8 @@
 use std::fs;
 use std::net::Ipv4Addr;
 
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+
 use crate::rig::*;
 use crate::support::daemon::Daemon;
 
@@ -13,6 +15,9 @@ fn slow_users() -> String {
 
 /// More guesses than a worker gets through in several seconds.
 fn flood(daemon: &Daemon, count: usize) -> Vec<Client> {
+    // These tests together hold more than the usual 1,024 sockets.
+    let files = getrlimit(Resource::Nofile);
+    setrlimit(Resource::Nofile, Rlimit { current: files.maximum, ..files }).unwrap();
     let guess = Caller { from: Some(Ipv4Addr::new(127, 0, 0, 2)), ..Caller::with("eve", "guess") };
     (0..count).map(|_| guess.call(daemon.port())).collect()
 }
