@@ -3,6 +3,7 @@
 use std::process::Command;
 
 use crate::rig::*;
+use crate::support::certificates::Certificates;
 use crate::support::daemon::Daemon;
 
 #[test]
@@ -46,6 +47,34 @@ fn without_a_password_file_a_claimed_name_counts_for_nothing() {
     assert!(
         !claimant.publish("valve") && !claimant.publish("home/admin") && !claimant.publish("home/")
     );
+}
+
+#[test]
+fn a_certificate_needs_no_password_and_gets_the_rules_of_its_own_name() {
+    let (files, mut daemon) = (Certificates::new(), Daemon::stopped());
+    let config = format!(
+        "[[listener]]\naddress = '{}'\ncert = {:?}\nkey = {:?}\nclient_ca = {:?}\n\
+         certificate_is_identity = true\n[accounts]\npassword_file = 'passwords'\nacl_file = 'acl'",
+        daemon.address(),
+        files.server_certificate,
+        files.server_key,
+        files.ca
+    );
+    let acl = "user client\ntopic own\nuser ann\ntopic #";
+    for (name, text) in [("broker.toml", &*config), ("passwords", &users(&["ann"])), ("acl", acl)] {
+        std::fs::write(daemon.file(name), text).unwrap();
+    }
+    daemon.arguments(["--config", "broker.toml"]).restart();
+    for (topic, is_allowed) in [("own", true), ("other", false)] {
+        let mut publish = Command::new(RUNGMQ);
+        publish.args(["pub", "-h", "127.0.0.1", "-p", &daemon.port().to_string(), "-V", "5"]);
+        publish.arg("--cafile").arg(&files.ca).arg("--cert").arg(&files.client_certificate);
+        publish
+            .arg("--key")
+            .arg(&files.client_key)
+            .args(["-u", "ann", "-t", topic, "-n", "-q", "1"]);
+        assert_eq!(run(&mut publish, "").status.success(), is_allowed, "{}", daemon.log());
+    }
 }
 
 #[test]

@@ -3,7 +3,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
-/// Loopback peers are exempt from rates, so those are tested on the queue itself.
+/// The queue has no clock, so it is also tested alone.
 #[path = "../../src/daemon"]
 mod daemon {
     #[path = "accounts/queue.rs"]

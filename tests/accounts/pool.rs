@@ -45,6 +45,16 @@ fn devices_that_share_a_user_cost_one_hash_and_loopback_has_no_rate() {
 }
 
 #[test]
+fn logins_past_the_rate_are_throttled_visibly_and_all_get_in() {
+    let rate = "logins_per_second = 50\nlogin_burst = 0\n[admission]\nexempt_loopback = false";
+    let mut daemon = start(users(&["ann"]), "", rate);
+    let mut plant: Vec<_> = (0..10).map(|_| Caller::user("ann").call(daemon.port())).collect();
+    assert!(plant.iter_mut().all(|device| device.connack() == 0));
+    daemon.wait_for_log("what=\"logins\"");
+    assert_eq!(figure(&daemon, "auth/throttled"), 10);
+}
+
+#[test]
 fn a_flood_of_logins_disturbs_neither_connected_clients_nor_another_address() {
     let mut daemon = start(slow_users(), "", "workers = 1\nwaiting_logins = 400");
     let mut ann = Caller::user("ann").connect(daemon.port());
