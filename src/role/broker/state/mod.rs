@@ -7,6 +7,7 @@ pub mod queues;
 mod received;
 mod replies;
 pub mod retained;
+mod route;
 pub mod sessions;
 pub mod subscriptions;
 mod tree;
@@ -16,6 +17,7 @@ use messages::Messages;
 use queues::{Queues, Tags};
 use received::Received;
 use retained::Retained;
+use route::LastRoute;
 use sessions::{Presence, Session, Sessions};
 use subscriptions::{Subscription, Subscriptions};
 
@@ -78,6 +80,7 @@ pub struct State<B: Backend> {
     /// Client identifiers, user names, peers and authentication methods.
     pub names: B::Blobs,
     pub receivers: B::Table<Receiver>,
+    pub last_route: LastRoute,
     pub limits: Limits,
     pub settings: Settings,
     pub time: Time,
@@ -128,6 +131,7 @@ impl<B: Backend> State<B> {
             retained: Retained::new(backend, limits)?,
             names: backend.blobs(name_count(limits), limits.name_bytes)?,
             receivers: backend.table(receiver_count(limits))?,
+            last_route: LastRoute::NONE,
             limits: *limits,
             settings: *settings,
             // A message can then be restored as one that has expired.

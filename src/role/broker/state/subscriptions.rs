@@ -5,7 +5,7 @@ use core::ops::{Index, IndexMut};
 use super::queues::Delivery;
 use super::retained::Cursor;
 use super::sessions::Session;
-use super::tree::{Kind, Node, Tenant, Tree, levels, split_level};
+use super::tree::{Kind, Node, Tenant, Tree, levels};
 use crate::engine::store::{Backend, Carved, Id, Links, List, Map, linked};
 use crate::engine::total;
 use crate::protocol::wire::or_empty;
@@ -199,8 +199,7 @@ impl<B: Backend> Subscriptions<B> {
                 }
             }
             if let Some(path) = rest.filter(|_| !node.levels.is_empty()) {
-                let (name, after) = split_level(path);
-                let named = tree.child(id, Kind::Level, name);
+                let (named, after) = tree.step(id, path);
                 passed += u16::from(named.is_some() && node.any.is_some());
                 if let Some(child) = named.or(node.any) {
                     (id, rest) = (child, after);

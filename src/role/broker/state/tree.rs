@@ -11,7 +11,7 @@ use crate::engine::store::{
 };
 use crate::engine::total;
 use crate::role::broker::{Error, Limits};
-use crate::tuning::hot;
+use crate::tuning::{FAVOURS_SPEED, hot};
 
 /// What hangs on a node. A node lives while it has one, a child or a pin.
 pub trait Tenant: Item {
@@ -54,7 +54,7 @@ pub struct Tree<B: Backend, T: Tenant> {
 
 /// Splits off the first level. The rest is `None` after the last level, which may be empty.
 #[apply(hot)]
-pub fn split_level(path: &[u8]) -> (&[u8], Option<&[u8]>) {
+fn split_level(path: &[u8]) -> (&[u8], Option<&[u8]>) {
     match path.iter().position(|&byte| byte == b'/') {
         Some(len) => (path.get(..len).unwrap_or_default(), path.get(len + 1..)),
         None => (path, None),
@@ -101,6 +101,24 @@ impl<B: Backend, T: Tenant> Tree<B, T> {
         self.nodes.find(self.hash(parent.number(), name), |node| {
             node.parent == Some(parent) && node.kind == kind && self.names.get(node.name) == name
         })
+    }
+
+    /// The child of a node that is named by the first level of a topic, and the topic after that
+    /// level. An only child needs no hash.
+    #[apply(hot)]
+    pub fn step<'t>(
+        &self,
+        parent: Id<Node<T>>,
+        topic: &'t [u8],
+    ) -> (Option<Id<Node<T>>>, Option<&'t [u8]>) {
+        let ((name, after), node) = (split_level(topic), &self.nodes[parent]);
+        let child = match node.levels.first() {
+            Some(only) if FAVOURS_SPEED && self.nodes[only].siblings.next().is_none() => {
+                (node.any.is_none() && self.name(only) == name).then_some(only)
+            }
+            _ => self.child(parent, Kind::Level, name),
+        };
+        (child, after)
     }
 
     /// The node at the end of some of the levels of a path.

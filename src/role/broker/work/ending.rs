@@ -201,6 +201,7 @@ pub fn publish_will<B: Backend>(state: &mut State<B>, hooks: &mut dyn Hooks, aut
 pub fn end_session<B: Backend>(state: &mut State<B>, hooks: &mut dyn Hooks, id: Id<Session>) {
     // It is no longer a receiver, even of its own Will.
     state.sessions[id].presence = Presence::Ended;
+    state.last_route.forget();
     publish_will(state, hooks, id);
     if state.has_storage() && core::mem::take(&mut state.sessions[id].is_recorded) {
         hooks.record(&Change::Ended { session: id.number() });

@@ -36,6 +36,11 @@ impl Post<'_> {
     }
 
     #[inline]
+    pub fn manner(&self) -> (Id<Session>, QoS, bool) {
+        (self.author, self.qos, self.retain)
+    }
+
+    #[inline]
     pub fn can_be_refused(&self) -> bool {
         self.qos != QoS::AtMostOnce && matches!(self.source, Source::Published(_))
     }

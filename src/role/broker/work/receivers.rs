@@ -28,11 +28,14 @@ pub fn find_receivers<B: Backend>(
             || hooks
                 .authorize(&owner(sessions, connections, names, session), Access::Receive(topic))
     };
-    let mut is_whole = true;
+    // A share's turn moves on, each copy owns its tags, and a hook may change its mind.
+    let (mut is_whole, mut can_repeat) = (true, !is_restricted);
+    receivers.clear();
     subscriptions.visit_matches(topic, |found| {
         let (id, member) = match found {
             Match::Own(id) => (id, None),
             Match::Shared(share) => {
+                can_repeat = false;
                 match choose_member(subscriptions, sessions, limits, share, &mut may_receive) {
                     Some(id) => (id, Some(id)),
                     None => return,
@@ -41,6 +44,7 @@ pub fn find_receivers<B: Backend>(
         };
         let Subscription { session, options, identifier, .. } = subscriptions[id];
         let (qos, retain) = (options.qos.min(post.qos), post.retain && options.retain_as_published);
+        can_repeat &= identifier == 0;
         if options.no_local && session == post.author {
             return;
         }
@@ -66,6 +70,10 @@ pub fn find_receivers<B: Backend>(
             !is_skipped
         };
     });
+    match is_whole && can_repeat {
+        true => state.last_route.set(post.manner(), topic),
+        false => state.last_route.forget(),
+    }
     if is_whole { Ok(()) } else { Err(Error::MessagesFull) }
 }
 
@@ -141,6 +149,7 @@ pub fn admit<B: Backend>(
         needs.promised += usize::from(has_room && is_promised);
         if !has_room && let Some(receiver) = state.receivers.get_mut(place) {
             receiver.is_skipped = true;
+            state.last_route.forget();
         }
     }
     Ok(needs)

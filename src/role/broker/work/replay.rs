@@ -45,7 +45,8 @@ pub fn step<B: Backend>(state: &mut State<B>, hooks: &mut dyn Hooks, id: Id<Subs
         if state.is_over_budget() || state.queues.reserve_one().is_none() {
             return false;
         }
-        state.effort += 1;
+        // A large budget is for the copies of messages, which cost far less than these steps.
+        state.effort += 1 + u32::from(state.limits.budget >> 12);
         let level = |depth| state.subscriptions.level(id, depth);
         let found = state.retained.message_at(cursor, level);
         let has_more = state.retained.advance(&mut cursor, level);

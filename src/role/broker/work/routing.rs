@@ -25,8 +25,8 @@ pub fn route<B: Backend>(
     if !may_publish(state, hooks, post.author, topic) {
         return Err(Error::NotAuthorized.into());
     }
-    state.receivers.clear();
-    let found = find_receivers(state, hooks, post);
+    let is_known = !state.is_restricted && state.last_route.is(post.manner(), topic);
+    let found = if is_known { Ok(()) } else { find_receivers(state, hooks, post) };
     state.effort += state.receivers.len() as u32;
     let result = match found {
         Err(error) if post.can_be_refused() => Err(refusal_for_memory(state, error)),
@@ -36,6 +36,7 @@ pub fn route<B: Backend>(
         }
     };
     if result.is_err() {
+        state.last_route.forget();
         while let Some(receiver) = state.receivers.pop() {
             state.queues.untag(receiver.tags);
         }

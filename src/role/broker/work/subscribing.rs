@@ -157,6 +157,7 @@ pub fn set<B: Backend>(
     Request { filter, options }: Request<'_>,
     identifier: u32,
 ) -> Result<Id<Subscription>, Error> {
+    state.last_route.forget();
     let owned = &mut state.sessions[session].subscriptions;
     let id = known.map_or_else(|| state.subscriptions.add((session, owned), filter), Ok)?;
     (state.subscriptions[id].options, state.subscriptions[id].identifier) = (options, identifier);
@@ -179,6 +180,7 @@ pub fn unsubscribe<B: Backend>(
 }
 
 pub fn remove<B: Backend>(state: &mut State<B>, hooks: &mut dyn Hooks, id: Id<Subscription>) {
+    state.last_route.forget();
     replay::end(state, hooks, id);
     let session = state.subscriptions[id].session;
     state.subscriptions.remove(&mut state.sessions[session].subscriptions, id);
