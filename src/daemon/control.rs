@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
+use super::accounts;
 use super::bell::Bell;
 
 /// A routing thread that takes longer to answer is not healthy.
@@ -14,7 +15,7 @@ const PATIENCE: Duration = Duration::from_secs(10);
 
 pub enum Order {
     Stop,
-    Reload,
+    Reload(Box<Result<accounts::Files>>),
     Ask(Request),
 }
 
@@ -53,13 +54,17 @@ impl Control {
             .unwrap_or_else(|_| Err("the broker does not answer\n".into()))
     }
 
-    /// Turns SIGTERM and SIGINT into a stop, and SIGHUP into a reload.
-    pub fn watch_signals(self) -> Result<()> {
+    /// Turns SIGTERM and SIGINT into a stop, and SIGHUP into a reload. It reads the account files
+    /// itself, since they may be long and the disk slow.
+    pub fn watch_signals(self, accounts: accounts::Config) -> Result<()> {
         let mut signals =
             Signals::new([SIGTERM, SIGINT, SIGHUP]).context("cannot watch signals")?;
         std::thread::Builder::new().name("signals".into()).spawn(move || {
             for signal in &mut signals {
-                self.order(if signal == SIGHUP { Order::Reload } else { Order::Stop });
+                self.order(match signal {
+                    SIGHUP => Order::Reload(Box::new(accounts::Files::read(&accounts))),
+                    _ => Order::Stop,
+                });
             }
         })?;
         Ok(())

@@ -107,7 +107,7 @@ fn start(config: &Config, only_checks: bool) -> Result<Option<Server>> {
         return Ok(None);
     }
 
-    control.clone().watch_signals()?;
+    control.clone().watch_signals(config.accounts.clone())?;
     let storage = Storage::open(&config.storage, &mut hub, bell.clone())?;
     let bridges =
         bridges.into_iter().map(|plan| plan.start(bell.clone())).collect::<Result<_>>()?;

@@ -10,6 +10,7 @@ use mio::{Events, Poll, Token};
 use rungmq::ReasonCode;
 use rungmq::broker::Open;
 
+use super::accounts::Files;
 use super::control::{Order, Request};
 use super::links::Links;
 use super::listeners::{Arrival, Listeners};
@@ -118,7 +119,7 @@ impl Server {
         while let Ok(order) = self.orders.try_recv() {
             match order {
                 Order::Stop => return true,
-                Order::Reload => self.reload(),
+                Order::Reload(files) => self.reload(*files),
                 Order::Ask(Request { question, answer }) => {
                     let sources = Sources { links: &mut self.links, listeners: &self.listeners };
                     // Whoever asked may have gone.
@@ -129,7 +130,7 @@ impl Server {
         false
     }
 
-    fn reload(&mut self) {
+    fn reload(&mut self, files: Result<Files>) {
         let tell = |what: &str, result: Result<()>| match result {
             Ok(()) => tracing::info!(event = "reloaded", what),
             Err(error) => {
@@ -143,7 +144,7 @@ impl Server {
         if let Err(error) = reloading {
             tell("certificates", Err(error.into()));
         }
-        tell("accounts", desk.house.accounts.reload());
+        tell("accounts", desk.house.accounts.reload(files));
         let (house, mut open) = (&desk.house, Open);
         let host = desk.hub.host(&mut open);
         let strangers = host.sessions().filter_map(|session| {

@@ -120,7 +120,7 @@ const NOT_AUTHORIZED: Verdict<'_> = Verdict::Refuse(ReasonCode::NOT_AUTHORIZED);
 const WRONG: Verdict<'_> = Verdict::Refuse(ReasonCode::BAD_USER_NAME_OR_PASSWORD);
 
 pub struct Accounts {
-    config: Config,
+    reveals_denials: bool,
     files: Files,
     /// The passwords before the last reload.
     earlier: Option<Arc<Passwords>>,
@@ -136,7 +136,8 @@ impl Accounts {
         let files = Files::read(config)?;
         let start = |_| Pool::start(config.workers.get().into(), config.bounds(), bell);
         let pool = files.passwords.as_ref().map(start).transpose()?;
-        Ok(Self { config: config.clone(), files, earlier: None, pool, waiting: HashSet::new() })
+        let reveals_denials = config.reveal_denials;
+        Ok(Self { reveals_denials, files, earlier: None, pool, waiting: HashSet::new() })
     }
 
     pub fn judge<'a>(&'a mut self, login: &Login<'a>, origin: &'a Origin) -> Verdict<'a> {
@@ -198,7 +199,7 @@ impl Accounts {
     }
 
     pub fn reveals_denials(&self) -> bool {
-        self.config.reveal_denials
+        self.reveals_denials
     }
 
     /// Whether a client that is connected still has its account and its password, after a reload.
@@ -208,11 +209,10 @@ impl Accounts {
             || self.earlier.as_ref().is_none_or(|it| self.files.keep(who.user.as_str(), it))
     }
 
-    /// Reads the files again. After an error the old contents stay.
-    pub fn reload(&mut self) -> Result<()> {
+    /// Takes the files that another thread has read again. After an error the old ones stay.
+    pub fn reload(&mut self, files: Result<Files>) -> Result<()> {
         self.earlier = None;
-        let files = Files::read(&self.config)?;
-        self.earlier = std::mem::replace(&mut self.files, files).passwords;
+        self.earlier = std::mem::replace(&mut self.files, files?).passwords;
         Ok(())
     }
 
