@@ -149,3 +149,22 @@ fn the_counters_leave_out_sys() {
         assert_eq!((counters.publishes_sent, counters.dropped, last_refusal), (0, 0, None));
     });
 }
+
+#[test]
+fn a_burst_on_one_topic_follows_each_change_among_its_receivers() {
+    story(|rig| {
+        let first = rig.subscriber("first", "t", Q0);
+        rig.publish("t", "1", Q0);
+        let second = rig.subscriber("second", "+", Q0);
+        rig.publish("t", "2", Q0);
+        assert_eq!((first.collect(), second.collect()), (numbers(1..3), numbers(2..3)));
+
+        first.unsubscribe(&["t"]).heard();
+        rig.publish("t", "3", Q0);
+        second.subscribe(&[("+", 1)]).hears(&["t=3", "SUBACK #900 [01]"]);
+        rig.publish("t", "4", Q0);
+        rig.publish("t", "5", Q1);
+        second.hears(&["t=4", "t=5 q1 #1"]);
+        first.hears(&[]);
+    });
+}
