@@ -15,6 +15,7 @@ import faults
 import instructions
 import plc
 import sockets
+import storage
 from markdown import paragraph
 from programs import ROOT, InvalidRun, run
 
@@ -30,6 +31,9 @@ PARTS = {
     "plc": plc.report,
     "broker": broker.against_mosquitto,
     "broker-scale": broker.at_scale,
+    "storage-speed": storage.speed,
+    "storage-recovery": storage.recovery,
+    "storage-kills": storage.kills,
 }
 PACKAGES = {
     "mosquitto": "mosquitto",

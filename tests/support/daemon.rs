@@ -20,6 +20,7 @@ pub struct Daemon {
     process: Option<Child>,
     port: ReservedPort,
     arguments: Vec<OsString>,
+    variables: Vec<(OsString, OsString)>,
     folder: TempDir,
 }
 
@@ -40,12 +41,19 @@ impl Daemon {
     /// [`arguments`](Self::arguments), and [`restart`](Self::restart) it.
     pub fn stopped() -> Self {
         let folder = TempDir::new().unwrap();
-        Self { process: None, port: ReservedPort::new(), arguments: vec![], folder }
+        let port = ReservedPort::new();
+        Self { process: None, port, arguments: vec![], variables: vec![], folder }
     }
 
     /// Adds arguments for each later start.
     pub fn arguments<S: AsRef<OsStr>>(&mut self, more: impl IntoIterator<Item = S>) -> &mut Self {
         self.arguments.extend(more.into_iter().map(|argument| argument.as_ref().into()));
+        self
+    }
+
+    /// Sets an environment variable for each later start.
+    pub fn variable(&mut self, name: &str, value: impl AsRef<OsStr>) -> &mut Self {
+        self.variables.push((name.into(), value.as_ref().into()));
         self
     }
 
@@ -130,7 +138,7 @@ impl Daemon {
         };
         let (mut command, log) = (Command::new(built), File::create(self.file("output")).unwrap());
         command.arg("broker").args(&self.arguments).current_dir(self.folder.path());
-        command.stdout(log.try_clone().unwrap()).stderr(log);
+        command.envs(self.variables.iter().cloned()).stdout(log.try_clone().unwrap()).stderr(log);
         self.process = Some(command.spawn().unwrap());
     }
 

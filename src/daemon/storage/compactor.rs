@@ -39,7 +39,7 @@ enum Outcome {
 impl Job {
     fn run(self, disk: &dyn Disk, reserve: &Reserve, stop: &AtomicBool) -> Result<Outcome, Fault> {
         // Half of the reserve is left for the log.
-        let fits = |size| disk.space().map(|it| size <= it.free.saturating_add(reserve.size() / 2));
+        let fits = |size| disk.space().map(|space| size <= space.free.max(reserve.size() / 2));
         match self {
             Self::Weigh(manifest) => {
                 let size = read_listed(disk, &manifest, stop)?.size();

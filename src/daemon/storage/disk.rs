@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use rustix::io::Errno;
+use rustix::process::{Resource, getrlimit};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Access {
@@ -92,8 +93,8 @@ impl Folder {
         }
     }
 
-    /// Makes it if it is missing, locks it, and closes it to other users.
-    pub fn claim(path: &Path) -> Result<Self> {
+    /// Makes it if it is missing, locks it, and closes it to other users if all in it is ours.
+    pub fn claim(path: &Path, is_ours: fn(&str) -> bool) -> Result<Self> {
         let whole = named(std::path::absolute(path), "find the data folder", path)?;
         let missing = whole.ancestors().take_while(|folder| !folder.exists()).count();
         if missing > 0 {
@@ -104,11 +105,13 @@ impl Folder {
             sync_path(parent)?;
         }
         let folder = Self::lock(path)?;
-        // A shared folder such as /tmp, or another user's, is not ours to close. The files are.
+        // To close a folder that others use, such as /var/lib, would break them. The files are private
+        // in any case.
         let mode = folder.0.file.metadata()?.permissions().mode();
+        let is_shared = mode & 0o1000 != 0
+            || !folder.names()?.iter().all(|name| is_ours(name) || name == "lost+found");
         if mode & 0o077 != 0
-            && (mode & 0o1000 != 0
-                || folder.0.file.set_permissions(Permissions::from_mode(0o700)).is_err())
+            && (is_shared || folder.0.file.set_permissions(Permissions::from_mode(0o700)).is_err())
         {
             tracing::warn!(event = "store_not_private", folder = %path.display());
         }
@@ -139,7 +142,8 @@ impl Disk for Folder {
             0 => u64::MAX,
             _ => blocks.saturating_mul(disk.f_frsize),
         };
-        Ok(Space { all: bytes(disk.f_blocks), free: bytes(disk.f_bavail) })
+        let largest_file = getrlimit(Resource::Fsize).current.unwrap_or(u64::MAX);
+        Ok(Space { all: bytes(disk.f_blocks).min(largest_file), free: bytes(disk.f_bavail) })
     }
 
     fn open(&self, name: &str, access: Access) -> io::Result<Box<dyn File>> {

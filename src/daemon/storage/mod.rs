@@ -67,7 +67,7 @@ impl Storage {
         let Some(path) = &config.data_dir else { return Ok(None) };
         // A limit on the size of files then acts as a full disk, and does not kill the process.
         signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::default())?;
-        Self::on(Arc::new(Folder::claim(path)?), config, hub, bell).map(Some)
+        Self::on(Arc::new(Folder::claim(path, is_ours)?), config, hub, bell).map(Some)
     }
 
     /// The same, on any disk.
@@ -222,6 +222,12 @@ impl Storage {
         let ended = self.writer.take().and_then(|writer| writer.join().ok());
         ended.ok_or_else(|| anyhow!("storage has stopped"))?.context("storage has failed")
     }
+}
+
+fn is_ours(name: &str) -> bool {
+    [manifest::NAME, manifest::DRAFT, snapshot::DRAFT, reserve::NAME].contains(&name)
+        || manifest::Part::named(name).is_some()
+        || name.starts_with(salvage::ASIDE)
 }
 
 fn read_or_salvage(disk: &dyn Disk, when_damaged: WhenDamaged) -> Result<Found, Fault> {

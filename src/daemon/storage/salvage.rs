@@ -12,7 +12,7 @@ use super::model::Model;
 use super::reader::{Reader, unlisted};
 use super::snapshot;
 
-const ASIDE: &str = "damaged-";
+pub const ASIDE: &str = "damaged-";
 
 /// Whether the files of a salvage are still there. That is the flag that something may be lost.
 pub fn has_left_files(disk: &dyn Disk) -> io::Result<bool> {

@@ -1,5 +1,6 @@
 //! The thread that writes the log. All that arrives during one sync is the next batch.
 
+use std::io::ErrorKind::FileTooLarge;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::*};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
@@ -11,7 +12,7 @@ use super::config::Tuning;
 use super::damage::Fault;
 use super::disk::is_passing;
 use super::frame::HEAD;
-use super::journal::Journal;
+use super::journal::{Journal, unless_passing};
 use super::record::{Field, Record};
 use super::salvage;
 
@@ -167,6 +168,10 @@ impl Writer {
             self.log_time();
         }
         match self.journal.append(&mut self.batch) {
+            // A new segment has room under a limit on the size of files.
+            Err(error) if error.kind() == FileTooLarge && self.journal.open_size() > 4096 => {
+                return Ok(unless_passing(self.journal.turn_over())?);
+            }
             Err(error) if is_passing(&error) => return Ok(()),
             result => result?,
         }
@@ -183,7 +188,11 @@ impl Writer {
 
     fn keep_reserve(&mut self, is_stuck: bool) -> Result<bool, Fault> {
         let least = self.tuning.reserve_size + self.deliveries * DRAINING_BYTES;
-        let is_full = is_stuck || !self.journal.reserve.keep(least)?;
+        let mut is_full = is_stuck || !self.journal.reserve.keep(least)?;
+        // It takes room to spare to end that, or it would come and go with each message.
+        if !is_full && self.shared.is_full.load(Relaxed) {
+            is_full = self.journal.disk.space()?.free < self.tuning.most_behind;
+        }
         let folder = self.journal.disk.path().display();
         match (self.shared.is_full.swap(is_full, Relaxed), is_full) {
             (false, true) => tracing::error!(event = "store_full", %folder),
