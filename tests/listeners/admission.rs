@@ -21,11 +21,14 @@ fn dial_from(host: u8, address: SocketAddr) -> Peer {
     Peer::on(socket.into(), None)
 }
 
-/// Callers that have sent these bytes.
+/// Callers that have sent a few bytes. The broker is stopped meanwhile, so that they come at once
+/// on any machine.
 fn crowd(rig: &Rig, protocol: &str, count: usize, bytes: &[u8]) -> Vec<Peer> {
     let address = rig.address(protocol);
+    rig.daemon.signal(Signal::STOP);
     let mut peers: Vec<_> = (0..count).map(|_| Peer::dial(address, None)).collect();
     peers.iter_mut().for_each(|peer| peer.write(bytes));
+    rig.daemon.signal(Signal::CONT);
     peers
 }
 
@@ -60,10 +63,7 @@ fn wait_for_rest(rig: &mut Rig) {
 fn callers_over_a_rate_wait_visibly_and_all_get_in() {
     for key in ["links_per_second", "links_per_second_per_address"] {
         let mut rig = Rig::started(&[PLAIN, STRICT, &format!("burst_s = 1\n{key} = 50")]);
-        // They gather while it is stopped, so that they come at once on any machine.
-        rig.daemon.signal(Signal::STOP);
         let mut peers = crowd(&rig, "mqtt", 64, CONNECT);
-        rig.daemon.signal(Signal::CONT);
         peers.iter_mut().for_each(|peer| peer.expect(CONNACK));
         rig.daemon.wait_for_log(&format!("\"throttled\" peer=\"127.0.0.1\" what={key:?}"));
         assert!(figure(&rig.daemon, "listener_throttled_total") > 0);
@@ -141,7 +141,8 @@ fn a_handshake_is_bounded_in_bytes() {
     // A ClientHello of 60,000 bytes, which comes in records of one byte.
     let hello = [1, 0, 0xEA, 0x60].into_iter().chain([0; 12_000]);
     let records: Vec<u8> = hello.flat_map(|byte| [0x16, 3, 1, 0, 1, byte]).collect();
-    crowd(&rig, "mqtts", 1, &records)[0].rest();
+    let mut peer = Peer::dial(rig.address("mqtts"), None);
+    peer.write(&records);
     rig.daemon.wait_for_log("the handshake is longer than 65536 bytes");
 }
 

@@ -13,7 +13,7 @@ const PROTOCOLS: [&str; 4] = ["mqtt", "mqtts", "ws", "wss"];
 
 #[test]
 fn messages_cross_between_all_kinds_of_listener_to_readers_that_lag() {
-    let rig = Rig::started(&[PLAIN, TLS, WS, WSS]);
+    let rig = Rig::started(&[PLAIN, TLS, WS, WSS, "[limits]\nmemory_bytes = 8_589_934_592"]);
     let mut clients = PROTOCOLS.map(|protocol| rig.client(protocol));
     clients.iter_mut().for_each(Peer::subscribe);
     // Together they are more than the kernel holds for a reader who is not reading.
