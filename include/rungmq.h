@@ -177,7 +177,7 @@
 #define RUNGMQ_SIZE_BRIDGE_MAPPING_BYTES 80
 
 // In firmware, a broker with the default limits takes at most this many bytes...
-#define RUNGMQ_SIZE_BROKER_DEFAULT_BYTES 28700
+#define RUNGMQ_SIZE_BROKER_DEFAULT_BYTES 28900
 
 // ...and any broker this many, besides the terms below. Under an operating system they all double.
 #define RUNGMQ_SIZE_BROKER_FIXED_BYTES 4000
@@ -1947,7 +1947,8 @@ typedef struct rungmq_broker_limits {
     uint32_t messages;
     // Shared by their topics, properties and payloads. The default is 2,560.
     uint32_t message_bytes;
-    // How many messages can be on their way, counted once for each receiver. The default is 64.
+    // How many messages can be on their way, counted once for each receiver. The default, 76,
+    // lets eight clients publish to all eight at once.
     uint32_t deliveries;
     // How many of those one session can have. The default is 16.
     uint32_t queue_messages;

@@ -35,10 +35,10 @@ const BROKER_HEADINGS: [&str; 5] = ["Flash", "Block", "Statics", "Stack", "RAM i
 /// The same for a broker with the default limits.
 #[rustfmt::skip]
 static BROKER_LIMITS: [(&Chip, [u32; 5]); 4] = [
-    (&M0,      [99_000, 28_700, 0, 3_300, 32_000]),
-    (&M4,      [99_000, 28_700, 0, 3_300, 32_000]),
-    (&RV32IMC, [99_000, 28_700, 0, 3_300, 32_000]),
-    (&ESP32,   [99_000, 28_700, 0, 3_300, 32_000]),
+    (&M0,      [77_800, 28_900, 0, 3_100, 32_000]),
+    (&M4,      [73_800, 28_900, 0, 2_700, 32_000]),
+    (&RV32IMC, [86_400, 28_900, 0, 2_700, 32_000]),
+    (&ESP32,   [86_700, 28_900, 0, 3_100, 32_000]),
 ];
 
 /// Buffers and a queue of 256 bytes each, 64 bytes each of filters and login, 4 slots and 2 filters.

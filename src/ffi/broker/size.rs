@@ -4,7 +4,7 @@ use super::handle::block_size;
 use crate::broker::Limits;
 
 /// In firmware, a broker with the default limits takes at most this many bytes...
-pub const RUNGMQ_SIZE_BROKER_DEFAULT_BYTES: usize = 28700;
+pub const RUNGMQ_SIZE_BROKER_DEFAULT_BYTES: usize = 28900;
 /// ...and any broker this many, besides the terms below. Under an operating system they all double.
 pub const RUNGMQ_SIZE_BROKER_FIXED_BYTES: usize = 4000;
 /// Each link takes this many bytes, with its session.

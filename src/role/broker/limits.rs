@@ -42,7 +42,8 @@ pub struct Limits {
     pub messages: u32,
     /// Shared by their topics, properties and payloads. The default is 2,560.
     pub message_bytes: u32,
-    /// How many messages can be on their way, counted once for each receiver. The default is 64.
+    /// How many messages can be on their way, counted once for each receiver. The default, 76,
+    /// lets eight clients publish to all eight at once.
     pub deliveries: u32,
     /// How many of those one session can have. The default is 16.
     pub queue_messages: u32,
@@ -90,7 +91,7 @@ impl Limits {
         level_bytes: 256,
         messages: 24,
         message_bytes: 2560,
-        deliveries: 64,
+        deliveries: 76,
         queue_messages: 16,
         queue_bytes: 1536,
         crowded_messages: 8,

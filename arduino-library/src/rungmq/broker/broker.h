@@ -165,7 +165,7 @@ class Broker : public BrokerBase {
     static constexpr uint32_t LevelBytes = 8 * Subscriptions;
     static constexpr uint32_t MessageBytes = 5 * PacketBytes;
     static constexpr uint32_t KeptBytes = 64 * Kept;
-    static constexpr uint32_t Deliveries = Messages + 5 * Clients;
+    static constexpr uint32_t Deliveries = Messages + 7 * Clients;
     static constexpr uint32_t SendBytes = PacketBytes > 512 ? 192 : 64, ReplyBytes = 64;
 
   public:
