@@ -12,6 +12,7 @@ from markdown import paragraph, table, verdict
 from programs import BUILT, InvalidRun, run
 
 FOLDER = BUILT / "plc"
+LIBRARY = ["env", f"RUNGMQ_LIBRARY={FOLDER / 'librungmq_openplc.so'}"]
 SCANS, COUNTED_SCANS = 1000, 20
 SIZES = (10, 100, 1000)
 KINDS = {"pub": "MQTT_PUB_REAL", "sub": "MQTT_SUB_REAL", "mix": "mixed"}
@@ -47,19 +48,36 @@ def title(case: Case) -> str:
     return f"{blocks:,} {KINDS[kind]}, {LOADS[load]}"
 
 
-def measure(case: Case, profile: Path) -> Result:
+def count(function: str, name: str, *arguments: object) -> tuple[str, int]:
+    """What the program prints, and the instructions of the scan's thread within a function."""
     # Kept, since `callgrind_annotate` shows from it where the time goes.
-    counts = FOLDER / ("-".join(map(str, case)) + ".callgrind")
-    callgrind = ["valgrind", "--tool=callgrind", "--toggle-collect=counted_scan"]
+    counts = FOLDER / f"{name}.callgrind"
+    callgrind = ["valgrind", "--tool=callgrind", f"--toggle-collect={function}"]
     callgrind += ["--fair-sched=yes", f"--callgrind-out-file={counts}"]
-    library = ["env", f"RUNGMQ_LIBRARY={FOLDER / 'librungmq_openplc.so'}"]
+    printed = run(*LIBRARY, PLAIN_COPIES, *callgrind, FOLDER / "scan", *arguments)
+    return printed, int(re.findall(r"^totals: (\d+)", counts.read_text(), re.MULTILINE)[0])
+
+
+def measure(case: Case, profile: Path) -> Result:
     with spare_core() as core:
-        timed = json.loads(run(*library, FOLDER / "scan", *case, SCANS, profile, core))
-    run(*library, PLAIN_COPIES, *callgrind, FOLDER / "scan", *case, COUNTED_SCANS, profile, core)
-    total = int(re.findall(r"^totals: (\d+)", counts.read_text(), re.MULTILINE)[0])
+        timed = json.loads(run(*LIBRARY, FOLDER / "scan", *case, SCANS, profile, core))
+    _, total = count("counted_scan", "-".join(map(str, case)), *case, COUNTED_SCANS, profile, core)
     if not total or not timed["own"]:
         raise InvalidRun(f"{title(case)}: no scan was counted, or each lost its core")
     return Result(**timed, instructions=total / COUNTED_SCANS)
+
+
+def report_services() -> None:
+    paragraph(
+        "MQTT_BROKER, MQTT_BROKER_USER, MQTT_BRIDGE and MQTT_BRIDGE_MAP together, in one scan, "
+        "while 100 values pass through the broker and the bridge."
+    )
+    rows = []
+    for load in LIMITS_US:
+        printed, total = count("counted_services", f"services-{load}", "services", load, SCANS // 5)
+        sums = [total, *(json.loads(printed)[it] for it in ("calls", "messages"))]
+        rows.append([LOADS[load], *(f"{it / (SCANS // 5):,.0f}" for it in sums)])
+    table(["Values", "Instructions", "Socket calls", "Messages forwarded"], rows)
 
 
 def row(case: Case, result: Result) -> list[str]:
@@ -117,3 +135,4 @@ def report() -> None:
         [*head, "Instructions", "Messages", "Preempted"], [row(*each) for each in results.items()]
     )
     judge(results)
+    report_services()

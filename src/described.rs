@@ -8,19 +8,23 @@ use core::ffi::CStr;
 macro_rules! described {
     (
         $(#[$meta:meta])*
-        pub enum $name:ident { $($(#[doc = $doc:literal])+ $variant:ident = $number:expr,)* }
+        pub enum $name:ident {
+            $($(#[doc = $doc:literal])+ $(#[cfg($when:meta)])? $variant:ident = $number:expr,)*
+        }
     ) => {
         impl $name {
             /// What it means, in a sentence.
             pub const fn text(self) -> &'static core::ffi::CStr {
                 match self {
-                    $(Self::$variant => const { $crate::described::c_text(concat!($($doc,)+ "\0")) },)*
+                    $($(#[cfg($when)])?
+                    Self::$variant => const { $crate::described::c_text(concat!($($doc,)+ "\0")) },)*
                 }
             }
 
             /// The one with this number.
             pub const fn from_number(number: i32) -> Option<Self> {
-                $(if number == $number {
+                $($(#[cfg($when)])?
+                if number == $number {
                     return Some(Self::$variant);
                 })*
                 None

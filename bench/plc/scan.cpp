@@ -1,11 +1,13 @@
 // A PLC program of one MQTT_CLIENT and many value blocks, which times each of its scans.
 //
 //     plc pub|sub|mix BLOCKS idle|changing|down|handshake SCANS PROFILE CORE
+//     plc services idle|changing SCANS
 //
 // It prints JSON. PROFILE names certificates, for the handshake.
 
 #include "far_end.h"
 #include "glue.h"
+#include "services.h"
 #include "system_calls.h"
 
 #include <algorithm>
@@ -143,6 +145,8 @@ static size_t addBlocks(const std::string &kind, size_t count) {
 }
 
 int main(int argc, char **argv) {
+    if (argc == 4 && argv[1] == std::string("services"))
+        measureServices(argv[2] == std::string("changing"), atoi(argv[3]));
     require(argc == 7, "usage: pub|sub|mix BLOCKS idle|changing|down|handshake SCANS PROFILE CORE");
     const std::string load = argv[3];
     const bool isDown = load == "down", isStalled = load == "handshake";

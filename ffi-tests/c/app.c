@@ -222,7 +222,7 @@ static uint16_t no_login(void *context, uint16_t client, const char *profile, si
 }
 
 static void a_plc_checks_its_arguments(struct rig *rig) {
-    enum { ERROR = 3, ERROR_ID = 4, LIBRARY_MISMATCH = 0x0102, SYSTEM = 0x0109 };
+    enum { ERROR = 2, ERROR_ID = 3, LIBRARY_MISMATCH = 0x0102, SYSTEM = 0x0109 };
     rungmq_plc *plc;
     rungmq_plc_limits limits = {300, 200, 2, 5, 100, 1, 400, 4};
     rungmq_plc_host host = {.size = sizeof host};

@@ -114,3 +114,17 @@ extern "C"
     ((void)(signature), rungmq_refuse(pins, RUNGMQ_LIBRARY_MISSING))
 
 #endif
+
+// The broker and the bridge need Linux. Elsewhere the glue says so itself, so that a board's
+// firmware has nothing of them.
+#ifdef __linux__
+#define RUNGMQ_CALL_SERVICE RUNGMQ_CALL
+#else
+#define RUNGMQ_CALL_SERVICE(signature, pins) rungmq_refuse(pins, RUNGMQ_NEEDS_LINUX)
+#endif
+#if defined(__linux__) || defined(__AVR__)
+#define RUNGMQ_EXPLAIN_SERVICE RUNGMQ_EXPLAIN
+#else
+#define RUNGMQ_EXPLAIN_SERVICE(n)                                                                  \
+    RUNGMQ_EXPLAIN_ERROR(n, RUNGMQ_NEEDS_LINUX, RUNGMQ_NEEDS_LINUX_TEXT)
+#endif

@@ -8,6 +8,9 @@ pub struct Block {
     pub signature: u32,
     /// In the order in which the library numbers them.
     pub pins: Vec<Pin>,
+    /// Whether it is of the broker or the bridge.
+    pub is_service: bool,
+    common: usize,
 }
 
 pub struct Pin {
@@ -34,12 +37,14 @@ impl Block {
             description: family.description.trim(),
             signature: family.signature(variant),
             pins: pins.collect(),
+            is_service: family.is_service(),
+            common: family.common,
         }
     }
 
     /// Its pins of one direction, as they are drawn: those that every block has come last.
     pub fn declared(&self, direction: Direction) -> impl Iterator<Item = &Pin> {
-        let (common, own) = self.pins.split_at(rungmq::plc::pins::COMMON_PINS);
+        let (common, own) = self.pins.split_at(self.common);
         own.iter().chain(common).filter(move |pin| pin.direction == direction)
     }
 }

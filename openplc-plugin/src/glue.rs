@@ -12,9 +12,13 @@ pub fn prelude(accessors: &str) -> String {
         |name| BLOCKS[0].pins.iter().position(|pin| pin.name == name).expect("a common pin");
     let pins =
         ["ERROR", "ERROR_ID"].map(|name| format!("#define RUNGMQ_PIN_{name} {}\n", place(name)));
-    let errors = [("MISSING", ErrorId::LibraryMissing), ("MISMATCH", ErrorId::LibraryMismatch)];
+    let errors = [
+        ("LIBRARY_MISSING", ErrorId::LibraryMissing),
+        ("LIBRARY_MISMATCH", ErrorId::LibraryMismatch),
+        ("NEEDS_LINUX", ErrorId::NeedsLinux),
+    ];
     let errors = errors.map(|(name, error)| {
-        let (name, text) = (format!("RUNGMQ_LIBRARY_{name}"), error.to_string());
+        let (name, text) = (format!("RUNGMQ_{name}"), error.to_string());
         format!("#define {name} {:#06x}\n#define {name}_TEXT {text:?}\n", error as u16)
     });
     let constants = pins.concat() + &errors.concat();
@@ -33,9 +37,10 @@ pub fn call(block: &Block) -> String {
     let pins = || block.pins.iter().enumerate();
     let mut lines = vec![format!("rungmq_pin pins[{}]", block.pins.len())];
     lines.extend(pins().filter_map(|(place, pin)| load(place, pin)));
-    lines.push(format!("uint32_t written = RUNGMQ_CALL({}, pins)", signature(block)));
+    let suffix = if block.is_service { "_SERVICE" } else { "" };
+    lines.push(format!("uint32_t written = RUNGMQ_CALL{suffix}({}, pins)", signature(block)));
     let texts = pins().filter(|(_, pin)| pin.name == "ERROR_TEXT");
-    lines.extend(texts.map(|(place, _)| format!("RUNGMQ_EXPLAIN({place})")));
+    lines.extend(texts.map(|(place, _)| format!("RUNGMQ_EXPLAIN{suffix}({place})")));
     let written = pins().filter(|(_, pin)| pin.direction != Direction::Input);
     lines.extend(written.map(|(place, pin)| store(place, pin)));
     statements(lines)

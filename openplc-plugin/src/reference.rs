@@ -1,16 +1,17 @@
 //! The block reference, `docs/blocks.md`.
 
 use rungmq::plc::ErrorId;
-use rungmq::plc::pins::{BLOCKS, Block, COMMON_PINS, Direction, Pin, Type};
+use rungmq::plc::pins::{BLOCKS, Block, Direction, Pin, Type};
 
 /// By the high byte of an ERROR_ID, from 1.
-const ERROR_GROUPS: [&str; 6] = [
+const ERROR_GROUPS: [&str; 7] = [
     "The installation and the program",
     "Inputs and buffers",
     "Profiles",
     "The connection",
     "Sending",
     "Receiving",
+    "The broker and the bridge",
 ];
 
 pub fn page() -> String {
@@ -19,7 +20,7 @@ pub fn page() -> String {
     let errors: String = (1..).zip(ERROR_GROUPS).map(error_group).collect();
     let variants = Type::VARIANTS.map(|variant| format!("{variant:?}")).join(", ");
     format!(
-        "<!-- `make openplc-docs` generates this from src/plc/pins/table.rs and src/plc/error.rs. -->
+        "<!-- `make openplc-docs` generates this from src/plc/pins and src/plc/error.rs. -->
 
 # Block reference
 
@@ -30,14 +31,14 @@ table gives another value. Every [ERROR_ID](#error_id) is at the end.
 | Block | Purpose |
 |---|---|
 {contents}
-Every block has these pins, below its own:
+Every block has these pins, below its own, but those of the broker and the bridge have no CLIENT:
 
 {common}{blocks}
 ## ERROR_ID
 
 The Editor's debugger may show a WORD in decimal, so both forms are given.
 {errors}",
-        common = pins(&BLOCKS[0].pins[..COMMON_PINS]),
+        common = pins(&BLOCKS[0].pins[..BLOCKS[0].common]),
     )
 }
 
@@ -48,7 +49,7 @@ fn summary(block: &Block) -> String {
 
 fn section(block: &Block) -> String {
     let (name, description) = (block.name, block.description.trim());
-    format!("\n## {name}\n\n{description}\n\n{}", pins(&block.pins[COMMON_PINS..]))
+    format!("\n## {name}\n\n{description}\n\n{}", pins(&block.pins[block.common..]))
 }
 
 fn pins(pins: &[Pin]) -> String {

@@ -73,6 +73,7 @@ fn variable(block: &Block, pin: &Pin) -> Value {
 fn category(block: &Block) -> &'static str {
     match block.name.split('_').nth(1).unwrap_or_default() {
         _ if block.name.contains("_BUF") => "Buffers",
+        _ if block.is_service => "Broker and bridge",
         "JSON" => "Buffers",
         "CLIENT" | "STATUS" | "PRESENCE" => "Connection",
         "PUBLISH" | "PUB" => "Publish",

@@ -134,6 +134,62 @@ pub enum ErrorId {
     Overrun = 0x0607,
     /// A message has no Response Topic, and cannot be answered. Send it as an MQTT 5.0 request.
     NotARequest = 0x0608,
+
+    // A board's firmware is spared the words of these.
+    /// The broker and the bridge need a Linux controller. On a board, use the Arduino library's own broker.
+    #[cfg(not(target_os = "none"))]
+    NeedsLinux = 0x0701,
+    /// This controller's MQTT_BROKER is not running. Call and enable it, and see its ERROR_ID.
+    #[cfg(not(target_os = "none"))]
+    NoBroker = 0x0702,
+    /// Another MQTT_BROKER is enabled, or another MQTT_BRIDGE has this BRIDGE. Remove one, or give it another number.
+    #[cfg(not(target_os = "none"))]
+    SecondService = 0x0703,
+    /// More than 64 users, or more than 64 mappings, are enabled. Share a user, or use wider filters.
+    #[cfg(not(target_os = "none"))]
+    TooManyEntries = 0x0704,
+    /// ADDRESS is not an IP address. Give one of the controller's own with no port, or 0.0.0.0 for all.
+    #[cfg(not(target_os = "none"))]
+    InvalidAddress = 0x0705,
+    /// The broker cannot listen there. Check that ADDRESS is the controller's, and that no other program has PORT.
+    #[cfg(not(target_os = "none"))]
+    CannotListen = 0x0706,
+    /// Anyone on the network could use the broker. Add an MQTT_BROKER_USER, or set ALLOW_ANONYMOUS.
+    #[cfg(not(target_os = "none"))]
+    NeedsUsers = 0x0707,
+    /// The user has no name, or it starts with $. Wire USER, or put a user in the profile.
+    #[cfg(not(target_os = "none"))]
+    InvalidUser = 0x0708,
+    /// The user has no password, or one of over 254 bytes. Put a password in the profile.
+    #[cfg(not(target_os = "none"))]
+    InvalidPassword = 0x0709,
+    /// Another MQTT_BROKER_USER has this name. Remove one, and list all its topics in the other.
+    #[cfg(not(target_os = "none"))]
+    SecondUser = 0x070A,
+    /// There is no bridge of that number. Use a BRIDGE from 0 to 3.
+    #[cfg(not(target_os = "none"))]
+    InvalidBridge = 0x070B,
+    /// No MQTT_BRIDGE with this BRIDGE is being called. Call one in every scan.
+    #[cfg(not(target_os = "none"))]
+    NoBridge = 0x070C,
+    /// The bridge has no mapping that it can use. Enable an MQTT_BRIDGE_MAP with this BRIDGE, and see its ERROR_ID.
+    #[cfg(not(target_os = "none"))]
+    NoMapping = 0x070D,
+    /// HOST is not a list of 1 to 16 brokers. Write them as in main.example, 10.0.0.2:1884, with no scheme.
+    #[cfg(not(target_os = "none"))]
+    InvalidHosts = 0x070E,
+    /// The mapping has no direction. Set OUTBOUND, INBOUND or both.
+    #[cfg(not(target_os = "none"))]
+    NoDirection = 0x070F,
+    /// RETAIN_MODE is not wired, or out of range. Use 1 for states, 2 for commands, or 3 to retain every message.
+    #[cfg(not(target_os = "none"))]
+    InvalidRetainMode = 0x0710,
+    /// Another mapping takes some of the same topics from the same side. Narrow one FILTER.
+    #[cfg(not(target_os = "none"))]
+    MappingsOverlap = 0x0711,
+    /// Messages would come back, and MQTT 3.1.1 cannot tell. Use 5.0, or other topics for each direction.
+    #[cfg(not(target_os = "none"))]
+    MappingLoops = 0x0712,
 }
 
 impl ErrorId {

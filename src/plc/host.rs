@@ -4,6 +4,7 @@ use core::task::Poll;
 
 use super::pins::Time;
 use super::{ErrorId, Session};
+use crate::Protocol;
 use crate::link::Transport;
 
 /// Makes and ends the sessions of one connection. It is called during scans, and may not wait.
@@ -76,6 +77,21 @@ pub struct Options {
     pub keep_alive: Time,
     /// ACK_TIMEOUT.
     pub ack_timeout: Time,
+}
+
+/// What a PROTOCOL pin asks for.
+pub(super) fn protocol(pin: u8) -> Result<Protocol, ErrorId> {
+    match pin {
+        0 => Ok(Protocol::V5_OR_V311),
+        3 | 4 => Ok(Protocol::V311),
+        5 => Ok(Protocol::V5),
+        _ => Err(ErrorId::InvalidProtocol),
+    }
+}
+
+/// The seconds of a KEEP_ALIVE pin.
+pub(super) fn keep_alive_s(pin: Time) -> Result<u16, ErrorId> {
+    pin.ms()?.div_ceil(1000).try_into().map_err(|_| ErrorId::InvalidTime)
 }
 
 /// What a host knows of a connection. A pin that is wired goes before it.

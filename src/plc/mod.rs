@@ -11,7 +11,8 @@
 //! | `connection`, `host` | Opening and ending sessions, and what that asks of a controller |
 //! | `session` | The blocks' orders, carried out on a device |
 //! | `board`, `form`, `buffer`, `shared` | Where blocks and sessions meet |
-//! | `linux` | The host on Linux: profiles, TLS, and a thread for all that is slow |
+//! | `rack` | Where the blocks of the broker and the bridge meet their threads |
+//! | `linux` | The host on Linux: profiles, TLS, a thread for all that is slow, the broker and the bridge |
 
 mod blocks;
 mod board;
@@ -24,18 +25,22 @@ mod limits;
 #[cfg(feature = "openplc")]
 pub mod linux;
 pub mod pins;
+#[cfg(feature = "openplc")]
+mod rack;
 mod session;
 mod shared;
 mod texts;
 
 use core::mem::MaybeUninit;
 
+use self::blocks::Scene;
 use self::board::Board;
 use self::connection::Connection;
 pub use self::error::ErrorId;
 pub use self::host::{Host, Login, Options, Settings};
 pub use self::limits::PlcLimits;
 use self::limits::times;
+use self::pins::services::{bridge, broker, map, user};
 use self::pins::{Block, Pins, table};
 pub use self::session::Session;
 use self::shared::{Lock, Word};
@@ -94,12 +99,29 @@ impl<'m, H: Host<'m>> Plc<'m, H> {
     /// count of milliseconds, and may wrap.
     #[inline]
     pub fn call(&self, signature: u32, pins: &impl Pins, now_ms: u32) {
+        self.call_or(signature, pins, now_ms, None::<fn(Scene<'_, 'm, _>)>);
+    }
+
+    /// Leaves the blocks of the broker and the bridge to `service`, if there is one.
+    #[inline(always)]
+    fn call_or<P: Pins>(
+        &self,
+        signature: u32,
+        pins: &P,
+        now_ms: u32,
+        service: Option<impl FnOnce(Scene<'_, 'm, P>)>,
+    ) {
         use blocks::*;
         let scene = (pins, &self.board, self.run.get() as u16, now_ms);
         match Block::split_signature(signature) {
             // A program has these by the hundred, so each gets a path of its own.
             (table::output::SIGNATURE, Some(kind)) => Call::run(scene, |it| output::call(it, kind)),
             (table::input::SIGNATURE, Some(kind)) => Call::run(scene, |it| input::call(it, kind)),
+            (broker::SIGNATURE | user::SIGNATURE | bridge::SIGNATURE | map::SIGNATURE, None)
+                if let Some(service) = service =>
+            {
+                service(scene)
+            }
             block => Call::run(scene, |call| match block {
                 (table::json::SIGNATURE, Some(kind)) => buffer::json(call, kind),
                 (table::client::SIGNATURE, None) => client::call(call, self.connections),

@@ -93,6 +93,17 @@ impl Instance {
         self.is("ERROR").then(|| ErrorId::from_number(self.count("ERROR_ID") as i32).unwrap())
     }
 
+    /// For the message of a test that fails.
+    #[cfg(feature = "openplc")]
+    pub fn outputs(&self) -> String {
+        let outputs = self.block.pins.iter().filter(|pin| pin.direction == Direction::Output);
+        let show = |pin: &rungmq::plc::pins::Pin| match pin.data_type {
+            Type::STRING => format!(" {}={:?}", pin.name, self.string(pin.name)),
+            _ => format!(" {}={}", pin.name, self.count(pin.name)),
+        };
+        format!("{}:{}\n", self.block.name, outputs.map(show).collect::<String>())
+    }
+
     /// Holds every call to the rule of PLCopen.
     pub fn check_exclusion(&self) {
         let has = |name: &&str| self.block.pins.iter().any(|pin| pin.name == *name);

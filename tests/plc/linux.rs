@@ -12,19 +12,19 @@ use crate::plant::{ErrorId, Instance};
 use crate::support::certificates::Certificates;
 use crate::support::mosquitto::Mosquitto;
 
-struct Site {
-    controller: Controller,
-    profiles: TempDir,
-    run: u32,
+pub struct Site {
+    pub controller: Controller,
+    pub profiles: TempDir,
+    pub run: u32,
 }
 
 impl Site {
-    fn new() -> Self {
+    pub fn new() -> Self {
         let (controller, profiles) = (Controller::new().unwrap(), TempDir::new().unwrap());
         Self { run: controller.start(profiles.path().into()), controller, profiles }
     }
 
-    fn save(&self, text: impl AsRef<[u8]>) {
+    pub fn save(&self, text: impl AsRef<[u8]>) {
         fs::write(self.profiles.path().join("plant.toml"), text).unwrap();
     }
 

@@ -4,6 +4,10 @@
 #[path = "../client/rig/mod.rs"]
 mod rig;
 
+#[cfg(feature = "openplc")]
+mod bridge;
+#[cfg(feature = "openplc")]
+mod broker;
 mod buffers;
 mod client;
 mod field_cases;
@@ -11,6 +15,8 @@ mod instance;
 #[cfg(feature = "openplc")]
 mod linux;
 mod mail;
+#[cfg(feature = "openplc")]
+mod panel;
 mod plant;
 mod preemption;
 mod publishing;

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::process::Command;
 
 use openplc_plugin::catalog;
+use rungmq::plc::ErrorId;
 
 use crate::program::{command, run};
 use crate::source::{Source, generated};
@@ -35,13 +36,27 @@ fn v3_starts_once_for_files_of_c_and_cpp_and_only_for_a_block() {
 }
 
 #[test]
+fn on_a_board_the_broker_says_that_it_needs_linux() {
+    let folder = fresh_folder("board-broker");
+    fs::write(folder.join("rungmq_glue.h"), generated("v3/rungmq_glue.h")).unwrap();
+    let file = sources().join("board_broker.c");
+    run(compiler("gcc", &folder).args(["-std=gnu99", "-U__linux__", "-o", "program"]).arg(file));
+    let error = ErrorId::NeedsLinux;
+    assert_eq!(run(&mut command(folder.join("program"))), format!("1 {} {error}", error as u16));
+}
+
+#[test]
 fn both_glues_compile_for_an_avr_where_an_lreal_block_is_the_real_one() {
-    let (folder, source) = (fresh_folder("avr"), Source::every_block());
+    let (folder, mut source) = (fresh_folder("avr"), Source::every_block());
+    // An AVR has no struct of over 32 kB, so of the blocks that need Linux only one has an instance.
+    for task in &mut source.tasks {
+        task.instances.retain(|(_, it)| !it.starts_with("MQTT_BR") || it == "MQTT_BRIDGE_MAP");
+    }
     stand_ins::strucpp(&source, &folder);
     stand_ins::matiec(&source, &folder);
 
     // Each signature becomes an assertion of what the chip would pass.
-    let blocks = catalog::blocks();
+    let blocks: Vec<_> = catalog::blocks().into_iter().filter(|it| !it.is_service).collect();
     let signature = |name: &str| blocks.iter().find(|it| it.name == name).unwrap().signature;
     let mut code = fs::read_to_string(folder.join("configuration.cpp")).unwrap();
     let calls =

@@ -1,9 +1,12 @@
 //! The package's examples, as their Structured Text. Only a real compiler can build them.
 
+use std::fs;
+
 use crate::peer::{self, Listener, broker, wait_for_subscription};
 use crate::plc::Plc;
 use crate::source::Source;
 use crate::support::mosquitto::Mosquitto;
+use crate::support::port::ReservedPort;
 use crate::target::Target;
 
 fn start(target: Target, name: &str, variables: &[&str]) -> (Mosquitto, Listener, Plc) {
@@ -20,7 +23,9 @@ fn every_example_has_a_scenario() {
     let mut names: Vec<&str> = paths.filter_map(|file| file.strip_suffix(".st")).collect();
     names.retain(|name| !name.contains('/'));
     names.sort_unstable();
-    assert_eq!(names, ["first_message", "json_telemetry", "remote_setpoint", "tank_level"]);
+    let tested =
+        ["first_message", "json_telemetry", "line_broker", "remote_setpoint", "tank_level"];
+    assert_eq!(names, tested);
 }
 
 pub fn the_first_message_is_delivered(target: Target) {
@@ -70,4 +75,19 @@ pub fn telemetry_is_one_json_object(target: Target) {
     listener.hear("plant/pump1/data", r#"{"bar":4.25,"motor":{"starts":17,"running":true}}"#);
     plc.order("set RUNNING 0");
     listener.hear("plant/pump1/data", r#"{"bar":4.25,"motor":{"starts":17,"running":false}}"#);
+}
+
+pub fn a_line_is_served_and_forwarded(target: Target) {
+    let (mut office, port) = (broker().start(), ReservedPort::new());
+    let mut listener = Listener::new(&mut office);
+    let source = Source::example("line_broker", port.number(), &["SERVING", "OFFICE_UP"]);
+    let mut plc = Plc::start(&target.build("line_broker", &source));
+    let save = |name, text: &str| fs::write(plc.profiles.path().join(name), text).unwrap();
+    save("hmi.toml", "user = 'hmi'\npassword = 'secret'");
+    save("office.toml", &format!("host = '127.0.0.1:{}'", office.port()));
+    listener.hear("leeds/line4/tank1/level", "71.5");
+    plc.wait_for("OFFICE_UP", 1);
+    crate::plc::eventually(|| peer::publish_as_hmi(&port, "line4/oven/set", "65"));
+    listener.hear("leeds/line4/oven/set", "65");
+    assert_eq!(plc.number("SERVING"), 1);
 }

@@ -21,6 +21,7 @@ mod blocks;
 mod compiling;
 mod examples;
 mod life;
+mod services;
 
 /// Makes a module of tests, which runs scenarios on one target.
 macro_rules! scenarios {
@@ -51,6 +52,7 @@ macro_rules! all_scenarios {
             life::a_profile_brings_tls,
             life::stopping_leaves_the_presence_offline,
             life::a_block_of_another_release_is_an_error,
+            services::a_panel_serves_its_line_and_forwards_to_head_office,
             $($more)*
         }
     };
@@ -77,6 +79,7 @@ scenarios! { #[cfg(test)] thread_sanitizer, V4ThreadSanitized:
     blocks::buffers_are_built_sent_and_read,
     life::two_busy_tasks_share_a_connection,
     life::a_reload_leaves_no_socket_thread_or_value,
+    services::a_panel_serves_its_line_and_forwards_to_head_office,
 }
 
 all_scenarios! { #[ignore = "needs OpenPLC v3: make openplc-check"] real_matiec, V3Real:
@@ -84,6 +87,7 @@ all_scenarios! { #[ignore = "needs OpenPLC v3: make openplc-check"] real_matiec,
     examples::a_high_tank_level_raises_the_alarm,
     examples::a_remote_setpoint_holds_until_it_is_stale,
     examples::telemetry_is_one_json_object,
+    examples::a_line_is_served_and_forwarded,
 }
 
 v4_scenarios! { #[ignore = "needs STruC++: make openplc-check"] real_strucpp, V4Real:
@@ -92,4 +96,5 @@ v4_scenarios! { #[ignore = "needs STruC++: make openplc-check"] real_strucpp, V4
     examples::a_high_tank_level_raises_the_alarm,
     examples::a_remote_setpoint_holds_until_it_is_stale,
     examples::telemetry_is_one_json_object,
+    examples::a_line_is_served_and_forwarded,
 }

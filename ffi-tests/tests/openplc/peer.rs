@@ -8,6 +8,7 @@ use std::thread;
 use crate::plc::eventually;
 use crate::program::run;
 use crate::support::mosquitto::{Mosquitto, Options};
+use crate::support::port::ReservedPort;
 
 /// Its log shows subscriptions.
 pub fn broker<'a>() -> Options<'a> {
@@ -27,6 +28,27 @@ fn client(program: &str, broker: &Mosquitto) -> Command {
 
 pub fn publish(broker: &Mosquitto, topic: &str, payload: &str) {
     run(client("mosquitto_pub", broker).args(["-q", "1", "-t", topic, "-m", payload]));
+}
+
+/// Publishes at the PLC's own broker, and gives mosquitto_pub's words if that fails.
+pub fn publish_as_hmi(port: &ReservedPort, topic: &str, payload: &str) -> Result<(), String> {
+    let mut command = Command::new("mosquitto_pub");
+    command.args([
+        "-h",
+        "127.0.0.1",
+        "-p",
+        &port.number().to_string(),
+        "-u",
+        "hmi",
+        "-P",
+        "secret",
+    ]);
+    let output = command.args(["-q", "1", "-t", topic, "-m", payload]).output().unwrap();
+    if output.status.success() {
+        Ok(())
+    } else {
+        Err(String::from_utf8_lossy(&output.stderr).into())
+    }
 }
 
 /// What the broker keeps on a topic.

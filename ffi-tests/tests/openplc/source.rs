@@ -28,7 +28,7 @@ pub struct Source {
 }
 
 /// With these, both tasks publish and subscribe, and each buffer stays in one task.
-const IN_SECOND_TASK: &str = "STATUS PUBLISH PUB_INT PUB_LREAL PUB_STRING SUB_BOOL SUB_DINT SUB_REAL MESSAGE RESPOND BUF_READ";
+const IN_SECOND_TASK: &str = "STATUS PUBLISH PUB_INT PUB_LREAL PUB_STRING SUB_BOOL SUB_DINT SUB_REAL MESSAGE RESPOND BUF_READ BROKER_USER BRIDGE";
 
 impl Source {
     /// Calls one of each block with nothing wired. A scenario sets and reads pins as `PUB_INT.VALUE`.
@@ -60,7 +60,7 @@ impl Source {
         let text = generated(&format!("examples/{name}.st"));
         let standard_port = "BROKER_PORT : UINT := 1883;";
         assert!(text.contains(standard_port));
-        assert!(text.contains("HOST := '127.0.0.1', PORT := BROKER_PORT"));
+        assert!(text.contains(" := '127.0.0.1', PORT := BROKER_PORT"));
         let variables = variables.iter().map(|&name| (name.into(), name.into())).collect();
         Self {
             text: text.replace(standard_port, &format!("BROKER_PORT : UINT := {port};")),

@@ -7,8 +7,8 @@ use super::program::Action::{Follow, Reset, Set};
 use super::program::{Program, Rung, Variable};
 use super::program::{block, coil, contact, function, negated, rung, variable};
 
-pub fn all() -> [Program; 4] {
-    [first_message(), tank_level(), remote_setpoint(), json_telemetry()]
+pub fn all() -> [Program; 5] {
+    [first_message(), tank_level(), remote_setpoint(), json_telemetry(), line_broker()]
 }
 
 /// An empty project but for the connection.
@@ -16,7 +16,7 @@ pub fn template() -> Program {
     connected("template", "A connection to the broker, to build on.", &[], [])
 }
 
-/// Every program starts with the same rung.
+/// Every program but `line_broker` starts with the same rung.
 fn connected<const N: usize>(
     name: &'static str,
     description: &'static str,
@@ -194,4 +194,56 @@ fn json_telemetry() -> Program {
         ),
     ];
     connected("json_telemetry", "Publishes three values as one JSON object.", &variables, rungs)
+}
+
+fn line_broker() -> Program {
+    let variables = [
+        variable("BROKER_PORT", UINT, "The port to listen on").starting_at("1883"),
+        variable("SERVING", BOOL, "The broker listens"),
+        variable("BROKER_FAULT", WORD, "Why it does not, or 0"),
+        variable("BACKED_UP", BOOL, "Output: a session is full, and messages are refused"),
+        variable("OFFICE_UP", BOOL, "The bridge has head office"),
+        variable("UNSENT", DINT, "Messages that wait to go there"),
+        variable("LEVEL", REAL, "Input: the level in percent").starting_at("71.5"),
+    ];
+    let broker = [
+        ("ADDRESS", "'127.0.0.1'"),
+        ("PORT", "BROKER_PORT"),
+        ("SESSION_FULL", "BACKED_UP"),
+        ("ERROR_ID", "BROKER_FAULT"),
+    ];
+    let user =
+        [("PROFILE", "'hmi'"), ("READ_TOPICS", "'line4/#'"), ("WRITE_TOPICS", "'line4/+/set'")];
+    let bridge = [("PROFILE", "'office'"), ("WAITING", "UNSENT")];
+    let map = [("FILTER", "'line4/#'"), ("RETAIN_MODE", "1"), ("UPSTREAM_PREFIX", "'leeds/'")];
+    let level = [("TOPIC", "'line4/tank1/level'"), ("VALUE", "LEVEL"), ("RETAINED", "TRUE")];
+    let rungs = [
+        rung(
+            "Run a broker. To serve the line, give ADDRESS this controller's address there.",
+            [block("BROKER", "MQTT_BROKER", &broker), coil("SERVING", Follow)],
+        ),
+        rung(
+            "The display may read the whole line, and write only setpoints.",
+            [block("DISPLAY", "MQTT_BROKER_USER", &user)],
+        ),
+        rung(
+            "Connect to head office. During an outage its messages wait in the broker.",
+            [block("OFFICE", "MQTT_BRIDGE", &bridge), coil("OFFICE_UP", Follow)],
+        ),
+        rung(
+            "Forward the line's topics under the name of the site, and keep them retained.",
+            [block("LINE_UP", "MQTT_BRIDGE_MAP", &map)],
+        ),
+        rung(
+            "With nothing wired, the client uses this controller's broker, and needs no password.",
+            [block("OWN", "MQTT_CLIENT", &[])],
+        ),
+        rung("Publish the level.", [block("LEVEL_OUT", "MQTT_PUB_REAL", &level)]),
+    ];
+    Program {
+        name: "line_broker",
+        description: "Serves a line with a broker of its own, and forwards to head office.",
+        variables: variables.into(),
+        rungs: rungs.into(),
+    }
 }

@@ -10,6 +10,8 @@ mod picture;
 pub mod program;
 mod text;
 
+use std::collections::BTreeSet;
+
 use crate::plcopen;
 
 /// The examples' files in the package.
@@ -24,11 +26,11 @@ pub fn files() -> Vec<(String, String)> {
     files
 }
 
-/// A picture of each rung. The one with which every example starts is drawn once.
+/// A picture of each rung. One that several examples share is drawn once.
 pub fn pictures() -> Vec<(String, String)> {
-    let mut pictures = Vec::new();
-    for (index, program) in examples::all().iter().enumerate() {
-        for (number, rung) in (1..).zip(&program.rungs).skip(usize::from(index > 0)) {
+    let (mut pictures, mut drawn) = (Vec::new(), BTreeSet::new());
+    for program in examples::all() {
+        for (number, rung) in (1..).zip(&program.rungs).filter(|(_, it)| drawn.insert(it.comment)) {
             let path = format!("pictures/{}-{number}.svg", program.name);
             pictures.push((path, picture::draw(number, rung)));
         }

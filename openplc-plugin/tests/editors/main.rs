@@ -4,7 +4,8 @@ mod manual;
 mod v3;
 mod v4;
 
-const EXAMPLES: [&str; 4] = ["first_message", "tank_level", "remote_setpoint", "json_telemetry"];
+const EXAMPLES: [&str; 5] =
+    ["first_message", "tank_level", "remote_setpoint", "json_telemetry", "line_broker"];
 
 /// The text of one file of the package.
 fn file(path: &str) -> String {

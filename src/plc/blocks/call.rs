@@ -23,6 +23,9 @@ const SLOW_MS: u32 = Desk::LEASE_MS / 4;
 /// The longest pause of the whole PLC that is not taken for a missing MQTT_CLIENT.
 const PAUSE_MS: u32 = 60_000;
 
+/// The pins, the board, the number of the run, and the time.
+pub type Scene<'a, 'm, P> = (&'a P, &'a Board<'m>, u16, u32);
+
 pub(super) type Held<'m> = Guard<'m, Form<'m>>;
 
 pub(super) enum Hold<'m> {
@@ -35,15 +38,22 @@ pub(super) enum Hold<'m> {
 
 impl<'a, 'm, P: Pins> Call<'a, 'm, P> {
     #[inline(never)]
-    pub fn run(
-        (pins, board, run, now_ms): (&'a P, &'a Board<'m>, u16, u32),
+    pub fn run(scene: Scene<'a, 'm, P>, block: impl FnOnce(&mut Self) -> Result<(), ErrorId>) {
+        Self::run_for(|pins| CLIENT.get(pins), scene, block);
+    }
+
+    /// Like [`run`](Self::run), for a block that may have no CLIENT.
+    #[inline(always)]
+    pub fn run_for(
+        client: impl FnOnce(&P) -> u16,
+        (pins, board, run, now_ms): Scene<'a, 'm, P>,
         block: impl FnOnce(&mut Self) -> Result<(), ErrorId>,
     ) {
         let mut memory = Memory::load(pins, run, now_ms);
         // One long gap is a pause, or an EN that was off. Only two make a slow task.
         let gap_ms = elapsed(memory.called_at, now_ms);
         let period_ms = if memory.replace(Flag::WasSlow, gap_ms > SLOW_MS) { gap_ms } else { 0 };
-        let mut call = Self { pins, board, memory, client: CLIENT.get(pins), now_ms, period_ms };
+        let mut call = Self { pins, board, memory, client: client(pins), now_ms, period_ms };
         let error = block(&mut call).err().map_or(0, |error| error as u16);
         (call.memory.called_at, call.memory.error) = (now_ms, error);
         call.memory.store(pins, run);

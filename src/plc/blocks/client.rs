@@ -78,7 +78,7 @@ impl<P: Pins> Call<'_, '_, P> {
         SESSION_PRESENT.set(pins, standing.is_session_present);
         let has_run = self.memory.replace(Flag::HasRun, true);
         if standing.error.is_some() || self.memory.error != 0 || !has_run {
-            set_error_text(pins, detail.or(standing.error.map(sentence)).unwrap_or_default());
+            ERROR_TEXT.set_tail(pins, detail.or(standing.error.map(sentence)).unwrap_or_default());
         }
         standing.error.map_or(Ok(()), Err)
     }
@@ -87,21 +87,4 @@ impl<P: Pins> Call<'_, '_, P> {
 /// An AVR would keep the sentences in RAM, and has not enough of it.
 fn sentence(error: ErrorId) -> &'static [u8] {
     if cfg!(target_arch = "avr") { &[] } else { error.text().to_bytes() }
-}
-
-/// A detail that is too long loses its start, which is a path, and shows that it has.
-fn set_error_text(pins: &impl Pins, text: &[u8]) {
-    let mut room = [b'.'; 126];
-    let capacity = ERROR_TEXT.capacity(pins);
-    if text.len() <= capacity {
-        return ERROR_TEXT.set(pins, text);
-    }
-    let room = room.get_mut(..capacity.min(126)).unwrap_or_default();
-    let kept = room.get_mut(3..).unwrap_or_default();
-    for (place, &byte) in kept.iter_mut().rev().zip(text.iter().rev()) {
-        *place = byte;
-    }
-    // The rest of a character whose start is gone.
-    kept.iter_mut().take_while(|byte| **byte & 0xC0 == 0x80).for_each(|byte| *byte = b'.');
-    ERROR_TEXT.set(pins, room);
 }

@@ -12,9 +12,11 @@ pub mod mail;
 mod memory;
 pub mod output;
 pub mod presence;
+#[cfg(feature = "openplc")]
+pub mod service;
 pub mod status;
 
-pub use call::Call;
+pub use call::{Call, Scene};
 
 use super::ErrorId;
 use crate::QoS;
@@ -31,6 +33,6 @@ fn check_topic(topic: &[u8]) -> Result<(), ErrorId> {
 
 /// A counter, which wraps from the greatest DINT to 0.
 #[inline]
-fn count(number: u32) -> i32 {
+pub fn count(number: u32) -> i32 {
     number.cast_signed() & i32::MAX
 }

@@ -1,5 +1,7 @@
 //! A connection's way to the steward, which never makes the scan wait.
 
+use std::fmt;
+use std::string::String;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::Poll;
@@ -45,7 +47,7 @@ impl Wish {
 /// An ERROR_ID with its own words, in a form that the scan can drop.
 #[derive(Clone, Copy)]
 pub struct Complaint {
-    error: ErrorId,
+    pub error: ErrorId,
     text: [u8; 2 * LONGEST_STRING],
     len: usize,
 }
@@ -63,6 +65,16 @@ impl Complaint {
 impl From<ErrorId> for Complaint {
     fn from(error: ErrorId) -> Self {
         Self::new(error, "")
+    }
+}
+
+/// Its own words, or else those of its ERROR_ID.
+impl fmt::Display for Complaint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.len {
+            0 => self.error.fmt(f),
+            len => String::from_utf8_lossy(&self.text[..len]).fmt(f),
+        }
     }
 }
 

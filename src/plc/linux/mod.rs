@@ -6,20 +6,27 @@
 mod host;
 mod identity;
 mod profile;
+mod services;
 mod steward;
 
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 use std::vec::Vec;
 use std::{io, mem};
 
 use self::host::LinuxHost;
+use self::services::Site;
+#[doc(hidden)]
+pub use self::services::terms_of_listening;
 use self::steward::Steward;
+use super::blocks::{Call, Scene, service};
 use super::connection::Standing;
+use super::pins::services::{bridge, broker, user};
 use super::pins::{Pins, table};
+use super::rack::Racks;
 use super::shared::{Guard, Lock};
 use super::{Plc, PlcLimits};
 use crate::link::posix::{coarse_ms, precise_us, spawn};
@@ -35,7 +42,13 @@ const PATIENCE: [Duration; 2] = [Duration::from_millis(1_600), Duration::from_mi
 pub struct Controller {
     plc: Plc<'static, LinuxHost>,
     is_running: AtomicBool,
-    steward: Mutex<Option<JoinHandle<()>>>,
+    racks: Arc<Racks>,
+    run: Mutex<Option<Run>>,
+}
+
+struct Run {
+    site: Arc<Site>,
+    steward: Option<JoinHandle<()>>,
 }
 
 impl Controller {
@@ -44,22 +57,26 @@ impl Controller {
         let memory = steward::allocate(Plc::<LinuxHost>::memory_size(&LIMITS))?.leak();
         let seed = identity::seed() as u16;
         let plc = Plc::new(memory, &LIMITS, seed, |_| Some(LinuxHost::default()));
-        let (is_running, steward) = Default::default();
-        Ok(Self { plc: plc.map_err(io::Error::other)?, is_running, steward })
+        let ((is_running, run), racks) = (Default::default(), Arc::new(Racks::new()));
+        Ok(Self { plc: plc.map_err(io::Error::other)?, is_running, racks, run })
     }
 
     /// Ends any run and starts another, with the profiles of a folder. Gives the run's number.
     pub fn start(&self, profiles: PathBuf) -> u32 {
-        let mut thread = self.thread();
-        self.end_run(&mut thread);
+        let mut present = hold(&self.run);
+        self.end_run(present.take());
         let (hatches, counters): (Vec<_>, _) =
             (0..LIMITS.connections).map(|_| host::pair()).unzip();
         // Without the thread, each MQTT_CLIENT says so.
-        *thread = spawn("rungmq-plc", move || Steward::new(profiles, counters).run()).ok();
+        let site = Site::new(Arc::clone(&self.racks), profiles);
+        let shared = Arc::clone(&site);
+        let thread = spawn("rungmq-plc", move || Steward::new(shared, counters).run()).ok();
+        site.set_steward(thread.as_ref().map(|it| it.thread().clone()));
         for (connection, hatch) in self.plc.connections.iter().zip(hatches) {
             let steward = thread.as_ref().map(|it| it.thread().clone());
             wait_for(connection).host = LinuxHost::new(steward.map(|steward| (hatch, steward)));
         }
+        *present = Some(Run { site, steward: thread });
         let run = (self.plc.run.get() as u16).wrapping_add(1).max(1).into();
         self.plc.run.set(run);
         self.is_running.store(true, Ordering::Release);
@@ -67,29 +84,49 @@ impl Controller {
     }
 
     /// Ends a run, unless a later one has started: each connection sends what is pending and takes
-    /// leave, and the threads end. It waits for about two seconds at most.
+    /// leave, and the threads end. It waits for about two seconds at most, and two more for
+    /// a bridge.
     pub fn stop(&self, run: u32) {
-        let mut thread = self.thread();
+        let mut present = hold(&self.run);
         if run == self.plc.run.get() {
-            self.end_run(&mut thread);
+            self.end_run(present.take());
         }
     }
 
     /// Like [`Plc::call`]. Between runs it does nothing.
     #[inline]
     pub fn call(&self, signature: u32, pins: &impl Pins) {
+        // The coarse clock is several times cheaper, and good enough for an age.
+        let is_client = signature == table::client::SIGNATURE;
+        self.call_dated(signature, pins, if is_client { precise_ms() } else { coarse_ms() });
+    }
+
+    /// A call as of some time ago, so that a test need not sleep for a lease.
+    #[doc(hidden)]
+    pub fn call_back_dated(&self, signature: u32, pins: &impl Pins, age_ms: u32) {
+        self.call_dated(signature, pins, coarse_ms().wrapping_sub(age_ms));
+    }
+
+    #[inline(always)]
+    fn call_dated(&self, signature: u32, pins: &impl Pins, now_ms: u32) {
         if self.is_running.load(Ordering::Acquire) {
-            // The coarse clock is several times cheaper, and good enough for an age.
-            let is_client = signature == table::client::SIGNATURE;
-            self.plc.call(signature, pins, if is_client { precise_ms() } else { coarse_ms() });
+            let service = |scene: Scene<'_, 'static, _>| self.call_service(signature, scene);
+            self.plc.call_or(signature, pins, now_ms, Some(service));
         }
     }
 
-    fn thread(&self) -> MutexGuard<'_, Option<JoinHandle<()>>> {
-        self.steward.lock().unwrap_or_else(PoisonError::into_inner)
+    #[inline(never)]
+    fn call_service(&self, signature: u32, scene: Scene<'_, 'static, impl Pins>) {
+        let block = |call: &mut Call<'_, '_, _>| match signature {
+            broker::SIGNATURE => service::broker(call, &self.racks),
+            user::SIGNATURE => service::user(call, &self.racks),
+            bridge::SIGNATURE => service::bridge(call, &self.racks),
+            _ => service::map(call, &self.racks),
+        };
+        Call::run_for(|_| 0, scene, block);
     }
 
-    fn end_run(&self, thread: &mut Option<JoinHandle<()>>) {
+    fn end_run(&self, run: Option<Run>) {
         self.is_running.store(false, Ordering::Release);
         let Plc { board, connections, .. } = &self.plc;
         wait_until(PATIENCE[0], || {
@@ -98,6 +135,8 @@ impl Controller {
             });
             open.count() == 0
         });
+        // The broker has the last messages of the connections, and the bridges forward them.
+        run.iter().for_each(|run| run.site.end());
         for (connection, desk) in connections.iter().zip(board.desks) {
             let mut connection = wait_for(connection);
             connection.forget(desk);
@@ -120,13 +159,17 @@ impl Controller {
         }
         // The caller may hold the dynamic loader's lock, which a name look-up can need. A thread
         // that is stuck on that ends by itself, later.
-        if let Some(thread) = thread.take() {
+        if let Some(thread) = run.and_then(|run| run.steward) {
             thread.thread().unpark();
             if wait_until(PATIENCE[1], || thread.is_finished()) {
                 thread.join().ok();
             }
         }
     }
+}
+
+fn hold<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn precise_ms() -> u32 {

@@ -8,13 +8,14 @@ use std::io::{self, Read};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::string::{String, ToString};
+use std::time::SystemTime;
 use std::vec::Vec;
 use std::{format, fs};
 
 use toml::de::{DeTable, DeValue};
 
 use super::host::Complaint;
-use crate::link::posix::{Pem, TlsConfig};
+use crate::link::posix::{Pem, Tcp, TlsConfig};
 use crate::plc::ErrorId;
 
 const LARGEST_FILE: u64 = 64 << 10;
@@ -27,7 +28,7 @@ pub struct Profile {
     pub client_id: Option<String>,
     pub user: Option<String>,
     pub password: Option<String>,
-    tls: bool,
+    pub tls: bool,
     ca: Option<PathBuf>,
     cert: Option<PathBuf>,
     key: Option<PathBuf>,
@@ -35,15 +36,43 @@ pub struct Profile {
     alpn: Option<String>,
 }
 
+/// The files that something was made from, as they were.
+#[derive(Default)]
+pub struct Files(Vec<(PathBuf, Option<(SystemTime, u64)>)>);
+
+impl Files {
+    fn watch(&mut self, path: &Path) {
+        self.0.push((path.into(), stamp(path)));
+    }
+
+    pub fn have_changed(&self) -> bool {
+        self.0.iter().any(|(path, then)| stamp(path) != *then)
+    }
+}
+
+fn stamp(path: &Path) -> Option<(SystemTime, u64)> {
+    fs::metadata(path).and_then(|it| Ok((it.modified()?, it.len()))).ok()
+}
+
 impl Profile {
+    /// The profile that a pin names, which is an empty one if it is not wired.
+    pub fn named(folder: &Path, name: &[u8], files: &mut Files) -> Result<Self, Complaint> {
+        if name.is_empty() {
+            return Ok(Self::default());
+        }
+        let path = Self::path(folder, name);
+        files.watch(&path);
+        Self::load(&path).inspect(|profile| profile.files().for_each(|it| files.watch(it)))
+    }
+
     /// The file of a name, with or without its `.toml`. An absolute path stands for itself.
-    pub fn path(folder: &Path, name: &[u8]) -> PathBuf {
+    fn path(folder: &Path, name: &[u8]) -> PathBuf {
         let is_whole = name.starts_with(b"/") || name.ends_with(b".toml");
         let suffix: &[u8] = if is_whole { b"" } else { b".toml" };
         folder.join(OsStr::from_bytes(&[name, suffix].concat()))
     }
 
-    pub fn load(path: &Path) -> Result<Self, Complaint> {
+    fn load(path: &Path) -> Result<Self, Complaint> {
         let complain =
             |error, words: &str| Complaint::new(error, &format!("{}{words}", path.display()));
         let bytes =
@@ -94,12 +123,17 @@ impl Profile {
         Ok(())
     }
 
-    pub fn files(&self) -> impl Iterator<Item = &Path> {
+    fn files(&self) -> impl Iterator<Item = &Path> {
         [&self.ca, &self.cert, &self.key].into_iter().filter_map(Option::as_deref)
     }
 
-    /// The settings for TLS, if the pin or anything here asks for it.
-    pub fn tls(&self, is_wired: bool) -> Result<Option<TlsConfig>, Complaint> {
+    /// A transport, with TLS if the pin or anything here asks for it.
+    pub fn link(&self, tls_is_wired: bool) -> Result<Tcp, Complaint> {
+        let link = self.tls(tls_is_wired)?.map_or_else(Tcp::new, Tcp::with_tls);
+        link.map_err(|error| Complaint::new(ErrorId::System, &error.to_string()))
+    }
+
+    fn tls(&self, is_wired: bool) -> Result<Option<TlsConfig>, Complaint> {
         let is_named = self.server_name.is_some() || self.alpn.is_some();
         if !(is_wired || self.tls || is_named || self.files().next().is_some()) {
             return Ok(None);

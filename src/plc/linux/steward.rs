@@ -1,20 +1,22 @@
-//! The thread that makes and ends sessions, and watches their profiles.
+//! The thread that makes and ends sessions, watches their profiles, and starts the services.
 
 #![allow(unsafe_code)]
 
 use std::mem::MaybeUninit;
-use std::path::{Path, PathBuf};
 use std::string::{String, ToString};
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 use std::vec::Vec;
-use std::{format, fs, io, slice, thread};
+use std::{format, io, slice, thread};
 
 use super::host::{Complaint, Counter, Order, TcpSession};
-use super::profile::Profile;
-use super::{LIMITS, identity};
+use super::profile::{Files, Profile};
+use super::services::{OWN_USER, Pass, Site};
+use super::{LIMITS, identity, wait_until};
 use crate::link::posix::Tcp;
-use crate::plc::{ErrorId, Login, Settings};
+use crate::plc::rack::Service;
+use crate::plc::{ErrorId, Login, Options, Settings};
 
 /// How often the files of each profile are looked at.
 const WATCH_PERIOD: Duration = Duration::from_secs(2);
@@ -30,7 +32,7 @@ pub fn allocate(size: usize) -> io::Result<Block> {
 }
 
 pub struct Steward {
-    profiles: PathBuf,
+    site: Arc<Site>,
     identity: String,
     connections: Vec<Charge>,
 }
@@ -40,21 +42,17 @@ struct Charge {
     counter: Counter,
     /// The memory of the session that is out. It comes after the counter, which may hold that.
     block: Block,
-    /// The files that the session was made from, as they were.
-    files: Vec<(PathBuf, Stamp)>,
-}
-
-type Stamp = Option<(SystemTime, u64)>;
-
-fn stamp(path: &Path) -> Stamp {
-    fs::metadata(path).and_then(|it| Ok((it.modified()?, it.len()))).ok()
+    /// What the session was made from: its files, and its way into the controller's own broker.
+    files: Files,
+    pass: Option<Pass>,
 }
 
 impl Steward {
-    pub fn new(profiles: PathBuf, counters: Vec<Counter>) -> Self {
-        let charge = |counter| Charge { counter, block: Block::new(), files: Vec::new() };
+    pub fn new(site: Arc<Site>, counters: Vec<Counter>) -> Self {
+        let charge =
+            |counter| Charge { counter, block: Block::new(), files: Files::default(), pass: None };
         let connections = counters.into_iter().map(charge).collect();
-        Self { profiles, identity: identity::of_controller(), connections }
+        Self { site, identity: identity::of_controller(), connections }
     }
 
     /// Works until every connection has let go of its hatch.
@@ -62,18 +60,19 @@ impl Steward {
         let mut closing = Vec::new();
         loop {
             let is_last = self.connections.iter().all(|it| it.counter.orders.is_abandoned());
+            self.site.tend();
             for charge in &mut self.connections {
                 while let Ok(order) = charge.counter.orders.pop() {
                     match order {
                         Order::Open(wish) => {
-                            let reply =
-                                charge.open(&wish.settings(), &self.profiles, &self.identity);
+                            let reply = charge.open(&wish.settings(), &self.site, &self.identity);
                             charge.counter.replies.push(reply).ok();
                         }
                         Order::Close(session) => closing.push(charge.close(session)),
                     }
                 }
-                let has_changed = charge.files.iter().any(|(path, then)| stamp(path) != *then);
+                let has_changed = charge.files.have_changed()
+                    || charge.pass.is_some() && charge.pass != self.site.pass();
                 charge.counter.is_outdated.store(has_changed, Ordering::Relaxed);
             }
             if is_last {
@@ -91,21 +90,25 @@ impl Charge {
     fn open(
         &mut self,
         settings: &Settings<'_>,
-        folder: &Path,
+        site: &Arc<Site>,
         identity: &str,
     ) -> Result<TcpSession, Complaint> {
         self.counter.is_outdated.store(false, Ordering::Relaxed);
-        self.files.clear();
-        let mut watch = |path: &Path| self.files.push((path.into(), stamp(path)));
-        let mut profile = Profile::default();
-        if !settings.profile.is_empty() {
-            let path = Profile::path(folder, settings.profile);
-            watch(&path);
-            profile = Profile::load(&path)?;
+        (self.files, self.pass) = (Files::default(), None);
+        let mut profile = Profile::named(&site.profiles, settings.profile, &mut self.files)?;
+        let Settings { host, options: Options { port, tls, .. }, .. } = *settings;
+        let names_no_broker = host.is_empty() && settings.profile.is_empty() && port == 0 && !tls;
+        if names_no_broker && site.racks.called.has(Service::Broker) {
+            // The order may have come with the broker's first call.
+            site.tend();
+            wait_until(WATCH_PERIOD, || !site.is_opening());
+            let pass = self.pass.insert(site.pass().ok_or(ErrorId::NoBroker)?);
+            (profile.host, profile.port) =
+                (Some(pass.address.ip().to_string()), pass.address.port());
+            (profile.user, profile.password) = (Some(OWN_USER.into()), Some(pass.password.clone()));
         }
-        profile.files().for_each(watch);
         let system = |error: io::Error| Complaint::new(ErrorId::System, &error.to_string());
-        let link = profile.tls(settings.options.tls)?.map_or_else(Tcp::new, Tcp::with_tls);
+        let link = profile.link(tls)?;
         let own_id = format!("{identity}{}", settings.options.client);
         let login = Login {
             host: profile.host.as_deref().unwrap_or_default(),
@@ -122,16 +125,14 @@ impl Charge {
         // touched nor freed until `close` has consumed this one, or the host has let go of it.
         let memory =
             unsafe { slice::from_raw_parts_mut(self.block.as_mut_ptr(), self.block.len()) };
-        let session = link
-            .map_err(system)
-            .and_then(|link| Ok(TcpSession::new(memory, &LIMITS, settings, &login, link)?));
-        session.inspect_err(|_| self.block = Block::new())
+        let session = TcpSession::new(memory, &LIMITS, settings, &login, link);
+        Ok(session.inspect_err(|_| self.block = Block::new())?)
     }
 
     fn close(&mut self, session: TcpSession) -> Tcp {
         let link = session.into_transport();
         self.block = Block::new();
-        self.files.clear();
+        (self.files, self.pass) = (Files::default(), None);
         link
     }
 }

@@ -1,19 +1,20 @@
 //! How a block and the program's glue exchange pins.
 //!
-//! [`table`] is the one description of every block. The behaviours take their pin numbers from it,
+//! [`table`] and [`services`] describe every block, once. The behaviours take their pin numbers from them,
 //! and the OpenPLC package is generated from [`BLOCKS`].
 
 mod datum;
+pub mod services;
 pub mod table;
 
 use core::marker::PhantomData;
 
 pub use self::datum::{Datum, Time};
-pub use self::table::BLOCKS;
 use crate::app::Kind;
 
-/// How many pins all blocks have in common. They come first.
-pub const COMMON_PINS: usize = table::every::PINS.len();
+/// Every block.
+pub const BLOCKS: &[Block] =
+    &join::<_, { table::BLOCKS.len() + services::BLOCKS.len() }>(table::BLOCKS, services::BLOCKS);
 
 /// The most bytes that a STRING has, in any PLC that the glue serves.
 pub const LONGEST_STRING: usize = 254;
@@ -92,13 +93,20 @@ pub struct Block {
     pub name: &'static str,
     /// What it does. It starts with a blank.
     pub description: &'static str,
-    /// Its pins: those that all blocks have, then its inputs, then its outputs.
+    /// Its pins: the common ones, then its inputs, then its outputs.
     pub pins: &'static [Pin],
+    /// How many are common: those that all blocks have, and CLIENT if it has that.
+    pub common: usize,
 }
 
 impl Block {
     /// The bits of a signature that hold the [`Type`] of a family's member.
     const VARIANT: u32 = 7;
+
+    /// Whether it is a block of the broker or the bridge, which have no CLIENT and need Linux.
+    pub const fn is_service(&self) -> bool {
+        self.common < table::every::PINS.len()
+    }
 
     /// Names a block together with its pins, so that glue from another release is never misread.
     /// `variant` says which of a family it is.
@@ -211,6 +219,36 @@ impl Out<Text> {
     pub(super) fn set(self, pins: &impl Pins, text: &[u8]) {
         pins.set_text(self.0, text);
     }
+
+    /// Words that are too long lose their start, which is a path or a name, and show that they have.
+    pub(super) fn set_tail(self, pins: &impl Pins, text: &[u8]) {
+        let mut room = [b'.'; 126];
+        let capacity = pins.capacity(self.0);
+        if text.len() <= capacity {
+            return self.set(pins, text);
+        }
+        let room = room.get_mut(..capacity.min(126)).unwrap_or_default();
+        let kept = room.get_mut(3..).unwrap_or_default();
+        for (place, &byte) in kept.iter_mut().rev().zip(text.iter().rev()) {
+            *place = byte;
+        }
+        // The rest of a character whose start is gone.
+        kept.iter_mut().take_while(|byte| **byte & 0xC0 == 0x80).for_each(|byte| *byte = b'.');
+        self.set(pins, room);
+    }
+
+    /// The STRING output of a number.
+    #[cfg(feature = "openplc")]
+    pub(super) fn text(number: u8) -> Self {
+        Self(number, PhantomData)
+    }
+}
+
+#[cfg(feature = "openplc")]
+impl<T> Out<T> {
+    pub(super) fn number(self) -> u8 {
+        self.0
+    }
 }
 
 impl In<Variant> {
@@ -281,32 +319,33 @@ macro_rules! pins {
     };
 }
 
-/// Makes a module of pin numbers for each block, and [`BLOCKS`].
+/// Makes a module of pin numbers for each block, after the common pins `$first`, and a list of all.
 macro_rules! blocks {
-    ($($(#[doc = $doc:literal])+ $module:ident $name:ident { $($pins:tt)* })*) => {
+    ($first:path; $($(#[doc = $doc:literal])+ $module:ident $name:ident { $($pins:tt)* })*) => {
         $(pub(in crate::plc) mod $module {
-            use super::every::PINS as FIRST;
+            const FIRST: &[Pin] = $first;
+            const TOTAL: usize = FIRST.len() + OWN.len();
+            const _: () = assert!(TOTAL <= 32, "the C interface has one bit for each pin");
 
             $crate::plc::pins::pins!(FIRST.len() as u8; $($pins)*);
 
             pub const BLOCK: $crate::plc::pins::Block = $crate::plc::pins::Block {
                 name: stringify!($name),
                 description: concat!($($doc),+),
-                pins: &$crate::plc::pins::join::<{ FIRST.len() + OWN.len() }>(FIRST, &OWN),
+                pins: &$crate::plc::pins::join::<_, TOTAL>(FIRST, &OWN),
+                common: FIRST.len(),
             };
             pub const SIGNATURE: u32 = BLOCK.signature(None);
         })*
 
-        /// Every block.
-        pub const BLOCKS: &[$crate::plc::pins::Block] = &[$($module::BLOCK),*];
+        pub(super) const BLOCKS: &[$crate::plc::pins::Block] = &[$($module::BLOCK),*];
     };
 }
 
 use {blocks, pins};
 
 /// It only ever runs while compiling.
-const fn join<const N: usize>(first: &[Pin], rest: &[Pin]) -> [Pin; N] {
-    assert!(N <= u32::BITS as usize, "the C interface has one bit for each pin");
+const fn join<T: Copy, const N: usize>(first: &[T], rest: &[T]) -> [T; N] {
     let mut all = [first[0]; N];
     let (head, tail) = all.split_at_mut(first.len());
     head.copy_from_slice(first);

@@ -1,4 +1,4 @@
-//! Every block and pin. The comments are the descriptions that a PLC programmer reads.
+//! Every block of a connection, and its pins. The comments are the descriptions that a PLC programmer reads.
 //!
 //! A block's name and pins make its signature, so to change a released one breaks the programs that
 //! were compiled with it. A rung runs through a block's first input and first output, so both are BOOL
@@ -12,24 +12,26 @@ pub(in crate::plc) mod every {
         Memory MEMORY_0: ULINT,
         /// The block's own memory.
         Memory MEMORY_1: ULINT,
-        /// The number of the connection. With one connection, leave it at 0.
-        Input CLIENT: UINT,
         /// Something is wrong with this block; ERROR_ID says what.
         Output ERROR: BOOL,
         /// The cause of ERROR, or 0.
         Output ERROR_ID: WORD,
+        /// The number of the connection. With one connection, leave it at 0.
+        Input CLIENT: UINT,
     }
 
     pub const PINS: &[Pin] = &OWN;
+    pub const WITHOUT_CLIENT: &[Pin] = PINS.split_at(Place::CLIENT as usize).0;
 }
 
-blocks! {
+blocks! { super::every::PINS;
     /// Connects to a broker, keeps reconnecting, and carries the messages of all blocks that have
     /// its CLIENT. Call it in every scan. A change to any input makes a new connection.
     client MQTT_CLIENT {
         /// Connects while TRUE. When it falls, what is pending has a second to go out.
         Input ENABLE: BOOL,
-        /// The broker's name or address, with no scheme or port. If empty, that of the profile.
+        /// The broker's name or address, with no scheme or port. If empty, that of the profile;
+        /// or with no PORT, TLS or PROFILE either, this controller's MQTT_BROKER.
         Input HOST: STRING,
         /// The broker's port. If 0, that of the profile, or else 1883, or 8883 with TLS.
         Input PORT: UINT,

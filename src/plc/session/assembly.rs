@@ -9,12 +9,13 @@ use super::{Presence, Session};
 use crate::app::{Bindings, Device, DeviceLimits, Poller, PollerLimits, Value};
 use crate::engine::{Carver, room_for, total};
 use crate::link::{Endpoint, Transport};
+use crate::plc::host::{keep_alive_s, protocol};
 use crate::plc::limits::times;
 use crate::plc::texts::Texts;
 use crate::plc::{ErrorId, Login, PlcLimits, Settings};
 use crate::protocol::Text;
 use crate::protocol::wire::{MAX_REMAINING_LENGTH, memory_len};
-use crate::{Address, Budget, Config, Limits, Protocol, SetupError, Timing};
+use crate::{Address, Budget, Config, Limits, SetupError, Timing};
 
 /// The most messages that one scan sends, and the most that it takes in.
 const PER_SCAN: u16 = 256;
@@ -139,13 +140,7 @@ fn config<'a>(
 ) -> Result<Config<'a>, ErrorId> {
     let options = &settings.options;
     Endpoint::check_host(brokers[0].host.as_bytes()).map_err(|_| ErrorId::InvalidHost)?;
-    let protocol = match options.protocol {
-        0 => Protocol::V5_OR_V311,
-        3 | 4 => Protocol::V311,
-        5 => Protocol::V5,
-        _ => return Err(ErrorId::InvalidProtocol),
-    };
-    let keep_alive_s = options.keep_alive.ms()?.div_ceil(1000).try_into();
+    let (protocol, keep_alive_s) = (protocol(options.protocol)?, keep_alive_s(options.keep_alive)?);
     let client_id = wired_or(settings.client_id, login.client_id)?;
     // The broker would keep a session that nobody can ask for again.
     if client_id.is_empty() && !options.clean_start {
@@ -156,7 +151,7 @@ fn config<'a>(
         user_name: login.user_name,
         password: login.password,
         clean_start: options.clean_start,
-        keep_alive_s: keep_alive_s.map_err(|_| ErrorId::InvalidTime)?,
+        keep_alive_s,
         receive_maximum: PER_SCAN,
         // Or a 5.0 broker would withhold a larger message, and no block could say so.
         stream_limit: MAX_REMAINING_LENGTH,
