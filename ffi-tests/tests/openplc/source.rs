@@ -73,7 +73,9 @@ impl Source {
     pub fn glue(&self, name: &str) -> String {
         let glue = generated(name);
         match self.is_of_another_release {
-            true => glue.replace("= RUNGMQ_CALL(", "= RUNGMQ_CALL(0x100 ^ "),
+            true => ["= RUNGMQ_CALL(", "= RUNGMQ_CALL_SERVICE("]
+                .iter()
+                .fold(glue, |glue, call| glue.replace(call, &format!("{call}0x100 ^ "))),
             false => glue,
         }
     }
