@@ -16,9 +16,10 @@ fn rungmq(port: u16, ca: Option<&Path>, arguments: &[&str]) -> Output {
     command.output().unwrap()
 }
 
-/// Has the broker retain a message of many frames, and fetches it.
-fn round_trip(port: u16, ca: Option<&Path>, version: &str) {
-    let (file, payload) = (tempfile::NamedTempFile::new().unwrap(), version.repeat(300_000));
+/// Has the broker retain a message of more than one frame, and fetches it.
+fn round_trip(port: u16, ca: Option<&Path>, version: &str, len: usize) {
+    let (file, payload) =
+        (tempfile::NamedTempFile::new().unwrap(), version.repeat(len / version.len()));
     fs::write(&file, &payload).unwrap();
     let (path, flags) =
         (file.path().to_str().unwrap(), ["--ws", "-V", version, "-q", "2", "-t", "t"]);
@@ -32,8 +33,8 @@ fn round_trip(port: u16, ca: Option<&Path>, version: &str) {
 #[test]
 fn the_command_works_over_ws_and_wss_with_our_broker() {
     let rig = Rig::started(&[WS, WSS]);
-    round_trip(rig.address("ws").port(), None, "311");
-    round_trip(rig.address("wss").port(), Some(&rig.certificates.ca), "5");
+    round_trip(rig.address("ws").port(), None, "311", 500_000);
+    round_trip(rig.address("wss").port(), Some(&rig.certificates.ca), "5", 500_000);
 }
 
 #[test]
@@ -50,8 +51,9 @@ fn the_command_works_over_ws_and_wss_with_mosquitto() {
         certificates.server_key.display()
     );
     let _broker = Mosquitto::options().line(&lines).start();
-    round_trip(ws.number(), None, "5");
-    round_trip(wss.number(), Some(&certificates.ca), "311");
+    // Over WebSocket, mosquitto 2.0 sends only about 40 kB a second.
+    round_trip(ws.number(), None, "5", 20_000);
+    round_trip(wss.number(), Some(&certificates.ca), "311", 20_000);
 }
 
 #[test]
