@@ -1,9 +1,10 @@
-//! `rungmq pub` and `rungmq sub` over WebSocket, against our broker and against mosquitto.
+//! `rungmq pub`, `rungmq sub` and a bridge over WebSocket, against our broker and against mosquitto.
 
 use std::fs;
 use std::path::Path;
 use std::process::{Command, Output};
 
+use crate::peer::publish;
 use crate::rig::{PLAIN, Rig, WS, WSS, assert_has};
 use crate::support::certificates::Certificates;
 use crate::support::mosquitto::Mosquitto;
@@ -68,4 +69,21 @@ fn the_command_names_a_port_or_a_path_that_is_not_for_websocket() {
         assert!(!output.status.success());
         assert_has(&String::from_utf8_lossy(&output.stderr), cause);
     }
+}
+
+#[test]
+fn a_bridge_works_over_wss() {
+    let upstream = Rig::started(&[WSS]);
+    let mut there = upstream.client("wss");
+    there.subscribe();
+    let bridge = format!(
+        "[[bridge]]\nname = 'hq'\naddresses = ['{}']\nca = {:?}\nwebsocket_path = '/mqtt'\n\
+         topic = [{{ filter = 't', direction = 'out', retain = 'strip' }}]",
+        upstream.address("wss"),
+        upstream.certificates.ca
+    );
+    let site = Rig::started(&[PLAIN, &bridge]);
+    let arguments = ["pub", "-t", "t", "-n", "-q", "1"];
+    assert!(rungmq(site.address("mqtt").port(), None, &arguments).status.success());
+    there.expect(&publish(0));
 }

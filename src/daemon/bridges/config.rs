@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail, ensure};
 use rungmq::bridge::{self, Mapping, OnRefusal};
 use rungmq::link::Endpoint;
-use rungmq::link::posix::{Pem, Tcp, TlsConfig};
+use rungmq::link::posix::{Pem, Tcp, TlsConfig, Uplink};
 use rungmq::{Address, Protocol, QoS};
 use serde::{Deserialize, Serialize, Serializer};
 
@@ -29,6 +29,7 @@ pub struct Config {
     cert: Option<PathBuf>,
     key: Option<PathBuf>,
     alpn: Option<String>,
+    websocket_path: Option<String>,
     #[serde(default = "largest_message_bytes")]
     pub largest_message_bytes: u32,
     #[serde(default)]
@@ -138,8 +139,12 @@ impl Config {
         self.topic.iter().map(Topic::mapping).collect()
     }
 
+    pub fn transport(&self) -> Result<Uplink> {
+        Ok(Uplink::new(self.tcp()?, self.websocket_path.as_deref())?)
+    }
+
     /// Plain TCP, unless anything asks for TLS.
-    pub fn transport(&self) -> Result<Tcp> {
+    fn tcp(&self) -> Result<Tcp> {
         let is_secure_port =
             self.addresses()?.iter().any(|address| address.port == Endpoint::TLS_PORT);
         let has_files = [&self.ca, &self.cert, &self.key].iter().any(|file| file.is_some());

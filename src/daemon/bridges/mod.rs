@@ -15,7 +15,7 @@ use anyhow::{Context, Result, ensure};
 use rungmq::bridge::{
     self, BridgeConfig, BridgeEvent, BridgeLimits, BridgeStatus, Side, Undelivered,
 };
-use rungmq::link::posix::Tcp;
+use rungmq::link::posix::Uplink;
 use rungmq::{Address, Budget, Event, Fault, SubscriptionStatus};
 use tracing::{info, warn};
 
@@ -30,7 +30,7 @@ use local::Local;
 /// There is no scan to keep short, so a poll may do a lot.
 const BUDGET: Budget = Budget { bytes: 1 << 20, packets: 4096 };
 
-type Engine = bridge::Bridge<'static, Local, Tcp>;
+type Engine = bridge::Bridge<'static, Local, Uplink>;
 
 /// What the routing thread sees of a bridge.
 #[derive(Clone)]
