@@ -72,6 +72,7 @@ impl Links {
     fn list(&mut self, place: usize) {
         if let Some(socket) = &mut self.sockets[place]
             && socket.has_input
+            && !socket.has_ended
             && !socket.is_paused
             && !socket.is_listed
         {
@@ -105,7 +106,17 @@ impl Links {
 
     fn read(&mut self, place: usize, now: Instant) {
         let Some(socket) = self.sockets[place].as_mut().filter(|it| it.is_listed) else { return };
-        let Ok(len) = socket.read(&mut self.desk) else { return self.remove(place) };
+        // Half a second's worth, so that the wait for the next read is shorter than any Keep Alive.
+        let is_limited = socket.allowance.is_some() && self.rate.per_second > 0;
+        let most = if is_limited { self.rate.per_second as usize / 2 } else { usize::MAX };
+        let Ok(len) = socket.read(&mut self.desk, most) else {
+            // A peer that has only stopped sending still waits for its answers.
+            (socket.has_ended, socket.is_listed) = (true, false);
+            if !socket.holds() {
+                self.remove(place);
+            }
+            return;
+        };
         let allowance = socket.allowance.as_mut();
         match allowance.and_then(|allowance| allowance.spend(self.rate, len as u64, now)) {
             Some(free_at) => {
@@ -154,7 +165,7 @@ impl Links {
             if !std::mem::replace(&mut socket.is_holding, true) {
                 self.holding.push(place);
             }
-        } else if self.desk.hub.is_closing(socket.link) {
+        } else if socket.has_ended || self.desk.hub.is_closing(socket.link) {
             self.remove(place);
         }
     }

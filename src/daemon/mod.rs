@@ -97,18 +97,23 @@ fn start(config: &Config, only_checks: bool) -> Result<Option<Server>> {
         (mpsc::channel(), mpsc::channel(), mpsc::channel());
     let control = Control(orderer, bell.clone());
 
+    if !only_checks {
+        control.clone().watch_signals(config.accounts.clone())?;
+    }
     let accounts = Accounts::load(&config.accounts, bell.clone())?;
     let has_passwords = config.accounts.password_file.is_some();
     let listeners = listeners::Plan::new(&config.listener, &config.admission, has_passwords)?;
     let bridges = bridges::plan(&config.bridge, &Entrance(inner, bell.clone()))?;
     let metrics = monitor::http::address(&config.monitor)?;
     let mut hub = Hub::new(&mut Grown, &config.limits.of_the_hub(), &config.sessions.settings())?;
+    config.check()?;
     if only_checks {
         return Ok(None);
     }
 
-    control.clone().watch_signals(config.accounts.clone())?;
     let storage = Storage::open(&config.storage, &mut hub, bell.clone())?;
+    let (is_durable, mut house) = (storage.is_some(), House::new(accounts, storage));
+    bridges::withdraw_stale(&config.bridge, &mut hub.host(&mut house))?;
     let bridges =
         bridges.into_iter().map(|plan| plan.start(bell.clone())).collect::<Result<_>>()?;
     metrics.map(|address| monitor::http::serve(address, control.clone())).transpose()?;
@@ -117,14 +122,10 @@ fn start(config: &Config, only_checks: bool) -> Result<Option<Server>> {
     if let Err(error) = for_operators {
         tracing::warn!(event = "no_operator_socket", reason = error.to_string());
     }
-    tracing::info!(
-        event = "started",
-        version = env!("CARGO_PKG_VERSION"),
-        durable = storage.is_some()
-    );
+    tracing::info!(event = "started", version = env!("CARGO_PKG_VERSION"), durable = is_durable);
 
     let buffer = vec![0; hub.limits().send_bytes as usize].into();
-    let desk = Desk { hub, house: House::new(accounts, storage), buffer, durable: 0, unhandled: 0 };
+    let desk = Desk { hub, house, buffer, durable: 0, unhandled: 0 };
     let links = Links::new(desk, config.limits.client_rate(), config.limits.unfinished_bytes());
     let monitor = Monitor::new(&config.monitor, bridges);
     Ok(Some(Server { poll, links, listeners, monitor, arrivals, own_arrivals, orders }))

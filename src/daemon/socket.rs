@@ -38,6 +38,8 @@ pub struct Socket {
     pub has_input: bool,
     /// Whether the peer has closed, which only a further read confirms.
     pub is_ending: bool,
+    /// Whether a read has confirmed that. It stays only for what it holds.
+    pub has_ended: bool,
     pub is_paused: bool,
     /// Whether it is in one of the server's lists: to be read, now or later, and of those that hold.
     pub is_listed: bool,
@@ -57,6 +59,7 @@ impl Socket {
             allowance: (!is_exempt).then(Allowance::default),
             has_input: true,
             is_ending: false,
+            has_ended: false,
             is_paused: false,
             is_listed: false,
             is_holding: false,
@@ -64,11 +67,13 @@ impl Socket {
         }
     }
 
-    /// Reads once, gives the hub all that it has not handled, and returns how much was new.
-    pub fn read(&mut self, desk: &mut Desk) -> Result<usize, Ended> {
+    /// Reads up to `most` bytes, gives the hub all that it has not handled, and returns how many were
+    /// new.
+    pub fn read(&mut self, desk: &mut Desk, most: usize) -> Result<usize, Ended> {
         let is_short = self.unhandled.len() <= desk.buffer.len() / 2;
         let start = if is_short { self.unhandled.len() } else { 0 };
-        let (len, has_more) = self.stream.read(&mut desk.buffer[start..])?;
+        let end = desk.buffer.len().min(start.saturating_add(most));
+        let (len, has_more) = self.stream.read(&mut desk.buffer[start..end])?;
         self.has_input = has_more || self.is_ending && len > 0;
         if len == 0 {
             return if self.is_deaf && !has_more { Err(Ended) } else { Ok(0) };
@@ -131,7 +136,7 @@ impl Socket {
             self.release(desk.durable);
         }
         let held = || self.held.iter().map(|(_, bytes)| bytes.len()).sum::<usize>();
-        if self.is_blocked() || self.holds() && held() >= MOST_HELD {
+        if self.has_ended || self.is_blocked() || self.holds() && held() >= MOST_HELD {
             return;
         }
         let len = desk.hub.transmit(self.link, &mut desk.buffer, &mut desk.house);

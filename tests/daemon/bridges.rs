@@ -96,3 +96,29 @@ fn a_password_and_a_certificate_reach_the_upstream_broker_intact() {
     let mut refused = configured(&bridge(&[upstream.tls_port()], &more.replace("a b#c=", "a b")));
     refused.wait_for_log("not authorized");
 }
+
+#[test]
+fn a_topic_or_a_bridge_that_has_left_the_file_no_longer_fills_its_session() {
+    let dead = ReservedPort::new();
+    let head = "storage.data_dir = 'data'\nlimits.queue_messages = 2\n";
+    let file = |filter| format!("{head}{}", bridge(&[dead.number()], "").replace("line/#", filter));
+    let mut daemon = configured(&file("old/+/#"));
+    let mut restart_with = |toml: &str, event: &str| {
+        std::fs::write(daemon.file("broker.toml"), toml).unwrap();
+        daemon.restart();
+        daemon.wait_for_log(event);
+        Peer::connect(daemon.port(), "sensor")
+    };
+    let accepted = |sensor: &mut Peer, topic| {
+        (0..5).filter(|_| sensor.publish(topic, "1") == PubAckReason::Success).count()
+    };
+    // Once a client is served, the bridge has subscribed.
+    restart_with(&file("old/+/#"), "started").leave();
+
+    let mut sensor = restart_with(&file("new/#"), r#"bridge="hq" filter="old/+/#""#);
+    assert_eq!([accepted(&mut sensor, "old/1"), accepted(&mut sensor, "new/1")], [5, 2]);
+    let mut sensor = restart_with(&file("new/#"), "started");
+    assert_eq!(accepted(&mut sensor, "new/1"), 0);
+    let mut sensor = restart_with(head, r#"event="bridge_removed""#);
+    assert_eq!(accepted(&mut sensor, "new/1"), 5);
+}

@@ -32,6 +32,7 @@ level = "warn"
 name = "hq"
 addresses = ["127.0.0.1:1"]
 password = "a b#c="
+user = "site"
 [[bridge.topic]]
 filter = "été/#"
 direction = "out"
@@ -105,7 +106,20 @@ fn a_mistake_is_fatal_and_named_with_its_line() {
         ("[log]\nlevel\u{A0}= 'warn'", ":2: this line has a non-breaking space"),
         ("listener 1883\n", ":1: this is not TOML"),
         ("[log]\rlevel = 'warn'\r", ":1: "),
-        ("[limits]\nclients = -1", ":2: "),
+        ("[limits]\nclients = -1", ":2: clients takes a whole number from 0 to 4294967295"),
+        ("[limits]\npacket_bytes = '64 MB'", ":2: packet_bytes takes a whole number"),
+        (
+            "[sessions]\nconnect_timeout_s = 0",
+            ":2: connect_timeout_s takes a whole number from 1 to 65535",
+        ),
+        ("[log]\nlevel = info", "must be in quotes"),
+        ("[log]\nlevel = 3 # the plant’s", ":2: level takes text in quotes"),
+        ("[monitor]\nallow_anonymous = 'yes'", ":2: allow_anonymous takes true or false"),
+        ("[[bridge]]\naddresses = 'hq:1883'", ":2: addresses takes a list"),
+        ("data_dir = 'x'", r#":1: unknown key "data_dir"; it belongs under [storage]"#),
+        ("storage.data_dir = ''", "a path is empty"),
+        ("limits.retained = 0", "limits.retained is 0, and must be 1 to"),
+        ("limits.client_bytes_per_second = 2000", "must be at least 131072"),
         ("[limits]\nsend_maximum = 40000", "limits.send_maximum is 40000, and must be 1 to 32767"),
         (
             "[limits]\nqueue_bytes = 9\ncrowded_bytes = 10",
@@ -129,6 +143,15 @@ fn no_message_quotes_a_password() {
 }
 
 #[test]
+fn no_message_quotes_a_login_in_an_address_or_an_inline_table() {
+    let address = SITE.replace("127.0.0.1:1\"", "mqtt://site:73519@127.0.0.1\"");
+    for file in [&address, "bridge = [{ name = 'hq', password = 73519 }]"] {
+        let error = printed(file).unwrap_err();
+        assert!(error.contains("password") && !error.contains("73519"), "{error}");
+    }
+}
+
+#[test]
 fn a_check_reads_everything_and_makes_nothing() {
     let folder = TempDir::new().unwrap();
     fs::write(folder.path().join("broker.toml"), SITE).unwrap();
@@ -139,6 +162,10 @@ fn a_check_reads_everything_and_makes_nothing() {
         ("été/#", "a/#/b", "mapping 1"),
         ("127.0.0.1:1\"", "mqtt://127.0.0.1\"", "without a scheme"),
         ("name = \"hq\"", "name = \"h/q\"", "a name is 1 to 64 letters"),
+        ("user = \"site\"", "", "a password, but no user"),
+        ("données", "broker.toml", "is not a folder"),
+        ("data_dir = \"données\"", "will_grace_s = 5", "no data_dir"),
+        ("[log]", "[monitor]\naddress = '127.0.0.1:1884'\n[log]", "is used twice"),
         ("password =", "ca = 'missing.pem'\npassword =", "missing.pem"),
         ("[log]", "[accounts]\nacl_file = 'missing.acl'\n[log]", "missing.acl"),
     ] {

@@ -1,5 +1,6 @@
 use std::fs;
 use std::io::{Read, Write};
+use std::net::{Shutdown, TcpStream};
 
 use mqttbytes::v5::{Packet, PubAckReason};
 use rustix::process::{Resource, getrlimit, setrlimit};
@@ -49,6 +50,28 @@ fn unfinished_packets_share_one_budget_and_the_longest_gives_way() {
     assert!(
         matches!(shorter.next(), Some(Packet::PubAck(it)) if it.reason == PubAckReason::Success)
     );
+}
+
+#[test]
+fn a_client_past_its_rate_of_bytes_waits_and_loses_nothing() {
+    let mut daemon =
+        configured("admission.exempt_loopback = false\nlimits.client_bytes_per_second = 131_072");
+    let mut hasty = Peer::connect(daemon.port(), "hasty");
+    assert_eq!(hasty.publish("t", &"x".repeat(450_000)), PubAckReason::Success);
+    daemon.wait_for_log(r#"what="bytes""#);
+}
+
+#[test]
+fn a_client_that_has_stopped_sending_still_gets_the_answers_that_wait_for_the_disk() {
+    let daemon = Daemon::start_with(["--data-dir", "data"]);
+    for _ in 0..20 {
+        let mut stream = TcpStream::connect(daemon.address()).unwrap();
+        stream.write_all(b"\x10\x0D\0\x04MQTT\x04\0\0\0\0\x01a\x33\x06\0\x01t\0\x07x").unwrap();
+        stream.shutdown(Shutdown::Write).unwrap();
+        let mut answers = Vec::new();
+        stream.read_to_end(&mut answers).unwrap();
+        assert!(matches!(answers[..], [0x20, 2, _, 0, 0x40, 2, 0, 7]), "{answers:?}");
+    }
 }
 
 #[test]

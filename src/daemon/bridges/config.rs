@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize, Serializer};
 pub struct Config {
     pub name: String,
     /// Each is `HOST` or `HOST:PORT`, and they are tried in turn.
-    addresses: Vec<String>,
+    pub addresses: Vec<String>,
     pub client_id: Option<String>,
     pub user: Option<String>,
     #[serde(serialize_with = "hide", skip_serializing_if = "Option::is_none")]

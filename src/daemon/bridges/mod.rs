@@ -13,8 +13,10 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use rungmq::bridge::{
-    self, BridgeConfig, BridgeEvent, BridgeLimits, BridgeStatus, Side, Undelivered,
+    self, BridgeConfig, BridgeEvent, BridgeLimits, BridgeStatus, Direction, Side, Undelivered,
 };
+use rungmq::broker::Host;
+use rungmq::engine::store::Grown;
 use rungmq::link::posix::Uplink;
 use rungmq::{Address, Budget, Event, Fault, SubscriptionStatus};
 use tracing::{info, warn};
@@ -65,6 +67,34 @@ pub fn plan(configs: &[Config], entrance: &Entrance) -> Result<Vec<Plan>> {
         .collect()
 }
 
+/// Ends the stored subscriptions of bridges that no `[[bridge.topic]]` asks for any longer. Their
+/// sessions would fill, and then block those topics.
+pub fn withdraw_stale(configs: &[Config], host: &mut Host<'_, Grown>) -> Result<()> {
+    let names = host.sessions().filter_map(|it| it.who.client_id.as_str().strip_prefix(OWN_PREFIX));
+    for bridge in names.map(String::from).collect::<Vec<_>>() {
+        let (client_id, config) =
+            (format!("{OWN_PREFIX}{bridge}"), configs.iter().find(|it| it.name == bridge));
+        let mappings = config.map(Config::mappings).transpose()?.unwrap_or_default();
+        let outward = mappings.iter().filter(|mapping| mapping.direction != Direction::In);
+        let wanted: HashSet<_> =
+            outward.map(|it| format!("{}{}", it.local_prefix, it.filter)).collect();
+        let filters: Vec<_> =
+            host.filters_of(&client_id).map(|filter| filter.to_string()).collect();
+        for filter in filters.iter().filter(|filter| !wanted.contains(*filter)) {
+            host.withdraw(&client_id, filter)?;
+            warn!(event = "bridge_topic_removed", bridge, filter);
+        }
+        if config.is_none() {
+            warn!(
+                event = "bridge_removed",
+                bridge,
+                reason = "its session keeps its queue until it is ended"
+            );
+        }
+    }
+    Ok(())
+}
+
 impl Plan {
     fn new(config: &Config, entrance: Entrance) -> Result<Self> {
         let (name, addresses, mappings) = (&config.name, config.addresses()?, config.mappings()?);
@@ -89,6 +119,10 @@ impl Plan {
             budget: BUDGET,
             ..both.upstream
         };
+        ensure!(
+            config.user.is_some() || config.password.is_none(),
+            "it has a password, but no user"
+        );
         let largest = config.largest_message_bytes;
         ensure!(
             (1024..=256 << 20).contains(&largest),

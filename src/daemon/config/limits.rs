@@ -89,6 +89,18 @@ impl Limits {
         let hub = self.of_the_hub();
         let ranges = [
             ("clients", hub.clients, 1..=u32::MAX),
+            ("subscriptions", hub.subscriptions, 1..=u32::MAX),
+            ("levels", hub.levels, 1..=u32::MAX),
+            ("level_bytes", hub.level_bytes, 1..=u32::MAX),
+            ("messages", hub.messages, 1..=u32::MAX),
+            ("message_bytes", hub.message_bytes, 1..=u32::MAX),
+            ("deliveries", hub.deliveries, 1..=u32::MAX),
+            ("kept_sessions", hub.kept_sessions, 1..=u32::MAX),
+            ("retained", hub.retained, 1..=u32::MAX),
+            ("retained_bytes", hub.retained_bytes, 1..=u32::MAX),
+            ("name_bytes", hub.name_bytes, 1..=u32::MAX),
+            ("will_bytes", hub.will_bytes, 1..=u32::MAX),
+            ("alias_bytes", hub.alias_bytes, 1..=u32::MAX),
             ("packet_bytes", hub.packet_bytes, 64..=268_435_460),
             ("queue_messages", hub.queue_messages, 1..=u32::MAX),
             ("queue_bytes", hub.queue_bytes, 1..=u32::MAX),
@@ -105,6 +117,11 @@ impl Limits {
                 "limits.{key} is {value}, and must be {least} to {most}"
             );
         }
+        // One read may bring 64 kB, which must not take long to pay for.
+        ensure!(
+            !(1..131_072).contains(&self.client_rate().per_second),
+            "limits.client_bytes_per_second must be at least 131072, or 0 for no limit"
+        );
         Ok(())
     }
 

@@ -3,9 +3,10 @@
 mod file;
 mod limits;
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use rungmq::broker::Settings;
 use serde::{Deserialize, Serialize};
 
@@ -106,6 +107,27 @@ impl Sessions {
             longest_keep_alive: self.longest_keep_alive_s.unwrap_or(0),
             drops_oldest: self.when_full == WhenFull::DropOldest,
         }
+    }
+}
+
+impl Config {
+    /// Refuses what could not start, or would not do what its writer believes.
+    pub fn check(&self) -> Result<()> {
+        match &self.storage.data_dir {
+            Some(path) => {
+                ensure!(path.is_dir() || !path.exists(), "{} is not a folder", path.display())
+            }
+            None => ensure!(
+                toml::to_string(&self.storage)? == toml::to_string(&storage::Config::default())?,
+                "[storage] has settings but no data_dir, so nothing would be stored"
+            ),
+        }
+        let mut taken = HashSet::new();
+        let listeners = self.listener.iter().map(|listener| &listener.address);
+        for address in listeners.chain(&self.monitor.address).filter(|it| !it.ends_with(":0")) {
+            ensure!(taken.insert(address), "{address} is used twice");
+        }
+        Ok(())
     }
 }
 

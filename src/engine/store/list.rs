@@ -69,7 +69,7 @@ impl<T: Linked<KIND>, const KIND: u8> List<T, KIND> {
     }
 
     #[inline]
-    pub fn iter<S: Index<Id<T>, Output = T>>(&self, items: &S) -> impl Iterator<Item = Id<T>> {
+    pub fn iter<S: Index<Id<T>, Output = T>>(self, items: &S) -> impl Iterator<Item = Id<T>> {
         let mut next = self.0;
         core::iter::from_fn(move || next.inspect(|&id| next = items[id].links().next))
     }

@@ -1,5 +1,7 @@
 //! The calls of the program that runs a broker. It publishes and subscribes without a socket.
 
+use core::fmt;
+
 use super::state::State;
 use super::state::connections::Turn;
 use super::state::messages::{Draft, is_figure};
@@ -196,6 +198,20 @@ impl<B: Backend> Host<'_, B> {
         }
         ending::end_session(state, self.hooks, id);
         Ok(())
+    }
+
+    /// The filters of a client's subscriptions, but for shared ones.
+    pub fn filters_of(&self, client_id: &str) -> impl Iterator<Item = impl fmt::Display> {
+        let State { sessions, subscriptions, names, .. } = &*self.state;
+        let owned = sessions.find(names, client_id.as_bytes()).map(|id| sessions[id].subscriptions);
+        owned.unwrap_or_default().iter(&subscriptions.all).filter_map(|id| subscriptions.filter(id))
+    }
+
+    /// Ends a client's subscription. The client is not told.
+    pub fn withdraw(&mut self, client_id: &str, filter: &str) -> Result<(), Error> {
+        let session = self.state.sessions.find(&self.state.names, client_id.as_bytes());
+        let filter = TopicFilter::received(filter.as_bytes()).map_err(|_| Error::InvalidFilter)?;
+        subscribing::unsubscribe(self.state, self.hooks, session.ok_or(Error::NotFound)?, filter)
     }
 
     /// The session of each client.

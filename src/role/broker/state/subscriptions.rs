@@ -1,5 +1,6 @@
 //! Who wants which topics, and finding them for one topic.
 
+use core::fmt;
 use core::ops::{Index, IndexMut};
 
 use super::queues::Delivery;
@@ -9,7 +10,7 @@ use super::tree::{Kind, Node, Tenant, Tree, levels};
 use crate::engine::store::{Backend, Carved, Id, Links, List, Map, linked};
 use crate::engine::total;
 use crate::protocol::wire::or_empty;
-use crate::protocol::{SubscribeOptions, TopicFilter, TopicName};
+use crate::protocol::{SubscribeOptions, Text, TopicFilter, TopicName};
 use crate::role::broker::{Error, Limits};
 use crate::tuning::hot;
 
@@ -179,6 +180,23 @@ impl<B: Backend> Subscriptions<B> {
             None if is_below => Level::Rest,
             None => Level::End,
         }
+    }
+
+    /// The text of a subscription's filter, unless that is shared.
+    pub fn filter(&self, id: Id<Subscription>) -> Option<impl fmt::Display> {
+        let write = move |f: &mut fmt::Formatter<'_>| {
+            for depth in 0.. {
+                let slash = if depth == 0 { "" } else { "/" };
+                match self.level(id, depth) {
+                    Level::Named(name) => write!(f, "{slash}{}", Text::trusted(name))?,
+                    Level::Any => write!(f, "{slash}+")?,
+                    Level::Rest => return write!(f, "{slash}#"),
+                    Level::End => break,
+                }
+            }
+            Ok(())
+        };
+        (self.tree[self.all[id].place].kind == Kind::Level).then(|| fmt::from_fn(write))
     }
 
     /// Visits all that match a topic. It walks the tree without a stack: down the named child, and
