@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use rungmq::ReasonCode;
-use rungmq::broker::{Access, Change, Error, Event, Hooks, Identity, Link, Login, Verdict};
+use rungmq::broker::{Access, Change, Ending, Error, Event, Hooks, Identity, Link, Login, Verdict};
 
 use super::accounts::Accounts;
 use super::listeners::Origin;
@@ -20,8 +20,8 @@ pub struct House {
     promise: u64,
     /// Whether a client has just subscribed to `$SYS`.
     pub wants_figures: bool,
-    /// When a message was last refused for want of memory.
-    short_at: Option<Instant>,
+    /// The last limit that refused something, and when.
+    shortage: Option<(Error, Instant)>,
 }
 
 impl House {
@@ -33,7 +33,7 @@ impl House {
             origins: Vec::new(),
             promise: 0,
             wants_figures: false,
-            short_at: None,
+            shortage: None,
         }
     }
 
@@ -47,9 +47,11 @@ impl House {
         self.origins.get(link.place as usize)?.as_ref()
     }
 
-    /// Whether a message has been refused for want of memory in the last minute.
-    pub fn is_short_of_memory(&self) -> bool {
-        self.short_at.is_some_and(|at| at.elapsed() < Duration::from_secs(60))
+    /// The limit on memory or clients that has refused something in the last minute, if one has.
+    pub fn shortage(&self) -> Option<Error> {
+        self.shortage
+            .filter(|(_, at)| at.elapsed() < Duration::from_secs(60))
+            .map(|(error, _)| error)
     }
 
     /// The mark that must be durable before what the last call made may leave, or 0.
@@ -84,10 +86,20 @@ impl Hooks for House {
             Event::Subscribed { filter, .. } => {
                 self.wants_figures |= filter.unshared().as_bytes().starts_with(b"$SYS");
             }
-            Event::Refused { error: Error::MessagesFull | Error::RetainedFull, .. } => {
-                self.short_at = Some(Instant::now());
-            }
             _ => {}
+        }
+        if let Event::Refused { error, .. } | Event::Closed { ending: Ending::Refused(error), .. } =
+            *event
+            && matches!(
+                error,
+                Error::MessagesFull
+                    | Error::RetainedFull
+                    | Error::SubscriptionsFull
+                    | Error::TooManyClients
+                    | Error::TooManySessions
+            )
+        {
+            self.shortage = Some((error, Instant::now()));
         }
         self.chronicle.tell(event);
     }

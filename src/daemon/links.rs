@@ -2,8 +2,8 @@
 //! every link that has output once, so that a busy turn makes few system calls for many messages.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-use std::time::Instant;
+use std::collections::{BinaryHeap, VecDeque};
+use std::time::{Duration, Instant};
 
 use mio::event::Event;
 use mio::unix::SourceFd;
@@ -12,9 +12,14 @@ use rungmq::ReasonCode;
 use rungmq::broker::{Link, Verdict};
 use rungmq::protocol::Text;
 
-use super::listeners::Arrival;
+use super::listeners::{Arrival, Stream};
 use super::rate::Rate;
 use super::socket::{Desk, Socket};
+
+/// A peer that writes to a closed socket gets a reset, and may never read why it was closed. So the
+/// last few that were told stay for a moment.
+const MOST_PARTING: usize = 8;
+const PARTING_TIME: Duration = Duration::from_secs(2);
 
 pub struct Links {
     pub desk: Desk,
@@ -27,26 +32,31 @@ pub struct Links {
     /// Those whose output waits for the disk.
     holding: Vec<usize>,
     rate: Rate,
-    /// The most bytes of unfinished packets.
-    most_unhandled: usize,
+    /// Streams that have been closed, by when they are dropped.
+    parting: VecDeque<(Instant, Stream)>,
+    registry: Registry,
     /// How often a link has had to wait for its rate.
     pub throttles: u64,
 }
 
 impl Links {
-    pub fn new(desk: Desk, rate: Rate, most_unhandled: usize) -> Self {
-        let (sockets, readable, throttled, holding) = Default::default();
-        Self { desk, sockets, readable, throttled, holding, rate, most_unhandled, throttles: 0 }
+    pub fn new(desk: Desk, rate: Rate, registry: Registry) -> Self {
+        let (sockets, readable, throttled, holding, parting) = Default::default();
+        Self { desk, sockets, readable, throttled, holding, rate, parting, registry, throttles: 0 }
     }
 
-    pub fn open(&mut self, Arrival { stream, origin }: Arrival, registry: &Registry) {
+    pub fn open(&mut self, Arrival { stream, origin }: Arrival) {
         let peer = origin.address.map(|address| address.to_string()).unwrap_or_default();
         let link = match self.desk.hub.open(Text::new(&peer).unwrap_or_default()) {
             Ok(link) => link,
             Err(error) => return self.desk.house.chronicle.tell_turned_away(&peer, error),
         };
         let (place, interest) = (link.place as usize, Interest::READABLE | Interest::WRITABLE);
-        if registry.register(&mut SourceFd(&stream.descriptor()), Token(place), interest).is_err() {
+        if self
+            .registry
+            .register(&mut SourceFd(&stream.descriptor()), Token(place), interest)
+            .is_err()
+        {
             return self.desk.hub.remove(link, &mut self.desk.house);
         }
         self.sockets.resize_with(self.sockets.len().max(place + 1), || None);
@@ -81,13 +91,15 @@ impl Links {
         }
     }
 
-    /// When there will next be something to read, without any event.
-    pub fn next_read(&self, now: Instant) -> Option<Instant> {
+    /// When there will next be something to do, without any event.
+    pub fn next_due(&self, now: Instant) -> Option<Instant> {
         let throttled = self.throttled.peek().map(|&Reverse((at, _))| at);
-        if self.readable.is_empty() { throttled } else { Some(now) }
+        let parting = self.parting.front().map(|&(at, _)| at);
+        [throttled, parting, self.readable.first().map(|_| now)].into_iter().flatten().min()
     }
 
     pub fn read_all(&mut self, now: Instant) {
+        while self.parting.pop_front_if(|(at, _)| *at <= now).is_some() {}
         while let Some(&Reverse((at, place))) = self.throttled.peek()
             && at <= now
         {
@@ -99,7 +111,7 @@ impl Links {
             self.read(self.readable[at], now);
         }
         self.readable.drain(..count);
-        if self.desk.unhandled > self.most_unhandled {
+        if self.desk.unhandled > self.desk.most_unhandled {
             self.shed();
         }
     }
@@ -193,8 +205,12 @@ impl Links {
     }
 
     fn remove(&mut self, place: usize) {
-        if let Some(socket) = self.sockets[place].take() {
-            socket.close(&mut self.desk);
+        let parting = self.sockets[place].take().and_then(|socket| socket.close(&mut self.desk));
+        if let Some(stream) = parting
+            && self.registry.deregister(&mut SourceFd(&stream.descriptor())).is_ok()
+        {
+            self.parting.drain(..(self.parting.len() + 1).saturating_sub(MOST_PARTING));
+            self.parting.push_back((Instant::now() + PARTING_TIME, stream));
         }
     }
 }

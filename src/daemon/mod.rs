@@ -12,7 +12,7 @@
 //! | `config`, `text_file` | Flags and files |
 //! | `monitor`, `figure`, `log` | What an operator sees |
 //! | `control`, `bell` | How other threads reach the routing thread |
-//! | `rate` | Limits on how often |
+//! | `rate`, `memory` | Limits on how often, and on how much |
 
 pub mod accounts;
 mod bell;
@@ -24,6 +24,7 @@ mod house;
 mod links;
 mod listeners;
 mod log;
+mod memory;
 pub mod monitor;
 mod rate;
 mod server;
@@ -72,6 +73,7 @@ pub fn run(flags: &Flags) -> Result<ExitCode> {
         io::stdout().write_all(toml::to_string(&config)?.as_bytes())?;
         return Ok(ExitCode::SUCCESS);
     }
+    memory::spare_addresses();
     let mut log = Log::start(config.log)?;
     let result = start(&config, flags.check).and_then(|server| match server {
         Some(server) => server.run(),
@@ -103,7 +105,7 @@ fn start(config: &Config, only_checks: bool) -> Result<Option<Server>> {
     let accounts = Accounts::load(&config.accounts, bell.clone())?;
     let has_passwords = config.accounts.password_file.is_some();
     let listeners = listeners::Plan::new(&config.listener, &config.admission, has_passwords)?;
-    let bridges = bridges::plan(&config.bridge, &Entrance(inner, bell.clone()))?;
+    let bridges = bridges::plan(&config.bridge, &config.listener, &Entrance(inner, bell.clone()))?;
     let metrics = monitor::http::address(&config.monitor)?;
     let mut hub = Hub::new(&mut Grown, &config.limits.of_the_hub(), &config.sessions.settings())?;
     config.check()?;
@@ -125,8 +127,19 @@ fn start(config: &Config, only_checks: bool) -> Result<Option<Server>> {
     tracing::info!(event = "started", version = env!("CARGO_PKG_VERSION"), durable = is_durable);
 
     let buffer = vec![0; hub.limits().send_bytes as usize].into();
-    let desk = Desk { hub, house, buffer, durable: 0, unhandled: 0 };
-    let links = Links::new(desk, config.limits.client_rate(), config.limits.unfinished_bytes());
-    let monitor = Monitor::new(&config.monitor, bridges);
-    Ok(Some(Server { poll, links, listeners, monitor, arrivals, own_arrivals, orders }))
+    let most_unhandled = config.limits.unfinished_bytes();
+    let desk = Desk { hub, house, buffer, durable: 0, unhandled: 0, most_unhandled, waiting: 0 };
+    let links = Links::new(desk, config.limits.client_rate(), poll.registry().try_clone()?);
+    let monitor = Monitor::new(&config.monitor, bridges, config.sessions.settings().drops_oldest);
+    Ok(Some(Server {
+        poll,
+        links,
+        listeners,
+        monitor,
+        arrivals,
+        own_arrivals,
+        orders,
+        owed: Vec::new(),
+        stop_by: None,
+    }))
 }

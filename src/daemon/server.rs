@@ -1,7 +1,7 @@
 //! The routing thread's loop, and its dealings with the other threads.
 
 use std::io::ErrorKind;
-use std::sync::mpsc::Receiver;
+use std::sync::mpsc::{Receiver, Sender};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -11,7 +11,8 @@ use rungmq::ReasonCode;
 use rungmq::broker::Open;
 
 use super::accounts::Files;
-use super::control::{Order, Request};
+use super::bridges::{self, Bridge};
+use super::control::{Answer, Order, Request};
 use super::links::Links;
 use super::listeners::{Arrival, Listeners};
 use super::monitor::{Monitor, Sources};
@@ -31,6 +32,10 @@ pub struct Server {
     /// Those of the bridges.
     pub own_arrivals: Receiver<Arrival>,
     pub orders: Receiver<Order>,
+    /// Answers that wait for a mark to be durable.
+    pub owed: Vec<(u64, Sender<Answer>, Answer)>,
+    /// Once it has been told to stop, how long its bridges have to finish.
+    pub stop_by: Option<Instant>,
 }
 
 impl Server {
@@ -53,9 +58,13 @@ impl Server {
             }
             if has_news {
                 has_news = self.take_news()?;
-                if self.obey(now) {
-                    return self.stop();
-                }
+                self.obey(now);
+            }
+            if self
+                .stop_by
+                .is_some_and(|at| at <= now || self.monitor.bridges.iter().all(Bridge::is_finished))
+            {
+                return self.stop();
             }
             self.turn(now);
         }
@@ -69,7 +78,9 @@ impl Server {
         if self.is_behind() && self.links.desk.hub.ready_count() == 0 {
             return Duration::from_millis(100);
         }
-        let due = [self.monitor.next_round(), self.links.next_read(now)].into_iter().flatten();
+        let due = [self.monitor.next_round(), self.links.next_due(now), self.stop_by]
+            .into_iter()
+            .flatten();
         due.fold(self.links.desk.hub.wait().into(), |wait, due| wait.min(due - now))
     }
 
@@ -103,31 +114,37 @@ impl Server {
         while let Some((link, verdict)) = self.links.desk.house.accounts.next_verdict() {
             self.links.answer(link, verdict);
         }
-        self.own_arrivals
-            .try_iter()
-            .for_each(|arrival| self.links.open(arrival, self.poll.registry()));
+        self.own_arrivals.try_iter().for_each(|arrival| self.links.open(arrival));
         if !self.monitor.watch_bridges() {
             return Ok(false);
         }
         let arrivals = self.arrivals.try_iter().take(ARRIVALS);
-        Ok(arrivals.map(|arrival| self.links.open(arrival, self.poll.registry())).count()
-            == ARRIVALS)
+        Ok(arrivals.map(|arrival| self.links.open(arrival)).count() == ARRIVALS)
     }
 
-    /// Carries out the orders that wait, and says whether one is to stop.
-    fn obey(&mut self, now: Instant) -> bool {
+    /// Carries out the orders that wait.
+    fn obey(&mut self, now: Instant) {
         while let Ok(order) = self.orders.try_recv() {
             match order {
-                Order::Stop => return true,
+                Order::Stop => {
+                    tracing::info!(event = "stopping");
+                    self.stop_by
+                        .get_or_insert(now + bridges::FINISHING_TIME + Duration::from_secs(1));
+                    self.monitor.bridges.iter().for_each(Bridge::finish);
+                }
                 Order::Reload(files) => self.reload(*files),
-                Order::Ask(Request { question, answer }) => {
+                Order::Ask(Request { question, answer: asker }) => {
                     let sources = Sources { links: &mut self.links, listeners: &self.listeners };
-                    // Whoever asked may have gone.
-                    let _ = answer.send(self.monitor.answer(sources, &question, now));
+                    let answer = self.monitor.answer(sources, &question, now);
+                    self.owed.push((self.links.desk.house.take_promise(), asker, answer));
                 }
             }
         }
-        false
+        let durable = self.links.desk.durable;
+        for (_, asker, answer) in self.owed.extract_if(.., |(mark, ..)| *mark <= durable) {
+            // Whoever asked may have gone.
+            let _ = asker.send(answer);
+        }
     }
 
     fn reload(&mut self, files: Result<Files>) {
@@ -157,7 +174,6 @@ impl Server {
     }
 
     fn stop(mut self) -> Result<()> {
-        tracing::info!(event = "stopping");
         let desk = &mut self.links.desk;
         desk.hub.shut_down(&mut desk.house);
         desk.house.storage.take().map(Storage::close).transpose()?;

@@ -12,6 +12,9 @@ use super::rate::Allowance;
 /// A link is given no more while this many of its bytes wait for the disk.
 const MOST_HELD: usize = 1 << 20;
 
+/// What a link is given at a time, while so many keep output that whole buffers would be too much.
+const SPARING_LEN: usize = 4096;
+
 /// What every link works with.
 pub struct Desk {
     pub hub: Hub<Grown>,
@@ -21,6 +24,9 @@ pub struct Desk {
     pub durable: u64,
     /// The bytes of unfinished packets, on all links.
     pub unhandled: usize,
+    pub most_unhandled: usize,
+    /// How many links keep output, for their peers or for the disk.
+    pub waiting: usize,
 }
 
 pub struct Socket {
@@ -46,6 +52,10 @@ pub struct Socket {
     pub is_holding: bool,
     /// Whether a write has failed. What the peer sent before that is still to be read.
     is_deaf: bool,
+    /// Whether it counts in [`Desk::waiting`].
+    is_waiting: bool,
+    /// Whether the hub had anything for it the last time.
+    has_just_spoken: bool,
 }
 
 impl Socket {
@@ -64,6 +74,8 @@ impl Socket {
             is_listed: false,
             is_holding: false,
             is_deaf: false,
+            is_waiting: false,
+            has_just_spoken: false,
         }
     }
 
@@ -78,8 +90,8 @@ impl Socket {
         if len == 0 {
             return if self.is_deaf && !has_more { Err(Ended) } else { Ok(0) };
         }
-        desk.unhandled += len;
         if is_short {
+            desk.unhandled += len;
             desk.buffer[..start].copy_from_slice(&self.unhandled);
             let bytes = &desk.buffer[..start + len];
             let taken = desk.hub.receive(self.link, bytes, &mut desk.house);
@@ -87,6 +99,8 @@ impl Socket {
             desk.unhandled -= taken.len;
             self.take_promise(desk);
         } else {
+            self.unhandled.try_reserve(len).map_err(|_| Ended)?;
+            desk.unhandled += len;
             self.unhandled.extend_from_slice(&desk.buffer[..len]);
             self.offer(desk);
         }
@@ -132,6 +146,13 @@ impl Socket {
 
     /// Writes what has become durable, and then what the hub has, unless too much waits.
     pub fn write(&mut self, desk: &mut Desk) {
+        self.write_once(desk);
+        let is_waiting = self.is_blocked() || self.holds();
+        desk.waiting += usize::from(is_waiting);
+        desk.waiting -= usize::from(std::mem::replace(&mut self.is_waiting, is_waiting));
+    }
+
+    fn write_once(&mut self, desk: &mut Desk) {
         if self.holds() {
             self.release(desk.durable);
         }
@@ -139,7 +160,10 @@ impl Socket {
         if self.has_ended || self.is_blocked() || self.holds() && held() >= MOST_HELD {
             return;
         }
-        let len = desk.hub.transmit(self.link, &mut desk.buffer, &mut desk.house);
+        let is_sparing = desk.waiting.saturating_mul(desk.buffer.len()) > desk.most_unhandled;
+        let room = if is_sparing { &mut desk.buffer[..SPARING_LEN] } else { &mut desk.buffer[..] };
+        let len = desk.hub.transmit(self.link, room, &mut desk.house);
+        self.has_just_spoken = len > 0;
         self.take_promise(desk);
         let bytes = &desk.buffer[..len];
         match self.held.back_mut() {
@@ -175,10 +199,13 @@ impl Socket {
         }
     }
 
-    pub fn close(self, desk: &mut Desk) {
+    /// Ends the link, and returns its stream if the peer has yet to read why.
+    pub fn close(mut self, desk: &mut Desk) -> Option<Stream> {
         desk.unhandled -= self.unhandled.len();
+        desk.waiting -= usize::from(self.is_waiting);
         desk.hub.remove(self.link, &mut desk.house);
         desk.house.set_origin(self.link, None);
         self.stream.close(&mut desk.buffer);
+        (self.has_just_spoken && !self.is_ending && !self.has_ended).then_some(self.stream)
     }
 }

@@ -3,8 +3,9 @@ use std::io::Write;
 use mqttbytes::QoS;
 use mqttbytes::v5::{PubAckReason, Publish};
 
-use crate::rig::{Peer, configured};
+use crate::rig::{Peer, configured, get};
 use crate::support::certificates::Certificates;
+use crate::support::daemon::Daemon;
 use crate::support::mosquitto::Mosquitto;
 use crate::support::port::ReservedPort;
 
@@ -121,4 +122,57 @@ fn a_topic_or_a_bridge_that_has_left_the_file_no_longer_fills_its_session() {
     assert_eq!(accepted(&mut sensor, "new/1"), 0);
     let mut sensor = restart_with(head, r#"event="bridge_removed""#);
     assert_eq!(accepted(&mut sensor, "new/1"), 5);
+}
+
+#[test]
+fn a_clean_stop_repeats_nothing_that_was_crossing() {
+    let upstream = Daemon::start();
+    let mut there = Peer::connect(upstream.port(), "there").subscribed("site-7/#");
+    let mut daemon =
+        configured(&format!("storage.data_dir = 'data'\n{}", bridge(&[upstream.port()], "")));
+    for round in 0..3 {
+        daemon.wait_for_log("bridge_up");
+        let mut sensor = Peer::connect(daemon.port(), "sensor");
+        for number in 1..=1000 {
+            let message = Publish::new("line/n", QoS::AtLeastOnce, format!("{round} {number}"));
+            sensor.send(|out| Publish { pkid: number, ..message }.write(out));
+        }
+        (0..1000).for_each(|_| assert!(sensor.next().is_some()));
+        daemon.restart();
+    }
+    for (round, number) in (0..3).flat_map(|round| (1..=1000).map(move |number| (round, number))) {
+        assert_eq!(there.receive().payload, format!("{round} {number}"));
+    }
+}
+
+#[test]
+fn a_bridge_that_refusals_have_stopped_fails_the_health_check() {
+    let (upstream, port) = (Daemon::start(), ReservedPort::new());
+    let toml = bridge(&[upstream.port()], "").replace("site-7/", "$SYS/");
+    let mut daemon = configured(&format!("monitor.address = '{}'\n{toml}", port.address()));
+    let mut sensor = Peer::connect(daemon.port(), "sensor");
+    assert_eq!(get(&port, "/health").0, 200);
+    (0..600).for_each(|_| _ = sensor.publish("line/n", "1"));
+    daemon.wait_for_log("not authorized (0x87)");
+    daemon
+        .wait_until("failed its check", |_| get(&port, "/health").1.contains("\"hq\" is stopped"));
+    assert!(get(&port, "/metrics").1.contains("rungmq_bridge_unanswered{bridge=\"hq\"} 512"));
+}
+
+#[test]
+fn a_bridge_that_this_broker_refuses_is_down_and_fails_the_health_check() {
+    let (upstream, port) = (Daemon::start(), ReservedPort::new());
+    let head = format!(
+        "storage.data_dir = 'data'\nlimits.kept_sessions = 1\nmonitor.address = '{}'\n",
+        port.address()
+    );
+    let mut daemon = configured(&head);
+    Peer::persistent(daemon.port(), "panel").leave();
+    std::fs::write(daemon.file("broker.toml"), head + &bridge(&[upstream.port()], "")).unwrap();
+    daemon.restart();
+    daemon.wait_for_log("bridge_up");
+    daemon.wait_until("failed its check", |_| {
+        get(&port, "/health").1.contains("\"hq\" is not connected")
+    });
+    assert!(get(&port, "/metrics").1.contains("rungmq_bridge_up{bridge=\"hq\"} 0"));
 }

@@ -163,6 +163,7 @@ fn a_check_reads_everything_and_makes_nothing() {
         ("127.0.0.1:1\"", "mqtt://127.0.0.1\"", "without a scheme"),
         ("name = \"hq\"", "name = \"h/q\"", "a name is 1 to 64 letters"),
         ("user = \"site\"", "", "a password, but no user"),
+        ("127.0.0.1:1\"", "localhost:1884\"", "would loop"),
         ("données", "broker.toml", "is not a folder"),
         ("data_dir = \"données\"", "will_grace_s = 5", "no data_dir"),
         ("[log]", "[monitor]\naddress = '127.0.0.1:1884'\n[log]", "is used twice"),

@@ -1,12 +1,15 @@
 use std::fs;
 use std::io::{Read, Write};
 use std::net::{Shutdown, TcpStream};
+use std::process::Command;
 
-use mqttbytes::v5::{Packet, PubAckReason};
+use mqttbytes::QoS;
+use mqttbytes::v5::{Packet, PubAckReason, Publish};
 use rustix::process::{Resource, getrlimit, setrlimit};
 
 use crate::rig::{Peer, configured};
 use crate::support::daemon::Daemon;
+use crate::support::port::ReservedPort;
 
 fn resident_bytes(daemon: &Daemon) -> usize {
     let status =
@@ -72,6 +75,45 @@ fn a_client_that_has_stopped_sending_still_gets_the_answers_that_wait_for_the_di
         stream.read_to_end(&mut answers).unwrap();
         assert!(matches!(answers[..], [0x20, 2, _, 0, 0x40, 2, 0, 7]), "{answers:?}");
     }
+}
+
+#[test]
+fn a_client_that_writes_on_after_it_was_closed_can_still_read_why() {
+    let daemon = Daemon::start();
+    let mut peer = Peer::connect(daemon.port(), "wrong");
+    peer.stream.write_all(&[0xC1, 0]).unwrap();
+    peer.stream.peek(&mut [0]).unwrap();
+    (0..50).for_each(|_| peer.stream.write_all(&[0xC0, 0]).unwrap());
+    let mut farewell = Vec::new();
+    peer.stream.read_to_end(&mut farewell).unwrap();
+    assert_eq!(farewell, [0xE0, 1, 0x81]);
+}
+
+#[test]
+fn under_a_cap_on_addresses_the_budgets_refuse_before_the_allocator_does() {
+    let port = ReservedPort::new();
+    let script = format!(
+        "ulimit -v 400000; exec \"$0\" broker --log-level error --listen {}",
+        port.address()
+    );
+    let mut broker =
+        Command::new("sh").args(["-c", &script, env!("CARGO_BIN_EXE_rungmq")]).spawn().unwrap();
+    while !port.has_listener() {
+        assert!(broker.try_wait().unwrap().is_none());
+    }
+    let accepted = std::panic::catch_unwind(|| {
+        let (mut sensor, payload) = (Peer::connect(port.number(), "sensor"), vec![7; 1_000_000]);
+        let retain = |number: &usize| {
+            let message = Publish::new(number.to_string(), QoS::AtLeastOnce, payload.clone());
+            sensor.send(|out| Publish { pkid: 1, retain: true, ..message }.write(out));
+            matches!(sensor.next(), Some(Packet::PubAck(it)) if it.reason == PubAckReason::Success)
+        };
+        (0..).take_while(retain).count()
+    });
+    let is_alive = broker.try_wait().unwrap().is_none();
+    broker.kill().and_then(|()| broker.wait()).unwrap();
+    // An eighth of the memory.
+    assert_eq!((accepted.ok(), is_alive), (Some(51), true));
 }
 
 #[test]

@@ -161,5 +161,5 @@ fn a_full_session_is_named_everywhere_and_a_command_ends_it() {
     assert_eq!(sensor.publish("tank/level", "71"), PubAckReason::Success);
     daemon.stop();
     let gone = rungmq(&daemon.file(""), &["sessions", "--listen", &address]);
-    assert!(String::from_utf8(gone.stderr).unwrap().contains("no broker runs at"));
+    assert!(String::from_utf8(gone.stderr).unwrap().contains("no running broker was started with"));
 }

@@ -5,51 +5,47 @@
 
 mod config;
 mod local;
+mod seen;
+mod thread;
 
 use std::collections::HashSet;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
-use std::time::{Duration, Instant};
+use std::net::IpAddr;
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use rungmq::bridge::{
-    self, BridgeConfig, BridgeEvent, BridgeLimits, BridgeStatus, Direction, Side, Undelivered,
-};
+use rungmq::bridge::{self, BridgeConfig, BridgeLimits, Direction};
 use rungmq::broker::Host;
 use rungmq::engine::store::Grown;
+use rungmq::link::Endpoint;
 use rungmq::link::posix::Uplink;
-use rungmq::{Address, Budget, Event, Fault, SubscriptionStatus};
-use tracing::{info, warn};
+use rungmq::{Address, Budget};
+use tracing::warn;
 
 use super::accounts::OWN_PREFIX;
-use super::bell::Bell;
-use super::figure::Figure;
-use super::listeners::Entrance;
-use super::log::Damper;
+use super::listeners::{self, Entrance};
 pub use config::Config;
 use local::Local;
+pub use seen::Bridge;
 
+/// At a stop, how long the messages that are crossing have to arrive, so that none is repeated.
+pub const FINISHING_TIME: Duration = Duration::from_secs(2);
+/// The most messages that are unanswered in one direction.
+const WINDOW: u16 = 512;
 /// There is no scan to keep short, so a poll may do a lot.
 const BUDGET: Budget = Budget { bytes: 1 << 20, packets: 4096 };
 
-type Engine = bridge::Bridge<'static, Local, Uplink>;
-
-/// What the routing thread sees of a bridge.
-#[derive(Clone)]
-pub struct Bridge {
-    pub name: String,
-    status: Arc<Mutex<BridgeStatus>>,
-    is_ready: Arc<AtomicBool>,
-}
-
 /// A bridge that has been checked, and not yet started.
 pub struct Plan {
-    engine: Engine,
+    engine: bridge::Bridge<'static, Local, Uplink>,
     seen: Bridge,
     mappings: usize,
 }
 
-pub fn plan(configs: &[Config], entrance: &Entrance) -> Result<Vec<Plan>> {
+pub fn plan(
+    configs: &[Config],
+    listeners: &[listeners::Config],
+    entrance: &Entrance,
+) -> Result<Vec<Plan>> {
     let mut names = HashSet::new();
     let plan = |config: &Config| {
         let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte);
@@ -59,12 +55,34 @@ pub fn plan(configs: &[Config], entrance: &Entrance) -> Result<Vec<Plan>> {
             "a name is 1 to 64 letters, digits, dots, hyphens and underscores"
         );
         ensure!(names.insert(name.clone()), "another has the same name");
+        let leads_here =
+            |address: &Address<'_>| listeners.iter().any(|listener| is_at(listener, address));
+        ensure!(
+            !config.addresses()?.iter().any(leads_here),
+            "it leads to this very broker, and would loop"
+        );
         Plan::new(config, entrance.clone())
     };
     let plans = configs.iter().map(plan).zip(configs);
     plans
         .map(|(plan, config)| plan.with_context(|| format!("the bridge {:?}", config.name)))
         .collect()
+}
+
+/// Whether an address is plainly that of one of our own listeners. No name is looked up.
+fn is_at(listener: &listeners::Config, &Address { host, port }: &Address<'_>) -> bool {
+    let ip = |host: &str| {
+        host.trim_matches(['[', ']']).replace("localhost", "127.0.0.1").parse::<IpAddr>()
+    };
+    let Some((ours, our_port)) = listener.address.rsplit_once(':') else { return false };
+    let standard = if listener.cert.is_some() { Endpoint::TLS_PORT } else { Endpoint::PLAIN_PORT };
+    our_port.parse() == Ok(if port == 0 { standard } else { port })
+        && match (ip(ours), ip(host)) {
+            (Ok(ours), Ok(theirs)) => {
+                ours == theirs || ours.is_unspecified() && theirs.is_loopback()
+            }
+            _ => ours == host,
+        }
 }
 
 /// Ends the stored subscriptions of bridges that no `[[bridge.topic]]` asks for any longer. Their
@@ -136,158 +154,15 @@ impl Plan {
             flight_bytes: 512 << 10,
             mapping_bytes: 256 << 10,
             login_bytes: 16 << 10,
-            messages: 1024,
+            messages: 2 * WINDOW,
             mappings: mappings.len() as u16,
             ..BridgeLimits::DEFAULT
         };
         let upstream = config.transport()?;
-        let local = Local::new(entrance, &local_id, upstream.waker())?;
+        let (waker, local) = (upstream.waker(), Local::new(entrance, &local_id, upstream.waker())?);
         let memory = Box::leak(Box::new_uninit_slice(limits.memory_size()));
-        let engine = Engine::new(memory, &limits, &both, local, upstream)?;
-        let status = Arc::new(Mutex::new(engine.status()));
-        let seen = Bridge { name: name.clone(), status, is_ready: Arc::default() };
+        let engine = bridge::Bridge::new(memory, &limits, &both, local, upstream)?;
+        let seen = Bridge::new(name.clone(), engine.status(), waker);
         Ok(Self { engine, seen, mappings: mappings.len() })
-    }
-
-    /// The bell rings when it has become ready, and when its upstream link comes or goes.
-    pub fn start(self, bell: Bell) -> Result<Bridge> {
-        let seen = self.seen.clone();
-        std::thread::Builder::new().name("bridge".into()).spawn(move || self.run(&bell))?;
-        Ok(seen)
-    }
-
-    fn run(mut self, bell: &Bell) {
-        let (started, mut damper) = (Instant::now(), Damper::default());
-        self.engine.connect();
-        loop {
-            let mut fault = None;
-            let now = started.elapsed().as_millis() as u32;
-            let wait = self
-                .engine
-                .poll(now, |event| tell(&self.seen.name, &event, &mut fault, &mut damper));
-            if let Some(fault) = fault {
-                let cause = self.engine.transports().1.last_error();
-                warn!(
-                    event = "bridge_down",
-                    bridge = self.seen.name,
-                    reason = fault,
-                    last_link_error = cause
-                );
-            }
-            let status = self.engine.status();
-            let before = std::mem::replace(&mut *self.seen.status(), status);
-            let is_now_ready = !self.seen.is_ready() && self.has_subscribed();
-            self.seen.is_ready.fetch_or(is_now_ready, Ordering::Relaxed);
-            if is_now_ready || before.upstream.connected != status.upstream.connected {
-                bell.ring();
-            }
-            match status.inbound.is_paused {
-                _ if wait.has_more() => {}
-                true => std::thread::sleep(Duration::from_millis(1)),
-                false => self.engine.transports_mut().1.wait(wait.into()),
-            }
-        }
-    }
-
-    /// Whether this broker has answered every subscription, or has failed to take the bridge at all.
-    fn has_subscribed(&self) -> bool {
-        let mut all =
-            (0..self.mappings).filter_map(|place| self.engine.mapping_status(place, Side::Local));
-        self.engine.status().local.fault != Fault::None
-            || all.all(|status| status != SubscriptionStatus::Pending)
-    }
-}
-
-fn tell(bridge: &str, event: &BridgeEvent<'_, '_>, down: &mut Option<String>, damper: &mut Damper) {
-    let name = |side| if side == Side::Local { "local" } else { "upstream" };
-    match *event {
-        BridgeEvent::Client {
-            side: Side::Upstream,
-            event: Event::Connected { session_present, .. },
-            ..
-        } => {
-            info!(event = "bridge_up", bridge, session_present);
-        }
-        BridgeEvent::Client { side, event: Event::Disconnected { fault, reason, .. }, .. } => {
-            let code = if reason.is_failure() { format!(" ({reason})") } else { String::new() };
-            *down = Some(format!("{}: {fault}{code}", name(side)));
-        }
-        BridgeEvent::Mapping { mapping, from, status } if !is_in_force(status) => {
-            let (topic, from, reason) = (mapping + 1, name(from), status.to_string());
-            warn!(event = "bridge_topic_refused", bridge, topic, from, reason);
-        }
-        BridgeEvent::Undelivered(Undelivered { from, topic, obstacle, is_kept, .. })
-            if damper.allows() =>
-        {
-            let topic = String::from_utf8_lossy(&topic[..topic.len().min(256)]);
-            let (from, reason) = (name(from), obstacle.to_string());
-            warn!(
-                event = "bridge_undelivered",
-                bridge,
-                from,
-                topic = &*topic,
-                reason,
-                kept = is_kept
-            );
-        }
-        _ => {}
-    }
-}
-
-fn is_in_force(status: SubscriptionStatus) -> bool {
-    matches!(status, SubscriptionStatus::Granted | SubscriptionStatus::Downgraded)
-}
-
-impl Bridge {
-    fn status(&self) -> std::sync::MutexGuard<'_, BridgeStatus> {
-        self.status.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    pub fn is_ready(&self) -> bool {
-        self.is_ready.load(Ordering::Relaxed)
-    }
-
-    pub fn is_up(&self) -> bool {
-        self.status().upstream.connected
-    }
-
-    /// Their topics follow `connection/NAME/`.
-    pub fn figures(&self) -> Vec<Figure> {
-        let BridgeStatus { upstream, outbound, inbound, .. } = *self.status();
-        let both = |figure: fn(&bridge::Traffic) -> u32| {
-            u64::from(figure(&outbound)) + u64::from(figure(&inbound))
-        };
-        vec![
-            Figure::new(
-                "state",
-                "bridge_up",
-                "Whether the upstream link is connected.",
-                upstream.connected,
-            ),
-            Figure::new(
-                "sent",
-                "bridge_sent_total",
-                "Messages that crossed upstream.",
-                outbound.forwarded,
-            ),
-            Figure::new(
-                "received",
-                "bridge_received_total",
-                "Messages that crossed to here.",
-                inbound.forwarded,
-            ),
-            Figure::new(
-                "kept",
-                "bridge_kept_total",
-                "Messages that could not cross, and wait.",
-                both(|it| it.kept),
-            ),
-            Figure::new(
-                "dropped",
-                "bridge_dropped_total",
-                "Messages that could not cross, and are gone.",
-                both(|it| it.dropped),
-            ),
-        ]
     }
 }

@@ -2,9 +2,9 @@
 
 use anyhow::{Result, ensure};
 use rungmq::broker::Limits as HubLimits;
-use rustix::process::{Resource, getrlimit};
 use serde::{Deserialize, Serialize};
 
+use crate::daemon::memory;
 use crate::daemon::rate::Rate;
 
 /// A machine with this much memory gets the whole of each default, and a smaller one its share.
@@ -50,30 +50,10 @@ limits! {
     fixed: aliases: u16, receive_maximum: u16, send_maximum: u16
 }
 
-/// The least of the machine's memory and of the limits that this process runs under.
-fn memory() -> u64 {
-    let machine = rustix::system::sysinfo();
-    #[allow(clippy::useless_conversion, reason = "it has 32 bits on some machines")]
-    let machine = u64::from(machine.totalram) * u64::from(machine.mem_unit);
-    let group = std::fs::read_to_string("/proc/self/cgroup").ok().and_then(|groups| {
-        let path = groups.lines().find_map(|line| line.strip_prefix("0::"))?;
-        std::fs::read_to_string(format!("/sys/fs/cgroup{path}/memory.max"))
-            .ok()?
-            .trim()
-            .parse()
-            .ok()
-    });
-    let addressable = (usize::MAX / 2) as u64;
-    [group, getrlimit(Resource::As).current]
-        .into_iter()
-        .flatten()
-        .fold(machine.min(addressable), u64::min)
-}
-
 impl Limits {
     /// Gives each limit that is left out its default, and checks them all.
     pub fn fill_in(&mut self) -> Result<()> {
-        let (given, memory) = (*self, *self.memory_bytes.get_or_insert_with(memory));
+        let (given, memory) = (*self, *self.memory_bytes.get_or_insert_with(memory::available));
         ensure!(memory >= 16 << 20, "limits.memory_bytes must be at least 16777216");
         let scale =
             |whole: u32| (u64::from(whole) * memory.min(AMPLE_MEMORY) / AMPLE_MEMORY) as u32;

@@ -75,7 +75,7 @@ pub struct Config {
 pub struct Sessions {
     connect_timeout_s: std::num::NonZeroU16,
     longest_keep_alive_s: Option<u16>,
-    longest_expiry_s: Option<u32>,
+    longest_expiry_s: Option<std::num::NonZeroU32>,
     when_full: WhenFull,
 }
 
@@ -102,7 +102,7 @@ impl Sessions {
     pub fn settings(&self) -> Settings {
         Settings {
             handshake_ms: u32::from(self.connect_timeout_s.get()) * 1000,
-            longest_session_expiry: self.longest_expiry_s.unwrap_or(u32::MAX),
+            longest_session_expiry: self.longest_expiry_s.map_or(u32::MAX, Into::into),
             seed: fastrand::u32(..),
             longest_keep_alive: self.longest_keep_alive_s.unwrap_or(0),
             drops_oldest: self.when_full == WhenFull::DropOldest,

@@ -1,6 +1,7 @@
 //! A link's bytes. No call waits, and an idle link of plain TCP holds no buffer.
 
 use std::io;
+use std::net::Shutdown;
 use std::os::fd::{AsRawFd, RawFd};
 
 use socket2::Socket;
@@ -76,14 +77,16 @@ impl Stream {
         self.layers.as_mut().map_or(Ok(()), |layers| layers.answer_ping(&mut self.wire))
     }
 
-    /// Closes it. Input that is left unread would make that a reset, which may overtake the last write.
-    pub fn close(mut self, buffer: &mut [u8]) {
+    /// Ends its output. Input that is left unread would make dropping it a reset, which may overtake
+    /// the last write.
+    pub fn close(&mut self, buffer: &mut [u8]) {
         if let Some(layers) = &mut self.layers {
             if let Some(cause) = layers.fault() {
                 report::link_failed(&self.wire, &cause);
             }
             layers.part(&mut self.wire);
         }
+        let _ = self.wire.socket.shutdown(Shutdown::Write);
         let _ = self.wire.read(buffer);
     }
 }

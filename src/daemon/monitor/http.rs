@@ -11,7 +11,9 @@ use anyhow::{Context, Result, ensure};
 use super::Config;
 use crate::daemon::control::{Control, Question};
 
-const MOST_REQUESTS: usize = 16;
+const MOST_REQUESTS: usize = 64;
+/// Short, so that silent links soon give way.
+const REQUEST_TIME: Duration = Duration::from_secs(2);
 const PATIENCE: Duration = Duration::from_secs(5);
 
 /// Where to serve, if anywhere.
@@ -47,7 +49,7 @@ pub fn serve(address: SocketAddr, control: Control) -> Result<()> {
 
 /// The method and the path, without any query.
 fn read_request(stream: &mut TcpStream) -> io::Result<(String, String)> {
-    let (mut bytes, mut len, deadline) = ([0; 8192], 0, Instant::now() + PATIENCE);
+    let (mut bytes, mut len, deadline) = ([0; 8192], 0, Instant::now() + REQUEST_TIME);
     loop {
         stream.set_read_timeout(Some(deadline - Instant::now()))?;
         len += Some(stream.read(&mut bytes[len..])?)

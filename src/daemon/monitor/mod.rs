@@ -8,7 +8,8 @@ use std::fmt::Write;
 use std::time::{Duration, Instant};
 
 use rungmq::QoS;
-use rungmq::broker::{Message, Open};
+use rungmq::broker::{Change, Hooks, Message, Open, SessionView};
+use rungmq::protocol::Text;
 use serde::{Deserialize, Serialize};
 
 use super::bridges::Bridge;
@@ -50,7 +51,9 @@ pub struct Sources<'s> {
 }
 
 pub struct Monitor {
-    bridges: Vec<Bridge>,
+    pub bridges: Vec<Bridge>,
+    /// Whether a full session refuses nothing.
+    drops_oldest: bool,
     bridges_up: Vec<bool>,
     interval: Option<Duration>,
     started: Instant,
@@ -59,12 +62,13 @@ pub struct Monitor {
 }
 
 impl Monitor {
-    pub fn new(config: &Config, bridges: Vec<Bridge>) -> Self {
+    pub fn new(config: &Config, bridges: Vec<Bridge>, drops_oldest: bool) -> Self {
         let interval =
             Some(Duration::from_secs(config.sys_interval_s.into())).filter(|it| !it.is_zero());
         let now = Instant::now();
         Self {
             bridges,
+            drops_oldest,
             bridges_up: Vec::new(),
             interval,
             started: now,
@@ -142,16 +146,35 @@ impl Monitor {
     pub fn answer(&self, mut sources: Sources<'_>, question: &Question, now: Instant) -> Answer {
         match question {
             Question::Metrics => Ok(self.metrics(&sources, now)),
-            Question::Health => health(&mut sources),
-            Question::Sessions => Ok(sessions(&mut sources)),
+            Question::Health => self.health(&mut sources),
+            Question::Sessions => sessions(&mut sources),
             Question::EndSession(client_id) => {
                 let desk = &mut sources.links.desk;
                 let ended = desk.hub.host(&mut desk.house).end_session(client_id);
                 ended.map_err(|_| format!("there is no session {client_id:?}"))?;
                 tracing::warn!(event = "session_removed", client = client_id.as_str());
+                desk.house.record(&Change::Promised);
                 Ok(String::new())
             }
         }
+    }
+
+    fn health(&self, sources: &mut Sources<'_>) -> Answer {
+        let full = full_sessions(sources).into_iter().filter(|_| !self.drops_oldest);
+        let house = &sources.links.desk.house;
+        let troubles = (full
+            .map(|name| format!("the session {name:?} is full, so messages for it are refused\n")))
+        .chain(house.shortage().map(|error| format!("in the last minute: {error}\n")))
+        .chain(
+            house.storage.iter().filter_map(Storage::trouble).map(|it| format!("storage: {it}\n")),
+        )
+        .chain(
+            self.bridges
+                .iter()
+                .filter_map(|it| Some(format!("the bridge {:?} {}\n", it.name, it.trouble()?))),
+        )
+        .collect::<String>();
+        if troubles.is_empty() { Ok("ok\n".into()) } else { Err(troubles) }
     }
 
     /// The figures in the text format of Prometheus. No label holds text that needs escaping.
@@ -188,35 +211,27 @@ fn full_sessions(sources: &mut Sources<'_>) -> Vec<String> {
     full.map(|session| short(session.who.client_id).to_owned()).collect()
 }
 
-fn health(sources: &mut Sources<'_>) -> Answer {
-    let mut troubles = String::new();
-    for name in full_sessions(sources) {
-        let _ = writeln!(troubles, "the session {name:?} is full, so messages for it are refused");
-    }
-    let desk = &sources.links.desk;
-    if desk.house.is_short_of_memory() {
-        troubles.push_str("messages have just been refused for want of memory\n");
-    }
-    if let Some(trouble) = desk.house.storage.as_ref().and_then(Storage::trouble) {
-        let _ = writeln!(troubles, "storage: {trouble}");
-    }
-    if troubles.is_empty() { Ok("ok\n".into()) } else { Err(troubles) }
-}
-
 /// One JSON object a line.
-fn sessions(sources: &mut Sources<'_>) -> String {
-    let (mut text, mut open) = (String::new(), Open);
-    for session in sources.links.desk.hub.host(&mut open).sessions() {
-        let object = serde_json::json!({
-            "client": session.who.client_id.as_str(),
-            "user": session.who.user.as_str(),
-            "peer": session.who.peer.as_str(),
-            "connected": session.link.is_some(),
-            "messages": session.messages,
-            "bytes": session.bytes,
-            "full": session.is_full,
-        });
-        let _ = writeln!(text, "{object}");
+fn sessions(sources: &mut Sources<'_>) -> Answer {
+    #[derive(Serialize)]
+    struct Line<'a> {
+        client: &'a str,
+        user: &'a str,
+        peer: &'a str,
+        connected: bool,
+        messages: u32,
+        bytes: u32,
+        full: bool,
     }
-    text
+
+    let (mut text, mut open) = (Vec::new(), Open);
+    for SessionView { who, link, messages, bytes, is_full: full, .. } in
+        sources.links.desk.hub.host(&mut open).sessions()
+    {
+        let [client, user, peer] = [who.client_id, who.user, who.peer].map(Text::as_str);
+        let line = Line { client, user, peer, connected: link.is_some(), messages, bytes, full };
+        serde_json::to_writer(&mut text, &line).map_err(|error| error.to_string())?;
+        text.push(b'\n');
+    }
+    String::from_utf8(text).map_err(|error| error.to_string())
 }

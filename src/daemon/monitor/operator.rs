@@ -70,7 +70,7 @@ pub fn run(flags: &Flags) -> Result<ExitCode> {
     let config = flags.which.config()?;
     let mut stream = UnixStream::connect_addr(&address(&config)?).with_context(|| {
         format!(
-            "no broker runs at {}; give the --listen or --config that it was started with",
+            "no running broker was started with {}; give the same --listen or --config",
             name(&config)
         )
     })?;
