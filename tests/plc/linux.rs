@@ -11,6 +11,7 @@ use tempfile::TempDir;
 use crate::plant::{ErrorId, Instance};
 use crate::support::certificates::Certificates;
 use crate::support::mosquitto::Mosquitto;
+use crate::support::port::ReservedPort;
 
 pub struct Site {
     pub controller: Controller,
@@ -188,4 +189,15 @@ fn the_profile_in_the_manual_logs_in_over_tls() {
     fs::copy(&certificates.ca, site.profiles.path().join("plant-ca.pem")).unwrap();
     // HOST is wired, and goes before the profile's.
     assert_eq!(site.try_profile(broker.tls_port(), profile), None);
+}
+
+#[test]
+fn a_profile_can_ask_for_websocket() {
+    let (mut site, port) = (Site::new(), ReservedPort::new());
+    let listener =
+        format!("listener {} 127.0.0.1\nsocket_domain ipv4\nprotocol websockets", port.number());
+    let _broker = Mosquitto::options().line(&listener).start();
+    assert_eq!(site.try_profile(port.number(), "websocket_path = '/mqtt'"), None);
+    let (error, words) = site.try_profile(port.number(), "websocket_path = 'mqtt'").unwrap();
+    assert!(error == ErrorId::ProfileInvalid && words.contains("must start with /"), "{words}");
 }

@@ -10,12 +10,12 @@ use std::thread::Thread;
 use rtrb::{Consumer, Producer, RingBuffer};
 
 use super::LIMITS;
-use crate::link::posix::{Tcp, precise_us};
+use crate::link::posix::{Uplink, precise_us};
 use crate::plc::pins::LONGEST_STRING;
 use crate::plc::{ErrorId, Host, Options, Session, Settings};
 use crate::protocol::wire::copy_to;
 
-pub type TcpSession = Session<'static, Tcp>;
+pub type TcpSession = Session<'static, Uplink>;
 
 #[allow(clippy::large_enum_variant, reason = "the scan may not allocate")]
 pub enum Order {
@@ -122,7 +122,7 @@ impl LinuxHost {
 }
 
 impl Host<'static> for LinuxHost {
-    type Link = Tcp;
+    type Link = Uplink;
 
     fn open(&mut self, settings: &Settings<'_>) -> Poll<Result<TcpSession, ErrorId>> {
         if !std::mem::replace(&mut self.has_asked, true) {

@@ -15,11 +15,12 @@ use std::{format, fs};
 use toml::de::{DeTable, DeValue};
 
 use super::host::Complaint;
-use crate::link::posix::{Pem, Tcp, TlsConfig};
+use crate::link::posix::{Pem, Tcp, TlsConfig, Uplink};
 use crate::plc::ErrorId;
 
 const LARGEST_FILE: u64 = 64 << 10;
-const KEYS: &str = "host, port, client_id, user, password, tls, ca, cert, key, server_name, alpn";
+const KEYS: &str =
+    "host, port, client_id, user, password, tls, ca, cert, key, server_name, alpn, websocket_path";
 
 #[derive(Default)]
 pub struct Profile {
@@ -34,6 +35,7 @@ pub struct Profile {
     key: Option<PathBuf>,
     server_name: Option<String>,
     alpn: Option<String>,
+    websocket_path: Option<String>,
 }
 
 /// The files that something was made from, as they were.
@@ -106,6 +108,7 @@ impl Profile {
             "password" => self.password = Some(text()?),
             "server_name" => self.server_name = Some(text()?),
             "alpn" => self.alpn = Some(text()?),
+            "websocket_path" => self.websocket_path = Some(text()?),
             "ca" => self.ca = Some(folder.join(text()?)),
             "cert" => self.cert = Some(folder.join(text()?)),
             "key" => self.key = Some(folder.join(text()?)),
@@ -128,9 +131,11 @@ impl Profile {
     }
 
     /// A transport, with TLS if the pin or anything here asks for it.
-    pub fn link(&self, tls_is_wired: bool) -> Result<Tcp, Complaint> {
+    pub fn link(&self, tls_is_wired: bool) -> Result<Uplink, Complaint> {
         let link = self.tls(tls_is_wired)?.map_or_else(Tcp::new, Tcp::with_tls);
-        link.map_err(|error| Complaint::new(ErrorId::System, &error.to_string()))
+        let tcp = link.map_err(|error| Complaint::new(ErrorId::System, &error.to_string()))?;
+        Uplink::new(tcp, self.websocket_path.as_deref())
+            .map_err(|fault| Complaint::new(ErrorId::ProfileInvalid, &fault.to_string()))
     }
 
     fn tls(&self, is_wired: bool) -> Result<Option<TlsConfig>, Complaint> {

@@ -14,7 +14,7 @@ use super::host::{Complaint, Counter, Order, TcpSession};
 use super::profile::{Files, Profile};
 use super::services::{OWN_USER, Pass, Site};
 use super::{LIMITS, identity, wait_until};
-use crate::link::posix::Tcp;
+use crate::link::posix::Uplink;
 use crate::plc::rack::Service;
 use crate::plc::{ErrorId, Login, Options, Settings};
 
@@ -76,7 +76,7 @@ impl Steward {
                 charge.counter.is_outdated.store(has_changed, Ordering::Relaxed);
             }
             if is_last {
-                return closing.into_iter().for_each(Tcp::join);
+                return closing.into_iter().for_each(Uplink::join);
             }
             // Their threads end by themselves. A look-up among them must not hold up the next order.
             closing.clear();
@@ -129,7 +129,7 @@ impl Charge {
         Ok(session.inspect_err(|_| self.block = Block::new())?)
     }
 
-    fn close(&mut self, session: TcpSession) -> Tcp {
+    fn close(&mut self, session: TcpSession) -> Uplink {
         let link = session.into_transport();
         self.block = Block::new();
         (self.files, self.pass) = (Files::default(), None);

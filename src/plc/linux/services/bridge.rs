@@ -11,7 +11,7 @@ use super::order::Order;
 use super::sides::Terms;
 use super::{Pass, RETRY, SETTLE, Site, TICK, broker};
 use crate::bridge::{Bridge, BridgeConfig, BridgeEvent, BridgeLimits, OnRefusal, Side};
-use crate::link::posix::Tcp;
+use crate::link::posix::Uplink;
 use crate::plc::ErrorId;
 use crate::plc::blocks::count;
 use crate::plc::linux::host::Complaint;
@@ -43,7 +43,7 @@ const FINISH: Duration = Duration::from_millis(500);
 /// The thread sleeps on one link, so the other is looked at this often.
 const GLANCE: Duration = Duration::from_millis(10);
 
-type TcpBridge<'a> = Bridge<'a, &'a mut Tcp, &'a mut Tcp>;
+type TcpBridge<'a> = Bridge<'a, &'a mut Uplink, &'a mut Uplink>;
 
 struct Keeper<'s> {
     site: &'s Site,
@@ -133,7 +133,7 @@ impl Keeper<'_> {
         let result = self.make_and_serve([&local, &upstream], &mut links, on_refusal);
         // A name look-up cannot be cancelled, and must not hold up the next bridge.
         if site.is_ending() {
-            links.into_iter().for_each(Tcp::join);
+            links.into_iter().for_each(Uplink::join);
         }
         result
     }
@@ -142,7 +142,7 @@ impl Keeper<'_> {
     fn make_and_serve(
         &mut self,
         [local, upstream]: [&Terms; 2],
-        [near, far]: &mut [Tcp; 2],
+        [near, far]: &mut [Uplink; 2],
         on_refusal: OnRefusal,
     ) -> Result<(), Complaint> {
         let mut memory = steward::allocate(LIMITS.memory_size()).map_err(|_| ErrorId::System)?;

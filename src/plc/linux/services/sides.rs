@@ -8,7 +8,7 @@ use super::gate::{BRIDGE_ID, OWN_USER};
 use super::order::{Order, items};
 use super::{Pass, Site};
 use crate::link::Endpoint;
-use crate::link::posix::Tcp;
+use crate::link::posix::Uplink;
 use crate::plc::ErrorId;
 use crate::plc::host::{keep_alive_s, protocol};
 use crate::plc::linux::host::Complaint;
@@ -64,7 +64,7 @@ impl Terms {
         Ok(terms)
     }
 
-    pub fn link(&self) -> Result<Tcp, Complaint> {
+    pub fn link(&self) -> Result<Uplink, Complaint> {
         self.profile.link(false)
     }
 
