@@ -42,7 +42,7 @@ test-sources:
 	if grep -rqF '[test]' src */src ffi-tests/*/src; then $(TEST) --no-fail-fast --lib --bins; fi
 
 test-small:
-	$(CARGO) test --locked --no-default-features --features small --test app --test broker --test client --test plc --test protocol
+	$(CARGO) test --locked --no-default-features --features small --test app --test bridge --test broker --test client --test plc --test protocol
 
 lint: tools ## Check the format and lints of every language
 	$(CARGO) fmt --all --check

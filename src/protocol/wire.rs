@@ -311,6 +311,13 @@ pub(crate) fn copy_to<'a>(room: &'a mut [u8], bytes: &[u8]) -> Option<&'a mut [u
     Some(rest)
 }
 
+/// Copies `bytes` to the front of `room` if they fit, and splits the copy off.
+pub(crate) fn copy_off<'a>(room: &mut &'a mut [u8], bytes: &[u8]) -> Option<&'a [u8]> {
+    let place = room.split_off_mut(..bytes.len())?;
+    copy_to(place, bytes);
+    Some(place)
+}
+
 /// Like [`copy_to`], for topics and payloads. Most are so short that under an operating system
 /// two overlapping moves cost less than a call.
 #[apply(hot_shared)]

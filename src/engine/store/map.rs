@@ -2,9 +2,9 @@
 //!
 //! It uses linear hashing: each insertion splits at most two chains, so none pays for a whole table.
 
-use core::ops::{Deref, Index, IndexMut};
+use core::ops::Deref;
 
-use super::{Backend, Carved, Count, Id, Item, Slab, Table};
+use super::{Backend, Carved, Count, Id, Item, Slab, Table, indexed};
 use crate::engine::total;
 use crate::tuning::{FAVOURS_SPEED, hot};
 
@@ -126,18 +126,4 @@ impl<B: Backend, T: Item> Deref for Map<B, T> {
     }
 }
 
-impl<B: Backend, T: Item> Index<Id<T>> for Map<B, T> {
-    type Output = T;
-
-    #[apply(hot)]
-    fn index(&self, id: Id<T>) -> &T {
-        &self.items[id]
-    }
-}
-
-impl<B: Backend, T: Item> IndexMut<Id<T>> for Map<B, T> {
-    #[apply(hot)]
-    fn index_mut(&mut self, id: Id<T>) -> &mut T {
-        &mut self.items[id]
-    }
-}
+indexed!(Map<B, T: Item>, T => items);

@@ -29,6 +29,7 @@ pub use grown::Grown;
 pub use id::Blob;
 pub(crate) use {id::Count, list::linked};
 // These are public only for the tests.
+pub(crate) use slab::indexed;
 #[doc(hidden)]
 pub use {
     id::Id,

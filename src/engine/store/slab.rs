@@ -96,3 +96,26 @@ impl<B: Backend, T: Item> IndexMut<Id<T>> for Slab<B, T> {
         })
     }
 }
+
+/// Lets a collection be indexed as the slab or the map in one of its fields is.
+macro_rules! indexed {
+    ($owner:ident<B $(, $parameter:ident: $bound:ident)?>, $item:ty => $field:ident) => {
+        impl<B: Backend $(, $parameter: $bound)?> core::ops::Index<Id<$item>> for $owner<B $(, $parameter)?> {
+            type Output = $item;
+
+            #[apply($crate::tuning::hot)]
+            fn index(&self, id: Id<$item>) -> &$item {
+                &self.$field[id]
+            }
+        }
+
+        impl<B: Backend $(, $parameter: $bound)?> core::ops::IndexMut<Id<$item>> for $owner<B $(, $parameter)?> {
+            #[apply($crate::tuning::hot)]
+            fn index_mut(&mut self, id: Id<$item>) -> &mut $item {
+                &mut self.$field[id]
+            }
+        }
+    };
+}
+
+pub(crate) use indexed;

@@ -14,7 +14,7 @@ use super::work::{ending, handshake, replay, subscribing};
 use super::{Ending, Error, Hooks, Identity, Link, Verdict};
 use crate::engine::store::Backend;
 use crate::protocol::properties::IdSet;
-use crate::protocol::wire::{copy_to, wire_len};
+use crate::protocol::wire::{copy_off, wire_len};
 use crate::protocol::{
     PacketType, Properties, PropertyId, QoS, ReasonCode, Request, SubscribeOptions, TopicFilter,
     TopicName,
@@ -147,11 +147,7 @@ impl<B: Backend> Host<'_, B> {
             }
         };
         let (stored, mut room) = (state.messages.get(message, 0), buffer);
-        let mut copy = |bytes: &[u8]| {
-            let place = room.split_off_mut(..bytes.len()).ok_or(Error::PacketTooLarge)?;
-            copy_to(place, bytes);
-            Ok::<&'b [u8], Error>(place)
-        };
+        let mut copy = |bytes: &[u8]| copy_off(&mut room, bytes).ok_or(Error::PacketTooLarge);
         let message = Message {
             topic: TopicName::trusted(copy(stored.topic.as_bytes())?),
             properties: Properties::trusted(copy(stored.properties.as_bytes())?),

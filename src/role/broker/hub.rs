@@ -64,8 +64,7 @@ impl<B: Backend> Hub<B> {
     /// Takes a new link, whose peer has this name.
     pub fn open(&mut self, peer: Text<'_>) -> Result<Link, Error> {
         let state = &mut self.state;
-        let peer = state.names.store(&[peer.as_bytes()]);
-        let opened = peer.ok_or(Error::ClientMemoryFull).and_then(|peer| {
+        let opened = state.store_name(peer.as_bytes()).and_then(|peer| {
             state.connections.add(peer, state.time.instant).ok_or_else(|| {
                 state.names.release(peer);
                 Error::TooManyClients

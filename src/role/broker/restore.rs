@@ -9,7 +9,7 @@ use super::work::ending::watch_session;
 use super::work::routing::start_expiry;
 use super::work::{replay, subscribing};
 use super::{Error, KeptMessage, KeptWill, Key, Open};
-use crate::engine::store::{Backend, Blobs, Id};
+use crate::engine::store::{Backend, Id};
 use crate::protocol::{PacketId, QoS, Request, Text};
 
 /// A delivery as storage keeps it.
@@ -88,8 +88,7 @@ impl<'h, B: Backend> Restorer<'h, B> {
         if expiry > 0 && state.sessions.kept >= state.limits.kept_sessions {
             return Err(Error::TooManySessions);
         }
-        let mut name =
-            |text: Text<'_>| state.names.store(&[text.as_bytes()]).ok_or(Error::ClientMemoryFull);
+        let mut name = |text: Text<'_>| state.store_name(text.as_bytes());
         let (client_id, user) = (name(client_id)?, name(user)?);
         let id = state.sessions.add(&state.names, client_id, user).ok_or(Error::TooManySessions)?;
         state.sessions.set_kept(id, expiry > 0);

@@ -1,13 +1,12 @@
 //! Connections: their stages, their replies, and which of them need their driver.
 
 use core::num::NonZeroU16;
-use core::ops::{Index, IndexMut};
 
 use super::aliases::Alias;
 use super::replies::{Fifo, Replies};
 use super::sessions::{Session, Will};
 use crate::engine::store::{
-    Alarm, Backend, Blob, Carved, Id, Links, List, Slab, Timed, Wheel, linked,
+    Alarm, Backend, Blob, Carved, Id, Links, List, Slab, Timed, Wheel, indexed, linked,
 };
 use crate::engine::{Capabilities, Instant, total};
 use crate::protocol::PacketType;
@@ -252,18 +251,4 @@ impl<B: Backend> Connections<B> {
     }
 }
 
-impl<B: Backend> Index<Id<Connection>> for Connections<B> {
-    type Output = Connection;
-
-    #[apply(hot)]
-    fn index(&self, id: Id<Connection>) -> &Connection {
-        &self.all[id]
-    }
-}
-
-impl<B: Backend> IndexMut<Id<Connection>> for Connections<B> {
-    #[apply(hot)]
-    fn index_mut(&mut self, id: Id<Connection>) -> &mut Connection {
-        &mut self.all[id]
-    }
-}
+indexed!(Connections<B>, Connection => all);

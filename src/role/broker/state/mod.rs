@@ -22,7 +22,7 @@ use sessions::{Presence, Session, Sessions};
 use subscriptions::{Subscription, Subscriptions};
 
 use super::{Counters, Error, Identity, Limits, Settings};
-use crate::engine::store::{Backend, Blobs, Carved, Id};
+use crate::engine::store::{Backend, Blob, Blobs, Carved, Id};
 use crate::engine::{Instant, total};
 use crate::protocol::{QoS, Text};
 
@@ -169,6 +169,10 @@ impl<B: Backend> State<B> {
     pub fn has_its_share(&self, session: &Session) -> bool {
         let Limits { messages, message_bytes, deliveries, .. } = self.limits;
         session.queue.tally.reaches(messages.min(deliveries).div_ceil(8), message_bytes.div_ceil(8))
+    }
+
+    pub fn store_name(&mut self, name: &[u8]) -> Result<Blob, Error> {
+        self.names.store(&[name]).ok_or(Error::ClientMemoryFull)
     }
 
     pub fn owner(&self, session: Id<Session>) -> Identity<'_> {

@@ -1,11 +1,9 @@
 //! What each session is owed, in order, and how far each delivery has come.
 
-use core::ops::{Index, IndexMut};
-
 use super::messages::{Stored, Tally};
 use super::sessions::Session;
 use super::subscriptions::{Place, Subscription};
-use crate::engine::store::{Backend, Carved, Id, Links, List, Slab, linked};
+use crate::engine::store::{Backend, Carved, Id, Links, List, Slab, indexed, linked};
 use crate::engine::{Instant, total};
 use crate::protocol::{PacketId, PacketType, QoS};
 use crate::role::broker::Limits;
@@ -296,18 +294,4 @@ impl<B: Backend> Queues<B> {
     }
 }
 
-impl<B: Backend> Index<Id<Delivery>> for Queues<B> {
-    type Output = Delivery;
-
-    #[apply(hot)]
-    fn index(&self, id: Id<Delivery>) -> &Delivery {
-        &self.deliveries[id]
-    }
-}
-
-impl<B: Backend> IndexMut<Id<Delivery>> for Queues<B> {
-    #[apply(hot)]
-    fn index_mut(&mut self, id: Id<Delivery>) -> &mut Delivery {
-        &mut self.deliveries[id]
-    }
-}
+indexed!(Queues<B>, Delivery => deliveries);

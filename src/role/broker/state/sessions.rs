@@ -1,7 +1,5 @@
 //! Sessions, found by their Client Identifiers.
 
-use core::ops::{Index, IndexMut};
-
 use super::connections::Connection;
 use super::messages::{NEVER, Stored};
 use super::queues::Queue;
@@ -9,10 +7,9 @@ use super::received::Unreleased;
 use super::subscriptions::Owned;
 use crate::engine::Instant;
 use crate::engine::store::{
-    Alarm, Backend, Blob, Blobs, Carved, Count, Id, Links, List, Map, Timed, Wheel, linked,
+    Alarm, Backend, Blob, Blobs, Carved, Count, Id, Links, List, Map, Timed, Wheel, indexed, linked,
 };
 use crate::role::broker::Limits;
-use crate::tuning::hot;
 
 /// Nobody waits for a queue that has not moved for this many milliseconds.
 const PATIENCE: u32 = 1000;
@@ -171,18 +168,4 @@ impl<B: Backend> Sessions<B> {
     }
 }
 
-impl<B: Backend> Index<Id<Session>> for Sessions<B> {
-    type Output = Session;
-
-    #[apply(hot)]
-    fn index(&self, id: Id<Session>) -> &Session {
-        &self.all[id]
-    }
-}
-
-impl<B: Backend> IndexMut<Id<Session>> for Sessions<B> {
-    #[apply(hot)]
-    fn index_mut(&mut self, id: Id<Session>) -> &mut Session {
-        &mut self.all[id]
-    }
-}
+indexed!(Sessions<B>, Session => all);

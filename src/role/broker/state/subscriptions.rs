@@ -1,13 +1,12 @@
 //! Who wants which topics, and finding them for one topic.
 
 use core::fmt;
-use core::ops::{Index, IndexMut};
 
 use super::queues::Delivery;
 use super::retained::Cursor;
 use super::sessions::Session;
 use super::tree::{Kind, Node, Tenant, Tree, levels};
-use crate::engine::store::{Backend, Carved, Id, Links, List, Map, linked};
+use crate::engine::store::{Backend, Carved, Id, Links, List, Map, indexed, linked};
 use crate::engine::total;
 use crate::protocol::wire::or_empty;
 use crate::protocol::{SubscribeOptions, Text, TopicFilter, TopicName};
@@ -260,18 +259,4 @@ fn list_of<'t, B: Backend>(
     if subscription.is_below { &mut audience.below } else { &mut audience.here }
 }
 
-impl<B: Backend> Index<Id<Subscription>> for Subscriptions<B> {
-    type Output = Subscription;
-
-    #[apply(hot)]
-    fn index(&self, id: Id<Subscription>) -> &Subscription {
-        &self.all[id]
-    }
-}
-
-impl<B: Backend> IndexMut<Id<Subscription>> for Subscriptions<B> {
-    #[apply(hot)]
-    fn index_mut(&mut self, id: Id<Subscription>) -> &mut Subscription {
-        &mut self.all[id]
-    }
-}
+indexed!(Subscriptions<B>, Subscription => all);

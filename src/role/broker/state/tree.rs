@@ -4,10 +4,8 @@
 //! siblings it has. Names that start with `$` have a root of their own, which is all that it takes
 //! to keep leading wildcards away from them [MQTT-4.7.2-1].
 
-use core::ops::{Index, IndexMut};
-
 use crate::engine::store::{
-    Backend, Blob, Blobs, Carved, Count, Id, Item, Links, List, Map, linked,
+    Backend, Blob, Blobs, Carved, Count, Id, Item, Links, List, Map, indexed, linked,
 };
 use crate::engine::total;
 use crate::role::broker::{Error, Limits};
@@ -210,18 +208,4 @@ impl<B: Backend, T: Tenant> Tree<B, T> {
     }
 }
 
-impl<B: Backend, T: Tenant> Index<Id<Node<T>>> for Tree<B, T> {
-    type Output = Node<T>;
-
-    #[apply(hot)]
-    fn index(&self, id: Id<Node<T>>) -> &Node<T> {
-        &self.nodes[id]
-    }
-}
-
-impl<B: Backend, T: Tenant> IndexMut<Id<Node<T>>> for Tree<B, T> {
-    #[apply(hot)]
-    fn index_mut(&mut self, id: Id<Node<T>>) -> &mut Node<T> {
-        &mut self.nodes[id]
-    }
-}
+indexed!(Tree<B, T: Tenant>, Node<T> => nodes);
