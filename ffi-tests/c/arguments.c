@@ -277,6 +277,21 @@ static void lists_of_properties_are_checked(void *bad) {
     CHECK(!rungmq_properties_next(&list.list, &found));
 }
 
+static void a_websocket_is_made_only_from_sound_arguments(struct rig *rig) {
+    static uint8_t memory[RUNGMQ_WEBSOCKET_SIZE];
+    rungmq_transport made;
+    const rungmq_transport *inner = &rig->transport;
+    REFUSED(rungmq_websocket_init(NULL, NULL, sizeof memory, inner, "/", 1, &made), BAD_POINTER);
+    REFUSED(rungmq_websocket_init(NULL, memory, sizeof memory, NULL, "/", 1, &made), BAD_POINTER);
+    REFUSED(rungmq_websocket_init(NULL, memory, sizeof memory, inner, NULL, 1, &made), BAD_POINTER);
+    REFUSED(rungmq_websocket_init(NULL, memory, sizeof memory, inner, "/", 1, NULL), BAD_POINTER);
+    REFUSED(rungmq_websocket_init(NULL, memory, 500, inner, "/", 1, &made), MEMORY_TOO_SMALL);
+    REFUSED(rungmq_websocket_init(NULL, memory, NEGATIVE, inner, "/", 1, &made), INVALID_ARGUMENT);
+    REFUSED(rungmq_websocket_init(NULL, memory, sizeof memory, inner, "/a b", 1, &made),
+            INVALID_ARGUMENT);
+    EQUAL(rungmq_websocket_refusal(NULL), 0);
+}
+
 static void on_a_new_client(void (*behaviour)(struct rig *)) {
     struct rig rig;
     rig_for_peer(&rig, rungmq_mqtt5());
@@ -298,6 +313,7 @@ int main(void) {
     on_a_new_client(RUN(calls_about_the_queue_are_checked));
     on_a_new_client(RUN(filters_and_topics_are_checked));
     on_a_new_client(RUN(changes_to_the_login_are_checked));
+    on_a_new_client(RUN(a_websocket_is_made_only_from_sound_arguments));
     RUN(transports_are_made_only_from_sound_arguments)(NULL);
     RUN(transports_are_made_only_from_sound_arguments)(odd);
     RUN(lists_of_properties_are_checked)(NULL);

@@ -167,7 +167,7 @@ fn the_debounced_mode_says_that_it_is_weaker_and_saves_in_time_and_at_a_stop() {
 fn limits_below_what_is_stored_refuse_the_start_and_lose_nothing() {
     let mut daemon = plant::stopped("");
     plant::replace_files(&daemon, &plant::sample());
-    for limit in ["kept_sessions = 1", "retained = 1", "deliveries = 1", "subscriptions = 0"] {
+    for limit in ["kept_sessions = 1", "retained = 1", "deliveries = 1", "levels = 1"] {
         plant::configure(&daemon, &format!("[limits]\n{limit}"));
         let said = plant::refusal(&mut daemon);
         assert!(said.contains("cannot restore data") && said.contains("raise the limit"), "{said}");
