@@ -13,7 +13,7 @@ BENCH_PARTS = $(or $(BENCH),plc others)
 
 .PHONY: bench bench-programs bench-plc
 
-bench: ## Measure the client and the broker against their peers and targets, in about ten minutes
+bench: ## Measure the client and the broker against their peers and targets, in about fifteen minutes
 	@$(if $(filter-out plc,$(BENCH_PARTS)),$(MAKE) --no-print-directory bench-programs >&2)
 	@$(if $(filter plc,$(BENCH_PARTS)),$(MAKE) --no-print-directory bench-plc >&2)
 	@python3 bench/report.py $(BENCH)

@@ -92,6 +92,18 @@ fn the_broker_may_limit_how_long_an_absent_clients_session_lasts() {
 }
 
 #[test]
+fn a_session_cannot_be_resumed_a_millisecond_after_its_time() {
+    story_v5(|rig| {
+        let hello = rig.hello("panel").expiring(10);
+        hello.join().cut();
+        rig.settle();
+        rig.jump(10_001);
+        hello.join();
+        assert_eq!(rig.counters().expired_sessions, 1);
+    });
+}
+
+#[test]
 fn session_expiry_counts_from_each_departure() {
     story_v5(|rig| {
         let hello = rig.hello("panel").expiring(10);

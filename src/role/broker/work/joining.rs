@@ -3,7 +3,7 @@
 use super::answer::Answer;
 use super::delivering::record_message;
 use super::ending::{close, discard_will, end_session};
-use super::upkeep::watch_connection;
+use super::upkeep::{judge_session, watch_connection};
 use crate::engine::store::{Backend, Blobs, Id};
 use crate::protocol::properties::Entry;
 use crate::protocol::{Codec, ConnAck, PropertyId, ReasonCode, V5, V311, Version};
@@ -68,6 +68,13 @@ pub fn accept<B: Backend>(
     let is_assigned = state.connections[id].application.client_id.is_empty();
     if is_assigned {
         assign_id(state, id)?;
+    }
+    // Alarms ring late, and its time may be up already.
+    let client_id = state.names.get(state.connections[id].application.client_id);
+    if let Some(known) = state.sessions.find(&state.names, client_id)
+        && !state.sessions[known].is_present()
+    {
+        judge_session(state, hooks, known);
     }
     let Connection { application: asked, keep_alive: asked_keep_alive, takes, .. } =
         state.connections[id];

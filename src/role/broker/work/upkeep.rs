@@ -85,7 +85,8 @@ fn judge_connection<B: Backend>(state: &mut State<B>, hooks: &mut dyn Hooks, id:
     }
 }
 
-fn judge_session<B: Backend>(state: &mut State<B>, hooks: &mut dyn Hooks, id: Id<Session>) {
+/// Publishes the Will of a session that is offline, or ends the session, if that is due.
+pub fn judge_session<B: Backend>(state: &mut State<B>, hooks: &mut dyn Hooks, id: Id<Session>) {
     let session = &state.sessions[id];
     if session.expires_at() <= state.time.now {
         if session.is_kept {
