@@ -15,7 +15,7 @@ const PAGE: &str = include_str!("../../docs/daemon.md");
 fn pages() -> impl Iterator<Item = String> {
     let names = ["daemon", "listeners", "accounts", "storage", "mosquitto"].into_iter();
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs");
-    names.filter_map(move |name| fs::read_to_string(folder.join(format!("{name}.md"))).ok())
+    names.map(move |name| fs::read_to_string(folder.join(format!("{name}.md"))).unwrap())
 }
 
 fn blocks<'p>(page: &'p str, language: &str) -> Vec<&'p str> {
