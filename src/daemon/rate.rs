@@ -1,5 +1,6 @@
 //! Limits on how often something may happen. Past one, the next thing waits; nothing is lost.
 
+use std::net::{IpAddr, Ipv6Addr};
 use std::time::{Duration, Instant};
 
 /// So many a second in the long run, and up to a `burst` at once. A rate of 0 is no limit.
@@ -26,5 +27,13 @@ impl Allowance {
     pub fn spend(&mut self, rate: Rate, amount: u64, now: Instant) -> Option<Instant> {
         let paid_at = *self.0.insert(self.0.map_or(now, |at| at.max(now)) + rate.cost(amount));
         paid_at.checked_sub(rate.cost(rate.burst.into())).filter(|&free_at| free_at > now)
+    }
+}
+
+/// What counts as one address. An IPv6 host may choose any in its /64.
+pub fn network(peer: IpAddr) -> IpAddr {
+    match peer.to_canonical() {
+        IpAddr::V6(ip) if !ip.is_loopback() => Ipv6Addr::from_bits(ip.to_bits() >> 64 << 64).into(),
+        ip => ip,
     }
 }

@@ -111,6 +111,15 @@ impl<'a> Endpoint<'a> {
         Ok(text)
     }
 
+    /// Splits `HOST:PORT`, or gives a host alone. An IPv6 address needs brackets to have a port.
+    #[cfg(feature = "std")]
+    pub fn split_port(text: &str) -> (&str, Option<&str>) {
+        match text.rsplit_once(':') {
+            Some((host, port)) if host.ends_with(']') || !host.contains(':') => (host, Some(port)),
+            _ => (text, None),
+        }
+    }
+
     /// The longest name in the DNS (RFC 1035, 2.3.4).
     pub const LONGEST_HOST: usize = 255;
     /// The registered port for MQTT over TCP.

@@ -1,12 +1,12 @@
 //! The logins that wait for a worker. Addresses take turns, each within its rate. It has no clock.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::net::{IpAddr, Ipv6Addr};
+use std::net::IpAddr;
 use std::time::{Duration, Instant};
 
 use rungmq::broker::Link;
 
-use crate::daemon::rate::{Allowance, Rate};
+use crate::daemon::rate::{Allowance, Rate, network};
 
 #[derive(Clone, Copy)]
 pub struct Bounds {
@@ -23,13 +23,8 @@ pub struct Source {
 }
 
 impl Source {
-    /// One machine can use any address of its IPv6 network, so those count as one.
-    pub fn new(address: IpAddr, is_local: bool) -> Self {
-        let address = match address.to_canonical() {
-            IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
-            address => address,
-        };
-        Self { address, is_local }
+    pub fn new(peer: IpAddr, is_local: bool) -> Self {
+        Self { address: network(peer), is_local }
     }
 }
 

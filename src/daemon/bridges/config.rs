@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use rungmq::bridge::{self, Mapping, OnRefusal};
 use rungmq::link::Endpoint;
-use rungmq::link::posix::{Pem, Tcp, TlsConfig, Uplink};
+use rungmq::link::posix::{Tcp, TlsConfig, Uplink};
 use rungmq::{Address, Protocol, QoS};
 use serde::{Deserialize, Serialize, Serializer};
 
@@ -124,7 +124,8 @@ impl Config {
     }
 
     pub fn addresses(&self) -> Result<Vec<Address<'_>>> {
-        ensure!((1..=16).contains(&self.addresses.len()), "it needs 1 to 16 addresses");
+        const MOST: usize = rungmq::Config::MAX_BROKERS;
+        ensure!((1..=MOST).contains(&self.addresses.len()), "it needs 1 to {MOST} addresses");
         self.addresses
             .iter()
             .map(|text| address(text).with_context(|| format!("the address {text:?}")))
@@ -151,28 +152,21 @@ impl Config {
         if !(self.tls || is_secure_port || has_files || self.alpn.is_some()) {
             return Ok(Tcp::new()?);
         }
-        let mut builder =
-            self.ca.iter().fold(TlsConfig::builder(), |builder, ca| builder.ca(Pem::file(ca)));
-        builder = self.alpn.iter().fold(builder, |builder, alpn| builder.alpn(alpn.as_str()));
-        builder = match (&self.cert, &self.key) {
-            (None, None) => builder,
-            (None, Some(_)) => bail!("it has a key, but no cert"),
-            (Some(cert), key) => {
-                builder.identity(Pem::file(cert), Pem::file(key.as_ref().unwrap_or(cert)))
-            }
-        };
+        let builder = TlsConfig::builder().files(
+            self.ca.as_deref(),
+            self.cert.as_deref(),
+            self.key.as_deref(),
+        );
+        let builder = builder.context("it has a key, but no cert")?;
+        let builder = self.alpn.iter().fold(builder, |builder, alpn| builder.alpn(alpn.as_str()));
         Ok(Tcp::with_tls(builder.build()?)?)
     }
 }
 
 fn address(text: &str) -> Result<Address<'_>> {
     ensure!(!text.contains("://"), "give HOST:PORT without a scheme, and tls = true for TLS");
-    let (host, port) = match text.rsplit_once(':') {
-        Some((host, port)) if !host.contains(':') || host.ends_with(']') => {
-            (host, port.parse().ok().context("the port must be 1 to 65535")?)
-        }
-        _ => (text, 0),
-    };
+    let (host, digits) = Endpoint::split_port(text);
+    let port = digits.map_or(Ok(0), str::parse).ok().context("the port must be 1 to 65535")?;
     let host = Endpoint::check_host(host.as_bytes()).map_err(anyhow::Error::msg)?;
     Ok(Address::new(str::from_utf8(host)?, port))
 }

@@ -2,7 +2,7 @@
 //! the line of its address, and the lines take turns.
 
 use std::collections::{HashMap, VecDeque};
-use std::net::{IpAddr, Ipv6Addr};
+use std::net::IpAddr;
 use std::num::{NonZeroU16, NonZeroU32};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::report;
 use super::seats::{Row, Seat, Seats};
-use crate::daemon::rate::{Allowance, Rate};
+use crate::daemon::rate::{Allowance, Rate, network};
 
 /// Addresses are not forgotten until there are this many.
 const FEW_ADDRESSES: usize = 1024;
@@ -64,14 +64,6 @@ impl Admission {
 
 pub fn is_exempt(peer: IpAddr) -> bool {
     peer.to_canonical().is_loopback() && EXEMPTS_LOOPBACK.load(Ordering::Relaxed)
-}
-
-/// What counts as one address. An IPv6 host may choose any in its /64.
-fn network(peer: IpAddr) -> IpAddr {
-    match peer.to_canonical() {
-        IpAddr::V6(ip) if !ip.is_loopback() => Ipv6Addr::from_bits(ip.to_bits() >> 64 << 64).into(),
-        ip => ip,
-    }
 }
 
 struct Address {

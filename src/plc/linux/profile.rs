@@ -15,7 +15,7 @@ use std::{format, fs};
 use toml::de::{DeTable, DeValue};
 
 use super::host::Complaint;
-use crate::link::posix::{Pem, Tcp, TlsConfig, Uplink};
+use crate::link::posix::{Tcp, TlsConfig, Uplink};
 use crate::plc::ErrorId;
 
 const LARGEST_FILE: u64 = 64 << 10;
@@ -144,16 +144,13 @@ impl Profile {
             return Ok(None);
         }
         let complain = |words: &str| Complaint::new(ErrorId::TlsSetup, words);
-        let mut builder = TlsConfig::builder();
-        builder = self.ca.iter().fold(builder, |builder, ca| builder.ca(Pem::file(ca)));
-        builder = self.alpn.iter().fold(builder, |builder, alpn| builder.alpn(alpn.as_str()));
-        builder = match (&self.cert, &self.key) {
-            (None, None) => builder,
-            (None, Some(_)) => return Err(complain("the profile has a key, but no cert")),
-            (Some(cert), key) => {
-                builder.identity(Pem::file(cert), Pem::file(key.as_ref().unwrap_or(cert)))
-            }
-        };
+        let builder = TlsConfig::builder().files(
+            self.ca.as_deref(),
+            self.cert.as_deref(),
+            self.key.as_deref(),
+        );
+        let builder = builder.ok_or_else(|| complain("the profile has a key, but no cert"))?;
+        let builder = self.alpn.iter().fold(builder, |builder, alpn| builder.alpn(alpn.as_str()));
         let config = builder.build().and_then(|config| match &self.server_name {
             Some(name) => config.with_server_name(name),
             None => Ok(config),

@@ -1,6 +1,7 @@
 //! Whom a TLS link trusts and how it presents itself, checked before any link opens.
 
 use std::format;
+use std::path::Path;
 use std::string::{String, ToString};
 use std::sync::Arc;
 use std::vec::Vec;
@@ -98,6 +99,21 @@ impl TlsBuilder {
     pub fn identity(mut self, certificates: Pem, key: Pem) -> Self {
         self.identity = Some((certificates, key));
         self
+    }
+
+    /// Takes the files that a configuration names. Without a `key`, the `cert` file holds both. It is
+    /// `None` if there is a key and no certificate.
+    pub fn files(
+        mut self,
+        ca: Option<&Path>,
+        cert: Option<&Path>,
+        key: Option<&Path>,
+    ) -> Option<Self> {
+        self.authorities.extend(ca.map(Pem::file));
+        match cert {
+            Some(cert) => Some(self.identity(Pem::file(cert), Pem::file(key.unwrap_or(cert)))),
+            None => key.is_none().then_some(self),
+        }
     }
 
     /// Offers an ALPN protocol. Each call adds one, in order of preference.

@@ -90,13 +90,8 @@ impl Terms {
     }
 }
 
-/// An IPv6 address needs brackets to have a port.
 fn address(text: &str, port: u16) -> Option<Address<'_>> {
-    let (host, port) = match text.rsplit_once(':') {
-        Some((host, digits)) if host.ends_with(']') || !host.contains(':') => {
-            (host, digits.parse().ok().filter(|&it| it > 0)?)
-        }
-        _ => (text, port),
-    };
+    let (host, digits) = Endpoint::split_port(text);
+    let port = digits.map_or(Some(port), |digits| digits.parse().ok().filter(|&it| it > 0))?;
     Endpoint::check_host(host.as_bytes()).ok().map(|_| Address::new(host, port))
 }
