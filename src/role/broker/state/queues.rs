@@ -292,6 +292,24 @@ impl<B: Backend> Queues<B> {
         }
         queue.in_flight = 0;
     }
+
+    /// Puts every PUBREL of a rewound queue before the first PUBLISH that is past the connection's
+    /// quota, which it may not wait for [MQTT-3.3.4-10].
+    pub fn hasten_releases(&mut self, queue: &mut Queue, mut quota: u16) {
+        let (mut next, mut held) = (queue.waiting.first(), None);
+        while let Some(id) = next.filter(|&id| self.deliveries[id].id.is_some()) {
+            next = self.deliveries[id].links.next();
+            match self.deliveries[id].cargo {
+                _ if quota > 0 => quota -= 1,
+                Cargo::Released if held.is_some() => {
+                    queue.waiting.remove(&mut self.deliveries, id);
+                    queue.waiting.insert(&mut self.deliveries, id, held);
+                }
+                Cargo::Released => {}
+                _ => held = held.or(Some(id)),
+            }
+        }
+    }
 }
 
 indexed!(Queues<B>, Delivery => deliveries);

@@ -47,6 +47,11 @@ impl Answer {
         }
     }
 
+    /// Makes sure that it can be sent.
+    pub fn reserve<B: Backend>(&self, state: &mut State<B>) -> Result<(), Error> {
+        state.connections.replies.reserve(self.len).ok_or(Error::ClientMemoryFull)
+    }
+
     pub fn send<B: Backend>(&self, state: &mut State<B>, id: Id<Connection>) -> Result<(), Error> {
         state.connections.reply(id, or_empty(self.bytes.get(..self.len)))
     }

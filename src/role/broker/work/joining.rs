@@ -111,6 +111,8 @@ pub fn accept<B: Backend>(
             V311::encode_connack(&connack, out)
         }
     })?;
+    // Once the connection is open, a refusal would be a DISCONNECT without a CONNACK [MQTT-3.14.0-1].
+    answer.reserve(state)?;
 
     let session = seize_session(state, hooks, known, session_present, &application)?;
     let connection = &mut state.connections[id];
@@ -177,6 +179,8 @@ fn join<B: Backend>(
     (session.presence, session.is_orphan) = (Presence::Online(connection), false);
     (session.expiry, session.will, session.queue.moved_at) = (expiry, will, state.time.instant);
     state.queues.rewind(&mut session.queue);
+    let quota = state.connections[connection].takes.receive_maximum;
+    state.queues.hasten_releases(&mut session.queue, quota);
     session.is_recorded |= has_storage && (expiry > 0 || will.is_some() && hooks.can_record());
     if has_storage && session.is_recorded {
         let will = will.map(|Will { message, delay, expiry, retain }| {
