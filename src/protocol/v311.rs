@@ -127,7 +127,7 @@ impl Codec for V311 {
     fn decode_subscribe(body: &[u8]) -> Result<Subscribe<'_>, DecodeError> {
         let mut reader = Reader::new(body);
         let id = reader.packet_id()?;
-        // The options byte is a QoS and nothing more [MQTT-3-8.3-4].
+        // The options byte is a QoS and nothing more [MQTT-3.8.3-4].
         let requests = layout::read_requests(reader, |_, options| {
             QoS::new(options).map(drop).ok_or(DecodeError::Flags)
         })?;

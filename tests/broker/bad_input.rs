@@ -49,6 +49,104 @@ fn a_malformed_packet_closes_its_connection_alone() {
 }
 
 #[test]
+fn every_reserved_flag_is_checked() {
+    story(|rig| {
+        let none = rig.by_version("", "\0");
+        let valid = [
+            frame(0x82, format!("\0\x01{none}\0\x01a\0").as_bytes()),
+            frame(0xA2, format!("\0\x01{none}\0\x01a").as_bytes()),
+        ];
+        let valid = (valid.into_iter())
+            .chain([PUBACK, PUBREC, PUBREL, PUBCOMP].map(|first| ack(first, 1)))
+            .chain([0xC0, 0xE0, 0xF0].map(|first| frame(first, &[])));
+        let spoil = |it: Vec<u8>| (1..16).map(move |flags| [&[it[0] ^ flags], &it[1..]].concat());
+        each_is_refused(rig, &valid.flat_map(spoil).map(|it| (it, 0x81)).collect::<Vec<_>>());
+        for connect in spoil(rig.hello("panel").bytes()) {
+            rig.dial().send(connect).hears(&["closed"]);
+        }
+    });
+}
+
+/// An ill-formed surrogate, an overlong slash and a NUL, each after its length.
+const NOT_TEXT: [&[u8]; 3] = [b"\0\x03\xED\xA0\x80", b"\0\x02\xC0\xAF", b"\0\x03a\0b"];
+
+#[test]
+fn a_string_that_is_not_text_is_refused() {
+    story(|rig| {
+        let none = rig.by_version(&[][..], &[0]);
+        for string in NOT_TEXT {
+            let mut packets = vec![
+                frame(0x30, &[string, none].concat()),
+                frame(0x82, &[&[0, 1], none, string, &[0]].concat()),
+                frame(0xA2, &[&[0, 1], none, string].concat()),
+            ];
+            // Content Type, Response Topic, and each half of a User Property.
+            let places = [("\x03", ""), ("\x08", ""), ("\x26", "\0\0"), ("\x26\0\0", "")];
+            for (before, after) in rig.by_version(&[][..], &places) {
+                let properties = [before.as_bytes(), string, after.as_bytes()].concat();
+                packets
+                    .push(Letter { properties, ..Letter::new("a", "", Q0, 0) }.encode(rig.version));
+            }
+            each_is_refused(rig, &packets.into_iter().map(|it| (it, 0x81)).collect::<Vec<_>>());
+        }
+    });
+}
+
+#[test]
+fn a_bad_list_of_filters_is_refused() {
+    story(|rig| {
+        let none = rig.by_version("", "\0");
+        for (first, options) in [(0x82, "\0"), (0xA2, "")] {
+            let packet = |id, list: &str| frame(first, format!("\0{id}{none}{list}").as_bytes());
+            let entry = |filter: &str| format!("\0{}{filter}{options}", filter.len() as u8 as char);
+            let bad = ["", "a#", "#/a", "a+", "+a/b"].map(|it| (packet('\x01', &entry(it)), 0x81));
+            each_is_refused(rig, &bad);
+            each_is_refused(rig, &[(packet('\x01', ""), 0x82), (packet('\0', &entry("a")), 0x82)]);
+        }
+    });
+}
+
+#[test]
+fn a_connect_whose_flags_and_fields_disagree_is_refused() {
+    story(|rig| {
+        let (none, text) = (rig.by_version(&[][..], &[0]), &b"\0\x01a"[..]);
+        let will = &[none, text, text].concat()[..];
+        let connect = |flags: u8, fields: &[&[u8]]| {
+            let start = [b"\0\x04MQTT", &[rig.version as u8, flags, 0, 0][..], none].concat();
+            rig.dial().send(frame(0x10, &[start, fields.concat()].concat())).heard()
+        };
+        let refusal = rig.by_version(&["closed"][..], &["CONNACK 0x81", "closed"]);
+        let is_refused = |flags, fields: &[&[u8]]| {
+            assert_eq!(connect(flags, fields), refusal, "{flags:#04X} {fields:02X?}");
+        };
+        assert_eq!(connect(0xF6, &[text, will, text, text]), ["CONNACK"]);
+        // Will QoS or Will Retain without a Will, and a Will of QoS 3.
+        [0x0A, 0x12, 0x22].into_iter().for_each(|flags| is_refused(flags, &[text]));
+        is_refused(0x1E, &[text, will]);
+        // A flag without its field, and a field without its flag.
+        for (flags, fields) in [
+            (0x02, &[][..]),
+            (0x06, &[text]),
+            (0x06, &[text, none, text]),
+            (0x82, &[text]),
+            (0xC2, &[text, text]),
+            (0x02, &[text, will]),
+            (0x02, &[text, text]),
+            (0x82, &[text, text, text]),
+        ] {
+            is_refused(flags, fields);
+        }
+        for string in NOT_TEXT {
+            is_refused(0x02, &[string]);
+            is_refused(0x06, &[text, none, string, text]);
+            is_refused(0x82, &[text, string]);
+        }
+        // A password without a user name.
+        assert_eq!(connect(0x42, &[b"\0\x01b", text]), [rig.by_version("closed", "CONNACK")]);
+    });
+}
+
+#[test]
 fn a_property_that_a_client_may_not_send_is_refused() {
     story_v5(|rig| {
         let with = |properties: &[u8]| {

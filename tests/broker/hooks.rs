@@ -1,6 +1,8 @@
 //! Authentication, authorisation, and who owns a client identifier.
 
-use rungmq::broker::Principal;
+use std::mem::MaybeUninit;
+
+use rungmq::broker::{Open, Principal};
 use rungmq::protocol::Text;
 
 use crate::rig::*;
@@ -99,6 +101,29 @@ fn enhanced_authentication_takes_any_number_of_steps_and_can_be_repeated() {
         let expected = steps.map(|(step, data)| format!("{step} panel||link00|SCRAM {data}"));
         assert_eq!(rig.house().logins[..3], expected);
     });
+}
+
+#[test]
+fn authentication_may_be_refused_at_any_step() {
+    story_v5(|rig| {
+        rig.house()
+            .verdicts
+            .extend([Verdict::Challenge(b"salt"), Verdict::Refuse(ReasonCode(0x86))]);
+        let panel = scram(rig).send();
+        panel.send(step(0x18, "SCRAM", "")).hears(&["AUTH 0x18 salt", "CONNACK 0x86", "closed"]);
+    });
+}
+
+#[test]
+fn an_open_broker_refuses_every_method() {
+    let (rig, net) = (Rig::new(Kind::Carved, Version::V5), Net::default());
+    let mut block = vec![MaybeUninit::uninit(); LIMITS.memory_size()];
+    let mut broker = Broker::new(&mut block, &LIMITS, &Settings::DEFAULT, net.clone()).unwrap();
+    let pipe = net.dial();
+    net.0.borrow_mut().all[pipe].to_broker.extend(scram(&rig).bytes());
+    while broker.poll(0, &mut Open).has_more() {}
+    let pipe = &net.0.borrow().all[pipe];
+    assert_eq!((&pipe.from_broker[..], pipe.is_closed), (&[0x20, 3, 0, 0x8C, 0][..], true));
 }
 
 #[test]

@@ -2,6 +2,7 @@
 //! and, where there is a heap, on a `Hub<Grown>`.
 
 mod bad_input;
+mod clauses;
 mod collections;
 mod connecting;
 mod field_cases;

@@ -145,6 +145,36 @@ fn another_method_or_a_step_out_of_turn_is_a_protocol_error() {
 }
 
 #[test]
+fn a_failed_re_authentication_closes_the_link() {
+    let mut rig = setup().connected();
+    rig.authenticate(b"stale").unwrap();
+    rig.settle();
+    rig.hear(&disconnect(ReasonCode::NOT_AUTHORIZED, Properties::NONE));
+    assert_eq!((rig.faults(), rig.broker().is_open), (vec![Fault::Dismissed], false));
+}
+
+#[test]
+fn a_step_too_large_for_the_broker_is_refused() {
+    let stated = list(&[METHOD, Entry::number(PropertyId::MaximumPacketSize, 40)]);
+    let mut rig = Setup { stated, ..setup() }.connected();
+    let len = (0..40).rev().find(|&len| rig.authenticate(&pattern(0..len)).is_ok()).unwrap();
+    rig.settle();
+    let sent = rig.broker().arrivals[1].clone();
+    assert!(matches!(sent.packet, Sent::Auth(..)) && (len..=40).contains(&sent.size));
+}
+
+#[test]
+fn a_client_without_a_method_answers_no_challenge() {
+    let mut rig = Setup::v5().idle();
+    rig.broker().script(|_| Reply::With(auth(CONTINUE, step("nonce"))));
+    rig.connect();
+    rig.settle();
+    assert!(matches!(rig.broker().packets()[..], [Sent::Connect(..), Sent::Disconnect(..)]));
+    let refusal = Setup::v5().connected().authenticate(b"hello");
+    assert_eq!(refusal, Err(Error::InvalidArgument.into()));
+}
+
+#[test]
 fn it_needs_a_method_and_version_5() {
     assert_eq!(Setup::v5().idle().authenticate(b"hello"), Err(Error::InvalidArgument.into()));
     let mut old = setup();

@@ -6,6 +6,7 @@ mod aliases;
 mod authentication;
 mod bad_luck;
 mod capabilities;
+mod clauses;
 mod deferring;
 mod dialling;
 mod field_cases_link;

@@ -67,6 +67,32 @@ fn a_fault_of_one_version_closes_the_link_with_its_code() {
 }
 
 #[test]
+fn every_reserved_flag_is_checked() {
+    for setup in Setup::each() {
+        for first in [0x20, PUBACK, PUBREC, PUBREL, PUBCOMP, 0x90, 0xB0, 0xD0, 0xE0, 0xF0] {
+            let body: &[u8] = if first < 0xD0 { &[0, 1] } else { &[] };
+            (1..16).for_each(|flags| assert_closes(setup, &frame(first ^ flags, body), MALFORMED));
+        }
+    }
+}
+
+#[test]
+fn a_string_that_is_not_text_closes_the_link() {
+    for text in [b"\xED\xA0\x80", b"\xE0\x80\xAF", b"a\0b"] {
+        let string = [b"\0\x03", &text[..]].concat();
+        for setup in Setup::each() {
+            assert_closes(setup, &frame(0x30, &[&string[..], &[0]].concat()), MALFORMED);
+        }
+        // Content Type, Response Topic, and each half of a User Property.
+        for (before, after) in [("\x03", ""), ("\x08", ""), ("\x26", "\0\0"), ("\x26\0\0", "")] {
+            let properties = [before.as_bytes(), &string, after.as_bytes()].concat();
+            let letter = Letter { properties, ..Letter::new("a", "1", AtMostOnce, 0) };
+            assert_closes(Setup::v5(), &letter.encode(Version::V5), MALFORMED);
+        }
+    }
+}
+
+#[test]
 fn only_a_fitting_connack_may_come_first() {
     for (setup, version) in Setup::each().into_iter().zip([Version::V311, Version::V5]) {
         for answer in [

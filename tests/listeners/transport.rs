@@ -83,6 +83,7 @@ fn the_request_names_the_path_and_the_host_and_has_a_new_key_each_time() {
     let mut link = link(1);
     let first = request(&mut link, c"broker", 8080);
     assert!(first.starts_with("GET /mqtt HTTP/1.1\r\nHost: broker:8080\r\n"), "{first}");
+    assert_has(&first, "\r\nSec-WebSocket-Protocol: mqtt\r\n");
     assert_ne!(request(&mut link, c"broker", 8080), first);
     assert_has(&request(&mut link, c"::1", 0), "Host: [::1]\r\n");
     let longest = std::ffi::CString::new("h".repeat(255)).unwrap();

@@ -114,7 +114,7 @@ pub fn take_connack<'a>(handle: &mut Handle<'_>, body: &'a [u8]) -> Step<'a> {
     if reason.is_failure() {
         return Ok(Some(Event::Disconnected { fault: Fault::Refused, reason, properties }));
     }
-    // [MQTT-3.2.2-2]
+    // [MQTT-3.2.2-4]
     if connack.session_present && handle.connection.clean_start {
         return Err(Failure::PROTOCOL_ERROR);
     }

@@ -10,7 +10,7 @@ const VERSION_5: &str = include_str!("version_5.txt");
 /// A line of the transcript, and what a broker may have in its place.
 type Deviation = (&'static str, &'static str);
 
-/// Overlapping subscriptions call for the highest of their QoS [MQTT-3.3.5-1].
+/// Overlapping subscriptions call for the highest of their QoS [MQTT-3.3.4-2].
 const FIRST_MATCH_WINS: Deviation = ("overlap: a/b=x q1\n", "overlap: a/b=x q0\n");
 /// Both standards allow a copy for each subscription.
 const A_COPY_FOR_EACH: Deviation = ("overlap: a/b=x q1\n", "overlap: a/b=x q0, a/b=x q1\n");

@@ -29,7 +29,7 @@ pub fn on_disconnect<B: Backend>(
 ) -> Ending {
     if let Some(expiry) = properties.find(PropertyId::SessionExpiryInterval) {
         let session = &mut state.sessions[session];
-        // [MQTT-3.14.2-2]
+        // A session that ends with its connection cannot be prolonged (5.0, section 3.14.2.2.2).
         if session.expiry == 0 && expiry.number != 0 && state.settings.longest_session_expiry > 0 {
             return Error::InvalidProperty.into();
         }

@@ -65,7 +65,7 @@ fn apply<B: Backend>(
         }
     }
     let client_id = connect.client_id.as_bytes();
-    // [MQTT-3.1.3-8]
+    // 3.1.1, [MQTT-3.1.3-8].
     if client_id.is_empty() && !is_v5 && !connect.clean_start {
         return Err(Error::NoClientId);
     }

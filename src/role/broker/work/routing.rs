@@ -98,7 +98,7 @@ fn admit_and_commit<B: Backend>(
             return Err(error.into());
         }
         report(state, hooks, post, error.into());
-        // Its publisher cannot know, so the old value must not stand [MQTT-3.3.1-7].
+        // Its publisher cannot know, so the old value must not stand [MQTT-3.3.1-5].
         retain(state, hooks, post, None, false).ok();
     }
     if needs.dropped > 0 {
