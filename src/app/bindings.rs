@@ -5,6 +5,7 @@
 
 use core::mem::MaybeUninit;
 
+use super::incoming::{BindingState, Incoming};
 use super::table::{Table, carve, share, tick};
 use super::value::check_path;
 use super::{Format, Kind, Rejection, Value};
@@ -64,42 +65,9 @@ impl<'a> Binding<'a> {
     }
 }
 
-/// How a binding stands. Its counts wrap.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[repr(C)]
-pub struct BindingState {
-    /// Whether there is a value that is not stale, and no message has been rejected since.
-    pub is_valid: bool,
-    /// Whether a value has come since the last read.
-    pub is_new: bool,
-    /// Whether the last value is older than `max_age_ms`.
-    pub is_stale: bool,
-    /// Whether the last value came as a retained message.
-    pub was_retained: bool,
-    /// The number of the rejection, if the last message gave no value; otherwise 0.
-    pub rejection: u8,
-    /// The number of its subscription, whose status says whether the broker has granted it.
-    pub subscription: u16,
-    /// The milliseconds since the last value came; 2^32 - 1 past 49 days, or without a value.
-    pub age_ms: u32,
-    /// The length of the last payload, whether or not it gave a value.
-    pub payload_len: u32,
-    /// How many values have come.
-    pub updates: u32,
-    /// How many of those were replaced before they were read.
-    pub overwritten: u32,
-    /// How many messages gave no value.
-    pub rejected: u32,
-    /// How many retained messages were ignored.
-    pub retained_skips: u32,
-}
-
 #[derive(Clone, Copy)]
 struct Entry {
-    state: BindingState,
-    received_at: u64,
-    max_age_ms: u32,
-    value_len: Option<u16>,
+    value: Incoming,
     /// The next binding of the same topic, or 0.
     sibling: u16,
     kind: Kind,
@@ -158,10 +126,7 @@ impl<'m> Bindings<'m> {
         let size = kind.size(binding.text_capacity);
         let first = self.first_of(topic);
         let entry = Entry {
-            state: BindingState::default(),
-            received_at: 0,
-            max_age_ms,
-            value_len: None,
+            value: Incoming::new(max_age_ms),
             sibling: first,
             kind,
             qos,
@@ -185,7 +150,7 @@ impl<'m> Bindings<'m> {
         if accepts_retained {
             client.resubscribe(SubscriptionId(subscription))?;
         }
-        self.table.get_mut(id)?.0.state.subscription = subscription;
+        self.table.get_mut(id)?.0.value.state.subscription = subscription;
         self.replace_first(hash(topic), first, id);
         self.expect_replay(client, SubscriptionId(subscription));
         Ok(BindingId(id))
@@ -198,7 +163,7 @@ impl<'m> Bindings<'m> {
         let asked = client.subscription(id).filter(is_asked).filter(|_| client.is_connected());
         let mut id = asked.map_or(0, |it| self.first_of(it.filter.as_bytes()));
         while let Ok((entry, _)) = self.table.get_mut(id) {
-            entry.skips_replay = entry.value_len.is_some() && !entry.state.was_retained;
+            entry.skips_replay = entry.value.value_len.is_some() && !entry.value.state.was_retained;
             id = entry.sibling;
         }
     }
@@ -274,7 +239,7 @@ impl<'m> Bindings<'m> {
         let mut id = self.first_of(topic);
         while let Ok((entry, [_, path, _, room])) = self.table.get_mut(id) {
             id = entry.sibling;
-            let state = &mut entry.state;
+            let state = &mut entry.value.state;
             if is_retained && (core::mem::take(&mut entry.skips_replay) || !entry.accepts_retained)
             {
                 state.retained_skips = state.retained_skips.wrapping_add(1);
@@ -283,16 +248,8 @@ impl<'m> Bindings<'m> {
             state.payload_len = payload.map_or_else(|len| len, |bytes| bytes.len() as u32);
             let format = Format { kind: entry.kind, path, decimal_comma: entry.decimal_comma };
             match payload.map_or(Err(Rejection::TooLong), |bytes| format.store(bytes, room)) {
-                Ok(len) => {
-                    (entry.value_len, entry.received_at) = (Some(len as u16), self.clock.uptime());
-                    state.updates = state.updates.wrapping_add(1);
-                    state.overwritten = state.overwritten.wrapping_add(state.is_new.into());
-                    (state.is_new, state.was_retained, state.rejection) = (true, is_retained, 0);
-                }
-                Err(rejection) => {
-                    (state.rejection, state.rejected) =
-                        (rejection as u8, state.rejected.wrapping_add(1));
-                }
+                Ok(len) => entry.value.accept(len, is_retained, &self.clock),
+                Err(rejection) => entry.value.reject(rejection),
             }
         }
     }
@@ -306,13 +263,8 @@ impl<'m> Bindings<'m> {
     ) -> Result<(Option<Value<'_>>, BindingState), Error> {
         tick(&mut self.clock, now_ms);
         let (entry, [_, _, fallback, room]) = self.table.get_mut(id.0)?;
-        let value = entry.value_len.and_then(|len| room.get(..len.into()));
-        let age_ms = value.map_or(u32::MAX, |_| self.clock.age(entry.received_at));
-        let is_stale = value.is_some() && entry.max_age_ms > 0 && age_ms > entry.max_age_ms;
-        let is_current = value.is_some() && !is_stale;
-        let is_valid = is_current && entry.state.rejection == 0;
-        let state = BindingState { is_valid, is_stale, age_ms, ..entry.state };
-        entry.state.is_new = false;
+        let (value, state) = entry.value.read(room, &self.clock);
+        let is_current = value.is_some() && !state.is_stale;
         let bytes = if entry.has_fallback && !is_current { Some(&*fallback) } else { value };
         Ok((bytes.and_then(|bytes| Value::load(entry.kind, bytes)), state))
     }

@@ -6,12 +6,12 @@
 
 use core::mem::MaybeUninit;
 
+use super::outgoing::{Outgoing, Reporting, is_past};
 use super::table::{Table, carve, tick};
 use super::value::check_path;
 use super::{Json, Kind, Value};
 use crate::engine::{Clock, total};
 use crate::protocol::TopicName;
-use crate::protocol::wire::copy_to;
 use crate::{Error, Handle, Publication, QoS, SetupError, State, Ticket, Wait};
 
 /// The number of an output. It is never 0, and may be given again once it is removed.
@@ -95,20 +95,12 @@ pub struct OutputState {
 #[derive(Clone, Copy)]
 struct Entry {
     state: OutputState,
-    published_at: Option<u64>,
-    period_ms: u32,
-    min_gap_ms: u32,
-    value_len: Option<u16>,
-    published_len: u16,
+    value: Outgoing,
     /// The connection on which it was last published, by the low bits of its number.
     connection: u16,
     kind: Kind,
     qos: QoS,
     retain: bool,
-    on_change: bool,
-    has_deadband: bool,
-    has_changed: bool,
-    is_triggered: bool,
     /// Whether its topic has had an output at another path, whose messages it must not replace.
     shares_topic: bool,
 }
@@ -116,16 +108,7 @@ struct Entry {
 impl Entry {
     /// The milliseconds until it is to be published, if it is.
     fn delay(&self, connection: u16, clock: &Clock) -> Option<u32> {
-        self.value_len?;
-        let Some(published_at) = self.published_at else { return Some(0) };
-        let is_wanted = self.has_changed || self.is_triggered || self.connection != connection;
-        let period_ms = if is_wanted { 0 } else { Some(self.period_ms).filter(|&ms| ms > 0)? };
-        Some(period_ms.max(self.min_gap_ms).saturating_sub(clock.age(published_at)))
-    }
-
-    /// Whether it would be published now, but for its gap.
-    fn waits(&self, connection: u16, clock: &Clock) -> bool {
-        Self { min_gap_ms: 0, ..*self }.delay(connection, clock) == Some(0)
+        self.value.delay(self.connection != connection, clock)
     }
 }
 
@@ -188,19 +171,11 @@ impl<'m> Poller<'m> {
         check_path(path)?;
         let entry = Entry {
             state: OutputState::default(),
-            published_at: None,
-            period_ms: 0,
-            min_gap_ms: 0,
-            value_len: None,
-            published_len: 0,
+            value: Outgoing::NEW,
             connection: 0,
             kind,
             qos: output.qos,
             retain: false,
-            on_change: false,
-            has_deadband: false,
-            has_changed: false,
-            is_triggered: false,
             shares_topic: false,
         };
         let (band, room) = ((&[][..], kind.size(0)), (&[][..], kind.size(output.text_capacity)));
@@ -224,21 +199,16 @@ impl<'m> Poller<'m> {
     pub fn retune(&mut self, id: OutputId, output: &Output<'_>) -> Result<(), Error> {
         let Output { qos, retain, on_change, deadband, period_ms, min_gap_ms, .. } = *output;
         let (entry, [_, _, room, ..]) = self.table.get_mut(id.0)?;
-        if let Some(band) = deadband {
-            if !on_change || band.kind() != entry.kind || !band.is_deadband() {
-                return Err(Error::InvalidArgument);
-            }
-            band.with_bytes(|bytes| copy_to(room, bytes).map(drop));
-        }
-        let has_deadband = deadband.is_some();
-        *entry = Entry { qos, retain, on_change, has_deadband, period_ms, min_gap_ms, ..*entry };
+        let rules = Reporting { on_change, deadband, period_ms, min_gap_ms };
+        entry.value.tune(entry.kind, &rules, room)?;
+        (entry.qos, entry.retain) = (qos, retain);
         self.left = self.table.last;
         Ok(())
     }
 
     /// Takes an output's value away, so that nothing is published until it is set again.
     pub fn clear(&mut self, id: OutputId) -> Result<(), Error> {
-        self.table.get_mut(id.0).map(|(entry, _)| entry.value_len = None)
+        self.table.get_mut(id.0).map(|(entry, _)| entry.value.value_len = None)
     }
 
     /// Removes an output. Its messages that are pending go on.
@@ -254,17 +224,8 @@ impl<'m> Poller<'m> {
         if value.kind() != entry.kind || !value.is_finite() {
             return Err(Error::InvalidArgument);
         }
-        let published = published.get(..entry.published_len.into()).unwrap_or_default();
-        let (len, differs) = value
-            .with_bytes(|bytes| copy_to(room, bytes).map(|_| (bytes.len(), bytes != published)))
-            .ok_or(Error::TooLarge)?;
-        let load = |bytes| Value::load(entry.kind, bytes).filter(|_| entry.has_deadband);
-        let is_past = |(old, band)| value.is_past(old, band);
-        let has_changed =
-            entry.on_change && differs && load(published).zip(load(deadband)).is_none_or(is_past);
-        let is_news = entry.value_len.is_none() || has_changed && !entry.has_changed;
-        (entry.value_len, entry.has_changed) = (Some(len as u16), has_changed);
-        if is_news {
+        let rooms = [deadband, room, published];
+        if value.with_bytes(|bytes| entry.value.set((entry.kind, is_past), bytes, rooms))? {
             self.left = self.table.last;
         }
         Ok(())
@@ -272,7 +233,7 @@ impl<'m> Poller<'m> {
 
     /// Has an output published even if it has not changed.
     pub fn trigger(&mut self, id: OutputId) -> Result<(), Error> {
-        self.table.get_mut(id.0)?.0.is_triggered = true;
+        self.table.get_mut(id.0)?.0.value.is_triggered = true;
         self.left = self.table.last;
         Ok(())
     }
@@ -285,8 +246,8 @@ impl<'m> Poller<'m> {
     /// How an output stands.
     pub fn state(&self, id: OutputId) -> Result<OutputState, Error> {
         let entry = self.table.entry(id.0).ok_or(Error::NotFound)?;
-        let is_wanted = entry.value_len.is_some() && (entry.has_changed || entry.is_triggered);
-        let is_due = is_wanted || entry.delay(self.connection, &self.clock) == Some(0);
+        let is_due =
+            entry.value.is_wanted() || entry.delay(self.connection, &self.clock) == Some(0);
         Ok(OutputState { is_due, ..entry.state })
     }
 
@@ -336,7 +297,8 @@ impl<'m> Poller<'m> {
         self.connection = (status.connects as u16).wrapping_add(is_between.into());
         self.left = self.table.last;
         for id in 1..=self.table.last {
-            let waits = |entry: &Entry| entry.waits(self.connection, &self.clock);
+            let waits =
+                |entry: &Entry| entry.value.waits(entry.connection != self.connection, &self.clock);
             if self.table.entry(id).is_some_and(waits)
                 && self.publish(id, client) == Err(Error::QueueFull)
             {
@@ -359,7 +321,7 @@ impl<'m> Poller<'m> {
     #[inline(never)]
     fn publish(&mut self, id: u16, client: &mut Handle<'_>) -> Result<Ticket, Error> {
         let (entry, [topic, path, _, room, published]) = self.table.get_mut(id)?;
-        let bytes = room.get(..entry.value_len.unwrap_or(0).into()).unwrap_or_default();
+        let bytes = entry.value.value(room);
         let ticket = render(entry.kind, bytes, path, self.payload).and_then(|payload| {
             let plain = Publication::new(&*topic, payload, entry.qos);
             let publication = Publication { retain: entry.retain, ..plain };
@@ -378,9 +340,8 @@ impl<'m> Poller<'m> {
             // To ask again would get the same answer, until the value or the connection is new.
             Err(_) => state.refused = state.refused.wrapping_add(1),
         }
-        copy_to(published, bytes);
-        (entry.published_len, entry.published_at) = (bytes.len() as u16, Some(self.clock.uptime()));
-        (entry.connection, entry.has_changed, entry.is_triggered) = (self.connection, false, false);
+        entry.value.note_published(room, published, &self.clock);
+        entry.connection = self.connection;
         ticket
     }
 }

@@ -18,6 +18,8 @@ pub struct Table<'m, E, const N: usize> {
     arena: Arena<'m>,
     /// The highest number that has been given.
     pub last: u16,
+    /// The rows up to this number are all taken.
+    taken: u16,
 }
 
 /// What a field starts with, and the least room that it has.
@@ -32,7 +34,7 @@ impl<'m, E: Copy, const N: usize> Table<'m, E, N> {
         let rows = carver.table(count.into(), None)?;
         let mut arena = Arena::default();
         arena.carve(carver, bytes, count)?;
-        Some(Self { rows, arena, last: 0 })
+        Some(Self { rows, arena, last: 0, taken: 0 })
     }
 
     /// Adds a row, whose first field is not empty.
@@ -42,11 +44,11 @@ impl<'m, E: Copy, const N: usize> Table<'m, E, N> {
             *len = bytes.len().max(least).try_into().map_err(|_| Error::TooLarge)?;
             sum = sum.saturating_add(usize::from(*len));
         }
-        let mut rows = self.rows.iter_mut().zip(1..u16::MAX);
+        let mut rows = self.rows.iter_mut().zip(1..u16::MAX).skip(self.taken.into());
         let (row, id) = rows.find(|(row, _)| row.is_none()).ok_or(Error::TableFull)?;
         self.arena.take(id, sum).ok_or(Error::TableFull)?;
         *row = Some(Row { entry, lens });
-        self.last = self.last.max(id);
+        (self.last, self.taken) = (self.last.max(id), id);
         for (room, (bytes, _)) in self.get_mut(id)?.1.into_iter().zip(fields) {
             room.fill(0);
             copy_to(room, bytes);
@@ -56,6 +58,7 @@ impl<'m, E: Copy, const N: usize> Table<'m, E, N> {
 
     pub fn remove(&mut self, id: u16) -> Result<(), Error> {
         let row = self.rows.get_mut(place_of(id)).and_then(Option::take);
+        self.taken = self.taken.min(id.wrapping_sub(1));
         row.and_then(|_| self.arena.release(id)).map(drop).ok_or(Error::NotFound)
     }
 
@@ -63,6 +66,33 @@ impl<'m, E: Copy, const N: usize> Table<'m, E, N> {
     #[inline]
     pub fn entry(&self, id: u16) -> Option<&E> {
         Some(&self.rows.get(place_of(id))?.as_ref()?.entry)
+    }
+
+    #[inline]
+    pub fn entry_mut(&mut self, id: u16) -> Option<&mut E> {
+        Some(&mut self.rows.get_mut(place_of(id))?.as_mut()?.entry)
+    }
+
+    /// Puts `bytes` in place of a field other than the first, and empties those after it. A refusal
+    /// changes nothing.
+    pub fn replace(&mut self, id: u16, field: usize, bytes: &[u8]) -> Result<(), Error> {
+        let row = self.rows.get_mut(place_of(id)).and_then(Option::as_mut);
+        let lens = &mut row.ok_or(Error::NotFound)?.lens;
+        let Some((kept, [len, later @ ..])) = lens.split_at_mut_checked(field) else {
+            return Err(Error::NotFound);
+        };
+        let start: usize = kept.iter().map(|&len| usize::from(len)).sum();
+        let new_len = bytes.len().try_into().map_err(|_| Error::TooLarge)?;
+        let run = self.arena.resize(id, start.saturating_add(bytes.len()));
+        copy_to(run.and_then(|run| run.get_mut(start..)).ok_or(Error::TableFull)?, bytes);
+        *len = new_len;
+        later.fill(0);
+        Ok(())
+    }
+
+    /// Gathers the room that removed and shortened rows have left.
+    pub fn compact(&mut self) {
+        self.arena.compact();
     }
 
     pub fn entries_mut(&mut self) -> impl Iterator<Item = &mut E> {

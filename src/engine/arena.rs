@@ -7,7 +7,7 @@
 use core::hint::cold_path;
 
 use super::{Carver, room_for};
-use crate::protocol::wire::{move_down, or_empty};
+use crate::protocol::wire::{copy_to, move_down, or_empty};
 use crate::tuning::{FAVOURS_SPEED, ForSpeed, hot, shared};
 
 /// An item's bytes, and its neighbours in the order of addresses. Without bytes it ends at 0.
@@ -89,6 +89,28 @@ impl<'m> Arena<'m> {
             self.release(item);
         }
         self.link(item, if fits_here { previous } else { self.cursor }, len)
+    }
+
+    /// Like [`exchange`](Self::exchange), but the item has bytes, and keeps as many as still fit.
+    pub fn resize(&mut self, item: u16, len: usize) -> Option<&mut [u8]> {
+        let old = *self.runs.get(usize::from(item))?;
+        let kept = len.min(old.end - old.start);
+        if len != old.end - old.start {
+            self.exchange(item, len)?;
+        }
+        let start = self.runs.get(usize::from(item))?.start;
+        match old.start.checked_sub(start) {
+            Some(0) => {}
+            Some(distance) if distance < kept => {
+                move_down(self.bytes.get_mut(start..old.start + kept)?, distance)
+            }
+            _ => {
+                let places = [old.start..old.start + kept, start..start + kept];
+                let [from, to] = self.bytes.get_disjoint_mut(places).ok()?;
+                copy_to(to, from);
+            }
+        }
+        Some(self.get_mut(item))
     }
 
     /// Takes back the bytes of an item that has some, and says how many.

@@ -218,6 +218,15 @@ impl<'a> Writer<'a> {
         self.len = self.len.saturating_add(bytes.len());
     }
 
+    /// The first `len` of some bytes. It may spoil the room after them.
+    #[apply(hot)]
+    pub(crate) fn first_of(&mut self, bytes: &[u8; 16], len: usize) {
+        match self.buffer.get_mut(self.len..).and_then(<[u8]>::first_chunk_mut) {
+            Some(room) if FAVOURS_SPEED => (*room, self.len) = (*bytes, self.len + len),
+            _ => self.bytes(or_empty(bytes.get(..len))),
+        }
+    }
+
     /// A byte.
     #[apply(shared)]
     pub fn u8(&mut self, value: u8) {
@@ -272,11 +281,21 @@ impl<'a> Writer<'a> {
         }
     }
 
+    /// The bytes written, if they all fitted.
+    #[inline]
+    pub(crate) fn into_bytes(self) -> Option<&'a [u8]> {
+        self.buffer.get(..self.len).filter(|_| !self.too_long)
+    }
+
     /// Fills in the length of all from `start` on, for which one byte was left before it. It moves
     /// up if that takes more.
     #[apply(shared)]
     pub fn fill_in_length(&mut self, start: usize) {
         let length = wire_len(self.len.wrapping_sub(start));
+        if FAVOURS_SPEED && length < 0x80 {
+            let place = self.buffer.get_mut(start.wrapping_sub(1));
+            return place.into_iter().for_each(|place| *place = length as u8);
+        }
         let extra = varint_len(length) as usize - 1;
         let len = self.len.saturating_add(extra);
         move_up(or_empty(self.buffer.get_mut(start..len)), extra);

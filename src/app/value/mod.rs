@@ -13,12 +13,13 @@ mod path;
 #[cfg(not(any(target_os = "none", feature = "small")))]
 mod quick;
 
+pub(crate) use self::decimal::Decimal;
 use self::decimal::write_whole;
 use self::float::Float;
 pub use self::format::{Format, Rejection};
 pub use self::json::Json;
 pub use self::outline::Outline;
-pub(crate) use self::path::check_path;
+pub(crate) use self::path::{check_path, find};
 use crate::Error;
 use crate::protocol::wire::copy_to;
 
@@ -193,11 +194,12 @@ impl Value<'_> {
         }
     }
 
-    /// Whether two numbers differ by more than `deadband`. All three are of one kind.
+    /// Whether two numbers differ by more than `deadband`. All three are of one kind, and NaN
+    /// differs from everything.
     pub(super) fn is_past(self, other: Self, deadband: Self) -> bool {
         match (self, other, deadband) {
-            (Self::F32(a), Self::F32(b), Self::F32(band)) => (a - b).abs() > band,
-            (Self::F64(a), Self::F64(b), Self::F64(band)) => (a - b).abs() > band,
+            (Self::F32(a), Self::F32(b), Self::F32(band)) => !(..=band).contains(&(a - b).abs()),
+            (Self::F64(a), Self::F64(b), Self::F64(band)) => !(..=band).contains(&(a - b).abs()),
             _ => match (self.whole(), other.whole(), deadband.whole()) {
                 (Some(a), Some(b), Some((_, band))) if a.0 == b.0 => a.1.abs_diff(b.1) > band,
                 (Some(a), Some(b), Some((_, band))) => a.1.saturating_add(b.1) > band,

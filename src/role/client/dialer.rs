@@ -25,7 +25,7 @@ pub type Plan = fn(&mut Dialer, Failure, Reached, Instant) -> u32;
 #[repr(C)]
 pub struct Dialer {
     broker: u8,
-    brokers: u8,
+    pub brokers: u8,
     /// Brief connections in a row.
     brief: u8,
     /// The last answer was a refusal that another version would not change.
@@ -70,6 +70,14 @@ impl Dialer {
 
     pub fn broker(&self) -> u8 {
         self.broker
+    }
+
+    pub fn choose(&mut self, place: usize) -> Option<()> {
+        let broker = u8::try_from(place).ok().filter(|&broker| broker < self.brokers)?;
+        if broker != self.broker {
+            (self.broker, self.dialect) = (broker, self.versions.first);
+        }
+        Some(())
     }
 
     /// Whether the broker has dropped so many fresh connections that a twin is the likely cause.

@@ -56,6 +56,14 @@ pub enum Error {
     MappingLoops = -23,
     /// Two mappings take the same topic from the same side, so a message could cross twice.
     MappingsOverlap = -24,
+    /// The node or device already has a metric or a device of that name.
+    NameTaken = -26,
+    /// The value is not of the metric's type, or does not agree with its Template definition.
+    WrongType = -27,
+    /// Sparkplug needs a clean session; set clean_start, and no session expiry.
+    SessionNotClean = -28,
+    /// A Sparkplug id must be 1 to 255 bytes of UTF-8 without /, +, # or control characters, and a metric's name must not be empty.
+    InvalidName = -29,
 }
 
 impl core::error::Error for Error {}

@@ -93,6 +93,15 @@ impl Handle<'_> {
         }
     }
 
+    /// Chooses the broker, by its place in the list, for an idle client or for the attempt that
+    /// [`Event::BeforeConnect`](super::Event::BeforeConnect) has announced.
+    pub fn choose_broker(&mut self, place: usize) -> Result<(), Error> {
+        if !matches!(self.connection.phase, Phase::Idle | Phase::Announced) {
+            return Err(Error::NotNow);
+        }
+        self.dialer.choose(place).ok_or(Error::NotFound)
+    }
+
     /// Puts off the attempt that [`Event::BeforeConnect`](super::Event::BeforeConnect) has
     /// announced, for instance until a token is ready. The event comes again after `delay_ms`.
     pub fn postpone(&mut self, delay_ms: u32) -> Result<(), Error> {
@@ -481,6 +490,21 @@ impl Handle<'_> {
     #[inline]
     pub fn is_connected(&self) -> bool {
         self.connection.phase == Phase::Connected
+    }
+
+    /// Whether it has no link, and has announced no attempt at one.
+    pub fn is_between_attempts(&self) -> bool {
+        self.connection.phase < Phase::Announced
+    }
+
+    /// Whether every connection starts a session, which ends with it.
+    pub fn has_clean_sessions(&self) -> bool {
+        self.connection.clean_start && self.connection.session_expiry_s == 0
+    }
+
+    /// How many brokers it has been given.
+    pub fn brokers(&self) -> usize {
+        self.dialer.brokers.into()
     }
 
     /// What the broker takes; while there is no connection, what it is expected to.

@@ -1,0 +1,111 @@
+//! A metric: a value with its name or alias, its time and its properties.
+
+use super::super::Flaw;
+use super::properties::write_quality;
+use super::protobuf::{Fields, bytes_key, number_key, put_any_bytes, put_message, put_number};
+use super::slot::{Found, Slot};
+use super::{Datum, MetaData, PropertySet, Quality};
+use crate::protocol::wire::Writer;
+use crate::tuning::hot_shared;
+
+const NAME: u32 = bytes_key(1);
+const ALIAS: u32 = number_key(2);
+const TIMESTAMP: u32 = number_key(3);
+const IS_HISTORICAL: u32 = number_key(5);
+const IS_TRANSIENT: u32 = number_key(6);
+const METADATA: u32 = bytes_key(8);
+const PROPERTIES: u32 = bytes_key(9);
+
+/// One metric of a payload or a Template.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Metric<'a> {
+    /// Its name, or empty if the alias stands for it.
+    pub name: &'a str,
+    /// The number that a birth gives it.
+    pub alias: Option<u64>,
+    /// When the value was taken, in milliseconds since 1970, UTC.
+    pub timestamp_ms: Option<u64>,
+    /// Its type and its value.
+    pub datum: Datum<'a>,
+    /// Whether the value is for the historian, and not the present one.
+    pub is_historical: bool,
+    /// Whether the value is not for the historian.
+    pub is_transient: bool,
+    /// Its encoded [`MetaData`], or nothing.
+    pub metadata: &'a [u8],
+    /// Its properties, such as its quality and its unit.
+    pub properties: PropertySet<'a>,
+}
+
+impl<'a> Metric<'a> {
+    /// A metric with only a name and a value.
+    #[inline]
+    pub fn new(name: &'a str, datum: impl Into<Datum<'a>>) -> Self {
+        Self {
+            name,
+            alias: None,
+            timestamp_ms: None,
+            datum: datum.into(),
+            is_historical: false,
+            is_transient: false,
+            metadata: &[],
+            properties: PropertySet::NONE,
+        }
+    }
+
+    #[apply(hot_shared)]
+    pub(super) fn read(bytes: &'a [u8]) -> Result<Self, Flaw> {
+        let (mut found, mut fields) = (Found::NOTHING, Fields(bytes));
+        let mut metric = Self::new("", found.datum()?);
+        while let Some(field) = fields.take()? {
+            match field.key {
+                ALIAS => metric.alias = Some(field.number),
+                TIMESTAMP => metric.timestamp_ms = Some(field.number),
+                IS_HISTORICAL => metric.is_historical = field.number != 0,
+                IS_TRANSIENT => metric.is_transient = field.number != 0,
+                METADATA => metric.metadata = field.bytes,
+                PROPERTIES => metric.properties = PropertySet(field.bytes),
+                _ => Slot::METRIC.take(&field, &mut found)?,
+            }
+        }
+        Ok(Self { name: found.name, datum: found.datum()?, ..metric })
+    }
+
+    #[apply(hot_shared)]
+    pub(super) fn check(&self, depth: u8) -> Result<(), Flaw> {
+        if !self.metadata.is_empty() {
+            MetaData::read(self.metadata)?;
+        }
+        if !self.properties.is_empty() {
+            Datum::from(self.properties).check(depth)?;
+        }
+        self.datum.check(depth)
+    }
+
+    #[apply(hot_shared)]
+    pub(super) fn write(&self, writer: &mut Writer<'_>, key: u32, quality: Option<Quality>) {
+        put_message(writer, key, |writer| {
+            put_any_bytes(writer, NAME, self.name.as_bytes());
+            if let Some(alias) = self.alias {
+                put_number(writer, ALIAS, alias);
+            }
+            if let Some(timestamp_ms) = self.timestamp_ms {
+                put_number(writer, TIMESTAMP, timestamp_ms);
+            }
+            if self.is_historical {
+                put_number(writer, IS_HISTORICAL, 1);
+            }
+            if self.is_transient {
+                put_number(writer, IS_TRANSIENT, 1);
+            }
+            put_any_bytes(writer, METADATA, self.metadata);
+            if quality.is_some() || !self.properties.is_empty() {
+                put_message(writer, PROPERTIES, |writer| {
+                    writer.bytes(self.properties.0);
+                    quality.into_iter().for_each(|quality| write_quality(writer, quality));
+                });
+            }
+            Slot::METRIC.write(writer, &self.datum);
+        });
+    }
+}

@@ -1,0 +1,207 @@
+//! The encoding of Protocol Buffers: a message is fields, each a key and a number or some bytes.
+
+use core::hint::cold_path;
+
+use super::super::Flaw;
+use crate::protocol::wire::Writer;
+use crate::tuning::{FAVOURS_SPEED, apart, hot, hot_shared};
+
+pub const VARINT: u32 = 0;
+pub const FIXED_64: u32 = 1;
+pub const DELIMITED: u32 = 2;
+pub const FIXED_32: u32 = 5;
+
+/// The top bit of each byte, which says that a varint goes on.
+const GOES_ON: u64 = 0x8080_8080_8080_8080;
+
+pub const fn number_key(tag: u32) -> u32 {
+    tag << 3 | VARINT
+}
+
+pub const fn bytes_key(tag: u32) -> u32 {
+    tag << 3 | DELIMITED
+}
+
+#[derive(Clone, Copy)]
+pub struct Field<'a> {
+    /// The tag and the wire type.
+    pub key: u32,
+    pub number: u64,
+    pub bytes: &'a [u8],
+}
+
+impl<'a> Field<'a> {
+    #[apply(hot_shared)]
+    pub fn text(&self) -> Result<&'a str, Flaw> {
+        str::from_utf8(self.bytes).map_err(|_| Flaw::Malformed)
+    }
+
+    /// Passes over an extension. A tag up to that of `last` is known, so its wire type is wrong.
+    #[inline]
+    pub fn skip(&self, last: u32) -> Result<(), Flaw> {
+        if self.key >> 3 > last >> 3 { Ok(()) } else { Err(Flaw::Malformed) }
+    }
+}
+
+/// What is left of a message.
+#[derive(Clone, Copy)]
+pub struct Fields<'a>(pub &'a [u8]);
+
+impl<'a> Fields<'a> {
+    /// The next field, if any is left.
+    #[apply(hot_shared)]
+    pub fn take(&mut self) -> Result<Option<Field<'a>>, Flaw> {
+        if self.0.is_empty() { Ok(None) } else { self.field().map(Some).ok_or(Flaw::Malformed) }
+    }
+
+    #[apply(hot)]
+    fn field(&mut self) -> Option<Field<'a>> {
+        let key = u32::try_from(self.varint()?).ok()?;
+        let (mut number, mut bytes) = (0, &[][..]);
+        match key & 7 {
+            VARINT => number = self.varint()?,
+            DELIMITED => {
+                let len = self.varint()?.try_into().ok()?;
+                bytes = self.0.split_off(..len)?;
+            }
+            FIXED_32 => number = u32::from_le_bytes(self.array()?).into(),
+            FIXED_64 => number = u64::from_le_bytes(self.array()?),
+            _ => return None,
+        }
+        Some(Field { key, number, bytes })
+    }
+
+    #[inline]
+    fn array<const N: usize>(&mut self) -> Option<[u8; N]> {
+        self.0.split_off(..N)?.try_into().ok()
+    }
+
+    #[apply(hot_shared)]
+    pub fn varint(&mut self) -> Option<u64> {
+        if FAVOURS_SPEED {
+            if let [byte @ ..0x80, ref rest @ ..] = *self.0 {
+                self.0 = rest;
+                return Some(byte.into());
+            }
+            if let Some(word) = self.0.first_chunk().map(|word| u64::from_le_bytes(*word))
+                && let ends @ 1.. = !word & GOES_ON
+            {
+                self.0 = self.0.get(ends.trailing_zeros() as usize / 8 + 1..)?;
+                return Some(gather(word & (ends ^ (ends - 1))));
+            }
+        }
+        let (mut number, mut weight) = (0_u64, 1_u64);
+        loop {
+            let byte = *self.0.split_off_first()?;
+            // The tenth byte has only one bit left to give.
+            if weight >> 63 == 1 && byte > 1 {
+                return None;
+            }
+            number |= u64::from(byte & 0x7F).wrapping_mul(weight);
+            if byte < 0x80 {
+                return Some(number);
+            }
+            weight <<= 7;
+        }
+    }
+
+    /// The bytes of each field with this key, in a message that has been read once.
+    #[inline]
+    pub fn all(mut self, key: u32) -> impl Iterator<Item = &'a [u8]> + Clone {
+        core::iter::from_fn(move || self.find(key))
+    }
+
+    #[apply(hot_shared)]
+    fn find(&mut self, key: u32) -> Option<&'a [u8]> {
+        loop {
+            let field = self.take().ok()??;
+            if field.key == key {
+                return Some(field.bytes);
+            }
+        }
+    }
+
+    /// Checks a message whose fields up to the tag of `last` all hold bytes.
+    pub fn check_lists(mut self, last: u32) -> Result<(), Flaw> {
+        while let Some(field) = self.take()? {
+            if field.key & 7 != DELIMITED || field.key < 8 {
+                field.skip(last)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Joins the low seven bits of eight bytes.
+#[inline]
+fn gather(word: u64) -> u64 {
+    let pairs = word & 0x007F_007F_007F_007F | (word & 0x7F00_7F00_7F00_7F00) >> 1;
+    let fours = pairs & 0x0000_3FFF_0000_3FFF | (pairs & 0x3FFF_0000_3FFF_0000) >> 2;
+    fours & 0x0FFF_FFFF | (fours >> 32) << 28
+}
+
+/// The inverse of [`gather`], for a number of at most 56 bits.
+#[inline]
+fn scatter(number: u64) -> u64 {
+    let fours = number & 0x0FFF_FFFF | (number >> 28) << 32;
+    let pairs = fours & 0x0000_3FFF_0000_3FFF | (fours & 0x0FFF_C000_0FFF_C000) << 2;
+    pairs & 0x007F_007F_007F_007F | (pairs & 0x3F80_3F80_3F80_3F80) << 1
+}
+
+/// Writes a field that holds a number, or the start of one that holds `number` bytes.
+#[apply(hot_shared)]
+pub fn put_number(writer: &mut Writer<'_>, key: u32, number: u64) {
+    let (word, len) = match key & 7 {
+        FIXED_32 => (number, 4),
+        FIXED_64 => (number, 8),
+        _ if !FAVOURS_SPEED || key >= 0x80 || number >> 56 != 0 => {
+            cold_path();
+            return put_varints(writer, [key.into(), number]);
+        }
+        _ if number < 0x80 => (number, 1),
+        _ => {
+            let len = (number.ilog2() * 37) as usize / 256 + 1;
+            (scatter(number) | GOES_ON >> (72 - 8 * len), len)
+        }
+    };
+    if FAVOURS_SPEED {
+        writer.first_of(&(u128::from(word) << 8 | u128::from(key)).to_le_bytes(), 1 + len);
+    } else {
+        writer.u8(key as u8);
+        writer.bytes(word.to_le_bytes().get(..len).unwrap_or_default());
+    }
+}
+
+#[apply(apart)]
+fn put_varints(writer: &mut Writer<'_>, numbers: [u64; 2]) {
+    for mut number in numbers {
+        while number >= 0x80 {
+            writer.u8(number as u8 | 0x80);
+            number >>= 7;
+        }
+        writer.u8(number as u8);
+    }
+}
+
+#[apply(hot_shared)]
+pub fn put_bytes(writer: &mut Writer<'_>, key: u32, bytes: &[u8]) {
+    put_number(writer, key, bytes.len() as u64);
+    writer.bytes(bytes);
+}
+
+/// Like [`put_bytes`], but empty bytes are left out.
+#[apply(hot_shared)]
+pub fn put_any_bytes(writer: &mut Writer<'_>, key: u32, bytes: &[u8]) {
+    if !bytes.is_empty() {
+        put_bytes(writer, key, bytes);
+    }
+}
+
+/// Writes a field that holds the message which `write` writes.
+#[inline(always)]
+pub fn put_message(writer: &mut Writer<'_>, key: u32, write: impl FnOnce(&mut Writer<'_>)) {
+    put_number(writer, key, 0);
+    let start = writer.count();
+    write(writer);
+    writer.fill_in_length(start);
+}
