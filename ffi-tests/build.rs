@@ -59,6 +59,7 @@ const SOURCES: &[&str] = &[
     "role/broker/hooks.rs",
     "app/bindings.rs",
     "app/device/switchboard.rs",
+    "app/incoming.rs",
     "app/poller.rs",
     "app/value/format.rs",
     "app/value/mod.rs",

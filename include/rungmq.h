@@ -804,6 +804,14 @@ enum rungmq_error
     RUNGMQ_ERROR_MAPPING_LOOPS = -23,
     // Two mappings take the same topic from the same side, so a message could cross twice.
     RUNGMQ_ERROR_MAPPINGS_OVERLAP = -24,
+    // The node or device already has a metric or a device of that name.
+    RUNGMQ_ERROR_NAME_TAKEN = -26,
+    // The value is not of the metric's type, or does not agree with its Template definition.
+    RUNGMQ_ERROR_WRONG_TYPE = -27,
+    // Sparkplug needs a clean session; set clean_start, and no session expiry.
+    RUNGMQ_ERROR_SESSION_NOT_CLEAN = -28,
+    // A Sparkplug id must be 1 to 255 bytes of UTF-8 without /, +, # or control characters, and a metric's name must not be empty.
+    RUNGMQ_ERROR_INVALID_NAME = -29,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
