@@ -7,7 +7,7 @@ TARGET_DIR := $(or $(CARGO_TARGET_DIR),target)
 HOST = $(shell rustc --print host-tuple)
 LIBRARY := build/lib/librungmq.a
 CLIPPY := $(CARGO) clippy --locked --quiet
-FEATURES := ffi,embedded-io,openplc
+FEATURES := ffi,embedded-io,embedded-storage,openplc
 WORKSPACE := --locked --workspace --features $(FEATURES)
 TEST := $(CARGO) test $(WORKSPACE)
 # These build archives of their own, and so start first. Cargo names all the others.
@@ -54,7 +54,7 @@ lint: tools ## Check the format and lints of every language
 	build/venv/bin/ruff format --check $(PYTHON_SOURCES)
 	build/venv/bin/mypy --strict --scripts-are-modules $(PYTHON_SOURCES)
 	$(CLIPPY) --workspace --all-targets --features $(FEATURES) -- -D warnings
-	for features in '' embedded-io ffi ffi,panic-handler std tls openplc cli; do \
+	for features in '' embedded-io,embedded-storage ffi ffi,panic-handler std tls openplc cli; do \
 	    $(CLIPPY) --no-default-features --features "$$features" -- -D warnings || exit; \
 	done
 	$(CLIPPY) --manifest-path bench/rust/Cargo.toml --target-dir $(TARGET_DIR) -- -D warnings

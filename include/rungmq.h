@@ -804,6 +804,8 @@ enum rungmq_error
     RUNGMQ_ERROR_MAPPING_LOOPS = -23,
     // Two mappings take the same topic from the same side, so a message could cross twice.
     RUNGMQ_ERROR_MAPPINGS_OVERLAP = -24,
+    // The spool is full, until older records have been sent and released.
+    RUNGMQ_ERROR_SPOOL_FULL = -25,
     // The node or device already has a metric or a device of that name.
     RUNGMQ_ERROR_NAME_TAKEN = -26,
     // The value is not of the metric's type, or does not agree with its Template definition.

@@ -9,6 +9,7 @@
 //! | [`Bindings`] | Typed values that come in, with their validity and age |
 //! | [`Poller`] | Typed values that go out, by period or on change |
 //! | [`sparkplug`] | An edge node, a host application and their payloads |
+//! | [`spool`] | Store-and-forward that survives a power cut |
 //! | [`Format`], [`Json`] | A [`Value`] from text and to text, plain or at a JSON path |
 
 mod bindings;
@@ -17,6 +18,7 @@ mod incoming;
 mod outgoing;
 mod poller;
 pub mod sparkplug;
+pub mod spool;
 mod table;
 mod value;
 

@@ -7,7 +7,10 @@ mod aliases;
 mod arena;
 mod capabilities;
 mod clock;
+#[cfg(not(feature = "std"))]
+mod crc;
 mod flow;
+pub mod frame;
 mod inbox;
 mod index;
 mod memory;

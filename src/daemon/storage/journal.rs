@@ -3,8 +3,9 @@
 use std::io;
 use std::sync::Arc;
 
+use rungmq::engine::frame;
+
 use super::disk::{Access, Disk, File, is_passing};
-use super::frame;
 use super::manifest::{self, Manifest, Part, Tips};
 use super::reader::opening;
 use super::reserve::{Reserve, Spend};

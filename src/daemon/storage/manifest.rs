@@ -7,9 +7,10 @@
 use std::fmt;
 use std::io;
 
+use rungmq::engine::frame::{self, HEAD, Place};
+
 use super::damage::Fault;
 use super::disk::{Access, Disk, File};
-use super::frame::{self, HEAD, Place};
 use super::record::Field;
 
 pub const NAME: &str = "manifest";

@@ -16,7 +16,6 @@ mod compactor;
 pub mod config;
 mod damage;
 pub mod disk;
-mod frame;
 mod journal;
 mod manifest;
 mod model;

@@ -5,9 +5,9 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use rungmq::broker::{KeptWill, Key};
+use rungmq::engine::frame::Place;
 
 use super::clock::Reading;
-use super::frame::Place;
 use super::record::{Field, Record};
 
 /// Items by their keys, which are small and are used again.

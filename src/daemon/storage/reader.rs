@@ -4,10 +4,10 @@ use std::io;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use rungmq::broker::Key;
+use rungmq::engine::frame::{self, HEAD};
 
 use super::damage::Fault;
 use super::disk::{Access, Disk, File};
-use super::frame::{self, HEAD};
 use super::manifest::{self, MAGIC, Manifest, Part, small_frame};
 use super::model::{Message, Model};
 use super::record::Field;

@@ -4,11 +4,11 @@ use std::io;
 use std::sync::atomic::AtomicBool;
 
 use rungmq::broker::Key;
+use rungmq::engine::frame::{self, HEAD};
 
 use super::clock::Reading;
 use super::damage::Fault;
 use super::disk::{Access, Disk, File};
-use super::frame::{self, HEAD};
 use super::manifest::Part;
 use super::model::{Delivery, Model, Session};
 use super::reader::{check, each_message, opening};

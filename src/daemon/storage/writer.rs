@@ -5,13 +5,14 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::*};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use rungmq::engine::frame::HEAD;
+
 use super::super::bell::Bell;
 use super::clock::{Clock, Reading};
 use super::compactor::Compactor;
 use super::config::Tuning;
 use super::damage::Fault;
 use super::disk::is_passing;
-use super::frame::HEAD;
 use super::journal::{Journal, unless_passing};
 use super::record::{Field, Record};
 use super::salvage;

@@ -56,6 +56,8 @@ pub enum Error {
     MappingLoops = -23,
     /// Two mappings take the same topic from the same side, so a message could cross twice.
     MappingsOverlap = -24,
+    /// The spool is full, until older records have been sent and released.
+    SpoolFull = -25,
     /// The node or device already has a metric or a device of that name.
     NameTaken = -26,
     /// The value is not of the metric's type, or does not agree with its Template definition.

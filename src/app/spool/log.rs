@@ -1,0 +1,102 @@
+//! Which sectors are in use.
+//!
+//! RAM holds nothing for each sector. The tail moves when the release passes the first record of
+//! the next sector, which a scout learns from that sector's header.
+
+use super::format::{Header, PREFIX};
+use super::ring::{Ring, Sector, Spot};
+
+#[derive(Default)]
+pub struct Log {
+    pub ring: Ring,
+    /// Where the next frame goes.
+    pub head: Spot,
+    /// No earlier sector has a record that is still needed.
+    pub tail: Sector,
+    /// The first sector after the tail that may have a whole header, and the serial in that.
+    scout: Sector,
+    pub boundary: Option<u64>,
+}
+
+impl Log {
+    /// Starts on a ring of which every sector may be in use.
+    pub fn resume(&mut self, head: Spot) {
+        self.head = head;
+        let lap = head.sector.lap.saturating_sub(1);
+        self.move_tail(self.ring.after(Sector { lap, ..head.sector }).min(head.sector));
+    }
+
+    fn move_tail(&mut self, tail: Sector) {
+        (self.tail, self.scout, self.boundary) = (tail, self.ring.after(tail), None);
+    }
+
+    /// Frees the sectors that are known to hold only released records. Those from `unwritten` on are
+    /// in no sector yet.
+    #[inline]
+    pub fn free(&mut self, released: u64, unwritten: u64) {
+        if released >= unwritten {
+            if self.tail != self.head.sector {
+                self.move_tail(self.head.sector);
+            }
+        } else if self.boundary.is_some_and(|boundary| boundary <= released) {
+            self.move_tail(self.scout);
+        }
+    }
+
+    /// The sector whose header is needed before the tail can move.
+    pub fn unscouted(&self) -> Option<Sector> {
+        (self.boundary.is_none() && self.scout <= self.head.sector).then_some(self.scout)
+    }
+
+    /// Takes what a sector starts with. One without a header goes with the sector before it.
+    pub fn scouted(&mut self, sector: Sector, header: Option<Header>) {
+        if self.unscouted() == Some(sector) {
+            match header.filter(|header| header.lap == sector.lap) {
+                Some(header) => self.boundary = Some(header.mark.next),
+                None => self.scout = self.ring.after(sector),
+            }
+        }
+    }
+
+    /// Whether a sector ahead of the head can be erased.
+    pub fn is_free(&self, sector: Sector) -> bool {
+        self.ring.distance(self.tail, sector) < self.ring.geometry.sectors
+    }
+
+    #[inline]
+    fn free_sectors(&self) -> u32 {
+        let used = self.ring.distance(self.tail, self.head.sector).saturating_add(1);
+        self.ring.geometry.sectors.saturating_sub(used)
+    }
+
+    pub fn free_bytes(&self) -> u32 {
+        let Ring { start, end, .. } = self.ring;
+        self.free_sectors() * (end - start) + end.saturating_sub(self.head.offset)
+    }
+
+    /// Whether this many bytes of records fit, however badly they pack.
+    #[inline]
+    pub fn has_plenty(&self, bytes: u32) -> bool {
+        let Ring { start, end, .. } = self.ring;
+        self.free_sectors().saturating_sub(1) * ((end - start) / 8) >= bytes
+    }
+
+    /// Whether records of these sizes fit, packed as the writer will pack them.
+    pub fn has_room(&self, sizes: impl Iterator<Item = usize>) -> bool {
+        let (ring, mut offset, mut spare) = (&self.ring, self.head.offset, self.free_sectors());
+        let mut filled = 0;
+        for size in sizes {
+            while ring.room_at(offset).is_none_or(|room| filled + size > room) {
+                if filled > 0 {
+                    (offset, filled) = (offset + ring.padded(PREFIX + filled), 0);
+                } else if spare > 0 {
+                    (offset, spare) = (ring.start, spare - 1);
+                } else {
+                    return false;
+                }
+            }
+            filled += size;
+        }
+        true
+    }
+}
