@@ -22,8 +22,8 @@ mod wall_clock;
 pub use flaw::Flaw;
 pub use host::{Host, HostConfig, HostLimits, HostPhase, HostStatus, Item, ItemId, Notice, Role};
 pub use node::{
-    Definition, DeviceId, MetricId, Node, NodeConfig, NodeLimits, NodePhase, NodeStatus,
-    PrimaryHost, Sample,
+    Definition, DeviceId, History, HistoryConfig, HistoryStatus, MetricId, Node, NodeConfig,
+    NodeLimits, NodePhase, NodeStatus, PrimaryHost, Sample,
 };
 pub use payload::{
     ArrayWriter, Column, DataSet, DataSetWriter, DataType, Datum, MAX_DEPTH, MetaData, Metric,

@@ -36,6 +36,11 @@ impl WallClock {
         Ok(())
     }
 
+    /// A count of milliseconds that never wraps. The steady clock may start just below zero.
+    pub fn uptime(&self) -> u64 {
+        self.steady.uptime().wrapping_add(1 << 32)
+    }
+
     /// Milliseconds since 1970, UTC, as of the last tick.
     #[inline]
     pub fn utc_ms(&self) -> Option<u64> {

@@ -92,7 +92,7 @@ impl<'m> Host<'m> {
             directory: &mut self.directory,
             on_notice,
             utc_ms: self.clock.utc_ms().unwrap_or(0),
-            uptime: self.clock.steady.uptime(),
+            uptime: self.clock.uptime(),
             reorder_ms: self.reorder_ms,
             has_request: false,
             has_gap: false,
@@ -189,7 +189,7 @@ impl<'m> Host<'m> {
     }
 
     fn ask_for_rebirths(&mut self, client: &mut Handle<'_>) -> Result<(), Error> {
-        let (now, mut node) = (self.clock.steady.uptime(), self.directory.first_node);
+        let (now, mut node) = (self.clock.uptime(), self.directory.first_node);
         while let Some(mut track) = self.directory.track(node).copied() {
             if track.due_at.is_some_and(|at| at <= now) {
                 // [operational-behavior-host-reordering-rebirth]

@@ -237,6 +237,7 @@ impl Node<'_> {
         }
         let left_ms = farewell.timeout_ms.saturating_sub(clock.steady.age(farewell.since));
         farewell.follow = None;
+        clock.steady.ring();
         if !client.is_connected() {
             return client.disconnect();
         }

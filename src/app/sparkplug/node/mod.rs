@@ -7,17 +7,22 @@
 //! | `voice`, `commands` | The messages that go out, and those that come in |
 //! | `life` | Connections, the Will and leaving |
 //! | `primary` | The primary host |
+//! | `history`, `record`, `proof` | Samples on their way through a spool |
 
 mod commands;
+mod history;
 mod life;
 mod metrics;
 mod primary;
+mod proof;
+mod record;
 mod settings;
 mod templates;
 mod voice;
 
 use core::mem::MaybeUninit;
 
+pub use self::history::{History, HistoryConfig, HistoryStatus};
 use self::life::Farewell;
 use self::metrics::{Metrics, NODE, Role};
 use self::primary::Primary;

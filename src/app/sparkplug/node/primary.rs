@@ -138,6 +138,7 @@ fn keep_watch(node: &mut Node<'_>, client: &mut Handle<'_>) {
     if primary.is_moving {
         if node.voice.outlet.unconcluded() == 0 || clock.has_lasted(&mut primary.timer, DEATH_MS) {
             client.reconnect();
+            clock.ring();
         }
     } else if primary.is_awaited() && clock.has_lasted(&mut primary.timer, primary.wait_ms) {
         if client.brokers() > 1 {
@@ -147,6 +148,7 @@ fn keep_watch(node: &mut Node<'_>, client: &mut Handle<'_>) {
         if core::mem::take(&mut primary.has_ignored) {
             primary.timestamp_ms = 0;
             client.resubscribe(SubscriptionId(primary.subscription)).ok();
+            clock.ring();
         }
         primary.timer = Timer::STOPPED;
         clock.has_lasted(&mut primary.timer, primary.wait_ms);
