@@ -78,6 +78,19 @@ fn a_refused_value_leaves_the_object_whole() {
 }
 
 #[test]
+fn a_path_that_could_not_be_read_back_is_not_written() {
+    let mut room = [0; 300];
+    let mut json = Json::new(&mut room).unwrap();
+    for path in [r"\", r"a.\", r"a\\\", "a\0", &["a"; 33].join(".")] {
+        assert_eq!(json.add(path, 1).err(), Some(Error::InvalidArgument), "{path}");
+    }
+    for path in [r"a\\", r"b\.", &["c"; 32].join(".")] {
+        let written = json.add(path, 1).unwrap().as_bytes();
+        assert_eq!(parse(Kind::U8, path, written), Ok(Value::U8(1)), "{path}");
+    }
+}
+
+#[test]
 fn an_outline_of_any_size_changes_no_result() {
     let mut rng = fastrand::Rng::with_seed(5);
     for round in 0..600 {

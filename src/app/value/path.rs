@@ -4,6 +4,9 @@ use super::Rejection;
 use super::decimal::{Decimal, eat};
 use crate::Error;
 
+/// The most levels of JSON, and so the most steps of a path.
+const DEEPEST: u8 = 32;
+
 /// One key or index of a path, with its backslashes.
 #[derive(Clone, Copy)]
 pub struct Step<'a>(&'a [u8]);
@@ -61,13 +64,18 @@ impl<'a> Step<'a> {
     }
 }
 
-/// Refuses a path that is not UTF-8, or that has an empty step.
-pub fn check_path(mut path: &[u8]) -> Result<(), Error> {
-    let mut is_sound = str::from_utf8(path).is_ok();
-    while let (left, Some(step)) = (path.len(), Step::take(&mut path)) {
-        is_sound &= !step.0.is_empty() && (!path.is_empty() || step.0.len() == left);
+/// Refuses a path that is not text, has an empty step, ends in half an escape, or is too deep.
+pub fn check_path(path: &[u8]) -> Result<(), Error> {
+    let (mut is_sound, mut dots) = (str::from_utf8(path).is_ok(), 0_u8);
+    // The byte before, if that was a dot or a backslash that is no part of a key.
+    let mut mark = if path.is_empty() { 0 } else { b'.' };
+    for &byte in path {
+        let is_dot = byte == b'.' && mark != b'\\';
+        dots = dots.wrapping_add(is_dot.into());
+        is_sound &= byte != 0 && dots < DEEPEST && !(is_dot && mark == b'.');
+        mark = if is_dot || byte == b'\\' && mark != b'\\' { byte } else { 0 };
     }
-    if is_sound { Ok(()) } else { Err(Error::InvalidArgument) }
+    if is_sound && mark == 0 { Ok(()) } else { Err(Error::InvalidArgument) }
 }
 
 /// The one value that is all of `json`. A message that was cut short has none.
@@ -102,7 +110,7 @@ fn value<'a>(json: &mut &'a [u8]) -> Option<&'a [u8]> {
         let is_object = token(json, b'{');
         if is_object || token(json, b'[') {
             if !token(json, if is_object { b'}' } else { b']' }) {
-                open = (open >> 32 == 0).then_some(open << 1 | u64::from(is_object))?;
+                open = (open >> DEEPEST == 0).then_some(open << 1 | u64::from(is_object))?;
                 continue;
             }
         } else if token(json, b'"') {
