@@ -90,6 +90,8 @@ impl Lists {
             _ => bail!("the packet must be connect, {request_name}, will or disconnect"),
         };
         let (entry, rest) = read_entry(identify(packet, name)?, words)?;
+        let longest = entry.name.len().max(entry.bytes.len());
+        ensure!(longest <= u16::MAX.into(), "it can be at most 65,535 bytes; shorten it");
         match (packet, entry.id) {
             ("connect", SessionExpiryInterval) => self.session_expiry_s = Some(entry.number),
             (_, ReceiveMaximum) => {

@@ -6,19 +6,21 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 
-const LARGEST: u64 = 64 << 20;
-
 /// The text, without any byte-order mark. Each error starts with the file's name.
-pub fn read(path: &Path) -> Result<String> {
-    let name = path.display();
+pub fn read(path: &Path, most_megabytes: u64) -> Result<String> {
+    let (name, most) = (path.display(), most_megabytes << 20);
+    let metadata = path.metadata().with_context(|| name.to_string())?;
     // Opening a pipe or a device could wait for ever.
-    ensure!(
-        path.metadata().with_context(|| name.to_string())?.is_file(),
-        "{name}: it is not a file"
-    );
+    ensure!(metadata.is_file(), "{name}: it is not a file");
+    let check = |size: u64| {
+        ensure!(size <= most, "{name}: it is over {most_megabytes} MB");
+        Ok(())
+    };
+    check(metadata.len())?;
     let mut bytes = Vec::new();
-    let read = File::open(path).and_then(|file| file.take(LARGEST + 1).read_to_end(&mut bytes));
-    ensure!(read.with_context(|| name.to_string())? as u64 <= LARGEST, "{name}: it is over 64 MB");
+    let read = File::open(path).and_then(|file| file.take(most + 1).read_to_end(&mut bytes));
+    // It may have grown meanwhile.
+    check(read.with_context(|| name.to_string())? as u64)?;
     ensure!(!bytes.contains(&0), "{name}: it is UTF-16, or not text; save it as UTF-8");
     match str::from_utf8(&bytes) {
         Ok(text) => Ok(text.trim_start_matches('\u{FEFF}').to_owned()),

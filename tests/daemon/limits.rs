@@ -1,7 +1,6 @@
 use std::fs;
 use std::io::{Read, Write};
 use std::net::{Shutdown, TcpStream};
-use std::process::Command;
 
 use mqttbytes::QoS;
 use mqttbytes::v5::{Packet, PubAckReason, Publish};
@@ -9,7 +8,6 @@ use rustix::process::{Resource, getrlimit, setrlimit};
 
 use crate::rig::{Peer, configured};
 use crate::support::daemon::Daemon;
-use crate::support::port::ReservedPort;
 
 fn resident_bytes(daemon: &Daemon) -> usize {
     let status =
@@ -91,29 +89,17 @@ fn a_client_that_writes_on_after_it_was_closed_can_still_read_why() {
 
 #[test]
 fn under_a_cap_on_addresses_the_budgets_refuse_before_the_allocator_does() {
-    let port = ReservedPort::new();
-    let script = format!(
-        "ulimit -v 400000; exec \"$0\" broker --log-level error --listen {}",
-        port.address()
-    );
-    let mut broker =
-        Command::new("sh").args(["-c", &script, env!("CARGO_BIN_EXE_rungmq")]).spawn().unwrap();
-    while !port.has_listener() {
-        assert!(broker.try_wait().unwrap().is_none());
-    }
-    let accepted = std::panic::catch_unwind(|| {
-        let (mut sensor, payload) = (Peer::connect(port.number(), "sensor"), vec![7; 1_000_000]);
-        let retain = |number: &usize| {
-            let message = Publish::new(number.to_string(), QoS::AtLeastOnce, payload.clone());
-            sensor.send(|out| Publish { pkid: 1, retain: true, ..message }.write(out));
-            matches!(sensor.next(), Some(Packet::PubAck(it)) if it.reason == PubAckReason::Success)
-        };
-        (0..).take_while(retain).count()
-    });
-    let is_alive = broker.try_wait().unwrap().is_none();
-    broker.kill().and_then(|()| broker.wait()).unwrap();
+    let mut daemon = Daemon::stopped();
+    daemon.arguments(["--listen", &daemon.address().to_string()]).cap_memory(409_600_000).restart();
+    let (mut sensor, payload) = (Peer::connect(daemon.port(), "sensor"), vec![7; 1_000_000]);
+    let retain = |number: &usize| {
+        let message = Publish::new(number.to_string(), QoS::AtLeastOnce, payload.clone());
+        sensor.send(|out| Publish { pkid: 1, retain: true, ..message }.write(out));
+        matches!(sensor.next(), Some(Packet::PubAck(it)) if it.reason == PubAckReason::Success)
+    };
     // An eighth of the memory.
-    assert_eq!((accepted.ok(), is_alive), (Some(51), true));
+    assert_eq!((0..).take_while(retain).count(), 51);
+    daemon.stop();
 }
 
 #[test]

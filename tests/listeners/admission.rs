@@ -136,17 +136,6 @@ fn handshakes_are_bounded_in_number_and_in_time() {
 }
 
 #[test]
-fn a_handshake_is_bounded_in_bytes() {
-    let mut rig = Rig::started(&[TLS]);
-    // A ClientHello of 60,000 bytes, which comes in records of one byte.
-    let hello = [1, 0, 0xEA, 0x60].into_iter().chain([0; 12_000]);
-    let records: Vec<u8> = hello.flat_map(|byte| [0x16, 3, 1, 0, 1, byte]).collect();
-    let mut peer = Peer::dial(rig.address("mqtts"), None);
-    peer.write(&records);
-    rig.daemon.wait_for_log("the handshake is longer than 65536 bytes");
-}
-
-#[test]
 fn running_out_of_descriptors_disturbs_nobody_and_passes() {
     let mut rig = Rig::started(&[PLAIN, TLS]);
     let mut connected = rig.client("mqtts");

@@ -4,6 +4,7 @@
 
 mod admission;
 mod authority;
+mod capped;
 mod identity;
 mod own_client;
 mod peer;

@@ -21,6 +21,7 @@ pub struct Daemon {
     port: ReservedPort,
     arguments: Vec<OsString>,
     variables: Vec<(OsString, OsString)>,
+    memory_cap: Option<usize>,
     folder: TempDir,
 }
 
@@ -42,7 +43,7 @@ impl Daemon {
     pub fn stopped() -> Self {
         let folder = TempDir::new().unwrap();
         let port = ReservedPort::new();
-        Self { process: None, port, arguments: vec![], variables: vec![], folder }
+        Self { process: None, port, arguments: vec![], variables: vec![], memory_cap: None, folder }
     }
 
     /// Adds arguments for each later start.
@@ -54,6 +55,12 @@ impl Daemon {
     /// Sets an environment variable for each later start.
     pub fn variable(&mut self, name: &str, value: impl AsRef<OsStr>) -> &mut Self {
         self.variables.push((name.into(), value.as_ref().into()));
+        self
+    }
+
+    /// Limits the address space of each later start, as `ulimit -v` does.
+    pub fn cap_memory(&mut self, bytes: usize) -> &mut Self {
+        self.memory_cap = Some(bytes);
         self
     }
 
@@ -136,7 +143,8 @@ impl Daemon {
         let Some(built) = option_env!("CARGO_BIN_EXE_rungmq") else {
             panic!("only the main package's tests can start the broker");
         };
-        let (mut command, log) = (Command::new(built), File::create(self.file("output")).unwrap());
+        let mut command = self.memory_cap.map_or(Command::new(built), |cap| capped(built, cap));
+        let log = File::create(self.file("output")).unwrap();
         command.arg("broker").args(&self.arguments).current_dir(self.folder.path());
         command.envs(self.variables.iter().cloned()).stdout(log.try_clone().unwrap()).stderr(log);
         self.process = Some(command.spawn().unwrap());
@@ -147,6 +155,13 @@ impl Daemon {
         self.spawn();
         self.wait_until("listened", |daemon| daemon.port.has_listener());
     }
+}
+
+/// A program with only so many bytes of address space.
+pub fn capped(program: &str, bytes: usize) -> Command {
+    let mut command = Command::new("prlimit");
+    command.args([&format!("--as={bytes}"), program]);
+    command
 }
 
 impl Drop for Daemon {

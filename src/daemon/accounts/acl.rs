@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use rungmq::broker::{Access, Identity};
 use rungmq::protocol::TopicFilter;
 
-use super::lines::{Line, lines, trim};
+use super::lines::{Line, MOST_MEGABYTES, lines, trim};
 use super::rules::{DENY, Names, READ, Rights, Rules, WRITE, levels};
 use crate::daemon::text_file;
 
@@ -22,6 +22,7 @@ pub struct Acl {
     patterns: Rules,
     /// The most levels that a `deny` has.
     deepest_denial: usize,
+    levels: u64,
 }
 
 fn first_word(text: &str) -> (&str, &str) {
@@ -51,8 +52,9 @@ fn parse_rule(text: &str) -> Result<(Rights, &str)> {
 
 impl Acl {
     /// It warns of users for whom `has_password` is false, since their rules may never apply.
-    pub fn read(path: &Path, has_password: impl Fn(&str) -> bool) -> Result<Self> {
-        let (text, file) = (text_file::read(path)?, path.display().to_string());
+    /// A level takes far more `memory` than text, and a reload holds two sets of rules.
+    pub fn read(path: &Path, memory: u64, has_password: impl Fn(&str) -> bool) -> Result<Self> {
+        let (text, file) = (text_file::read(path, MOST_MEGABYTES)?, path.display().to_string());
         let (mut acl, mut user, mut strangers) = (Self::default(), "", Vec::new());
         for Line { number, content, .. } in lines(&text) {
             let place = || format!("{file}:{number}");
@@ -67,6 +69,11 @@ impl Acl {
                 ("pattern", rule) => acl.add(None, parse_rule(rule).with_context(place)?),
                 _ => bail!("{}: a line must start with user, topic, pattern or #", place()),
             }
+            ensure!(
+                acl.levels * Rules::LEVEL_BYTES <= memory / 4,
+                "{}: the rules so far take a quarter of the memory; use patterns or wildcards",
+                place()
+            );
         }
         if let Some(line) = strangers.first() {
             let reason = "no password file has this user, so only a certificate can prove the name";
@@ -90,7 +97,7 @@ impl Acl {
             Some(user) => self.users.entry(user.as_bytes().into()).or_default(),
             None => &mut self.patterns,
         };
-        rules.add(filter, rights, user.is_none());
+        self.levels += rules.add(filter, rights, user.is_none());
         if rights == DENY {
             self.deepest_denial = self.deepest_denial.max(filter.split('/').count());
         }

@@ -1,5 +1,7 @@
 //! The lines of a password or ACL file.
 
+pub const MOST_MEGABYTES: u64 = 64;
+
 pub struct Line<'a> {
     pub number: usize,
     /// All of it, with its end.

@@ -32,6 +32,7 @@ use serde::{Deserialize, Serialize};
 use super::bell::Bell;
 use super::figure::Figure;
 use super::listeners::Origin;
+use super::memory;
 use super::rate::Rate;
 use acl::Acl;
 pub use passwd::{Passwd, passwd};
@@ -97,7 +98,8 @@ impl Files {
         let passwords = config.password_file.as_deref().map(Passwords::read).transpose()?;
         let has_password =
             |user: &str| passwords.as_ref().is_some_and(|it| it.hash(user).is_some());
-        let acl = config.acl_file.as_deref().map(|it| Acl::read(it, has_password)).transpose()?;
+        let read_acl = |path| Acl::read(path, memory::available(), has_password);
+        let acl = config.acl_file.as_deref().map(read_acl).transpose()?;
         Ok(Self { passwords: passwords.map(Arc::new), acl })
     }
 

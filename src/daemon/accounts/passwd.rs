@@ -12,7 +12,7 @@ use anyhow::{Context, Result, ensure};
 use tempfile::NamedTempFile;
 
 use super::hash::{self, Hash};
-use super::lines::{Line, lines, trim};
+use super::lines::{Line, MOST_MEGABYTES, lines, trim};
 use super::passwords::{check_name, fields};
 use crate::daemon::text_file;
 
@@ -161,7 +161,11 @@ fn edit(path: &Path, change: impl FnOnce(&str) -> Result<String>) -> Result<()> 
     let folder = File::open(parent).with_context(cannot)?;
     folder.lock().with_context(cannot)?;
     let old = target.metadata().ok();
-    let text = change(&if old.is_some() { text_file::read(path)? } else { String::new() })?;
+    let text = change(&if old.is_some() {
+        text_file::read(path, MOST_MEGABYTES)?
+    } else {
+        String::new()
+    })?;
     let replace = || -> Result<()> {
         // It starts out private.
         let mut new = NamedTempFile::new_in(parent)?;

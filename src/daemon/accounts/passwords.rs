@@ -11,7 +11,7 @@ use subtle::ConstantTimeEq;
 
 use super::OWN_PREFIX;
 use super::hash::{Cost, Hash, random};
-use super::lines::{Line, lines, trim};
+use super::lines::{Line, MOST_MEGABYTES, lines, trim};
 use crate::daemon::text_file;
 
 /// A wrong password is hashed once at each.
@@ -45,7 +45,7 @@ pub fn check_name(user: &str) -> Result<()> {
 
 impl Passwords {
     pub fn read(path: &Path) -> Result<Self> {
-        let (text, file) = (text_file::read(path)?, path.display().to_string());
+        let (text, file) = (text_file::read(path, MOST_MEGABYTES)?, path.display().to_string());
         let key = hmac::Key::new(hmac::HMAC_SHA256, &random::<32>()?);
         let mut passwords = Self { accounts: HashMap::default(), costs: Vec::new(), key };
         let mut skipped = Vec::new();

@@ -56,13 +56,20 @@ pub fn levels(topic: &[u8]) -> impl Iterator<Item = &[u8]> + Clone {
 }
 
 impl Rules {
-    pub fn add(&mut self, filter: &str, rights: Rights, is_pattern: bool) {
-        let mut node = self;
+    /// About the memory of a level whose map holds only the next.
+    pub const LEVEL_BYTES: u64 = 4 * size_of::<(Box<[u8]>, Self)>() as u64 + 64;
+
+    /// Returns how many of its levels no earlier rule had.
+    pub fn add(&mut self, filter: &str, rights: Rights, is_pattern: bool) -> u64 {
+        let (mut node, mut new_levels) = (self, 0);
         for level in filter.split('/') {
             node.any |= rights;
             let bytes = level.as_bytes();
             node = match level {
-                "#" => return node.below |= rights,
+                "#" => {
+                    node.below |= rights;
+                    return new_levels;
+                }
                 "+" => node.plus.get_or_insert_default(),
                 _ if is_pattern && (level.contains("%u") || level.contains("%c")) => {
                     let known = node.templates.iter().position(|(known, _)| **known == *bytes);
@@ -74,9 +81,11 @@ impl Rules {
                 }
                 _ => node.literals.entry(bytes.into()).or_default(),
             };
+            new_levels += u64::from(node.is_empty());
         }
         node.any |= rights;
         node.here |= rights;
+        new_levels
     }
 
     pub fn is_empty(&self) -> bool {

@@ -160,7 +160,10 @@ impl Plan {
         };
         let upstream = config.transport()?;
         let (waker, local) = (upstream.waker(), Local::new(entrance, &local_id, upstream.waker())?);
-        let memory = Box::leak(Box::new_uninit_slice(limits.memory_size()));
+        let memory = Box::leak(Box::<Vec<u8>>::default());
+        let reserved = memory.try_reserve_exact(limits.memory_size());
+        reserved.ok().context("there is no memory for twice its largest_message_bytes")?;
+        let memory = memory.spare_capacity_mut();
         let engine = bridge::Bridge::new(memory, &limits, &both, local, upstream)?;
         let seen = Bridge::new(name.clone(), engine.status(), waker);
         Ok(Self { engine, seen, mappings: mappings.len() })

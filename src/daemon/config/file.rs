@@ -8,8 +8,11 @@ use super::Config;
 use crate::daemon::bridges;
 use crate::daemon::text_file::{self, line_at};
 
+/// Parsing can take a hundred times the size of the text.
+const MOST_MEGABYTES: u64 = 1;
+
 pub fn read(path: &Path) -> Result<Config> {
-    let text = text_file::read(path)?;
+    let text = text_file::read(path, MOST_MEGABYTES)?;
     let mut config: Config = toml::from_str(&text).map_err(|error| {
         let span = error.span().unwrap_or_default();
         let number = line_at(text.as_bytes(), span.start);

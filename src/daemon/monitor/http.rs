@@ -7,6 +7,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
+use httparse::Status;
 
 use super::Config;
 use crate::daemon::control::{Control, Question};
@@ -47,33 +48,41 @@ pub fn serve(address: SocketAddr, control: Control) -> Result<()> {
     Ok(())
 }
 
-/// The method and the path, without any query.
-fn read_request(stream: &mut TcpStream) -> io::Result<(String, String)> {
+/// The method and the path, without any query; or none if the request is too large.
+fn read_request(stream: &mut TcpStream) -> io::Result<Option<(String, String)>> {
     let (mut bytes, mut len, deadline) = ([0; 8192], 0, Instant::now() + REQUEST_TIME);
-    loop {
+    while len < bytes.len() {
         stream.set_read_timeout(Some(deadline - Instant::now()))?;
         len += Some(stream.read(&mut bytes[len..])?)
             .filter(|&len| len > 0)
             .ok_or(io::ErrorKind::InvalidData)?;
         let mut headers = [httparse::EMPTY_HEADER; 64];
         let mut request = httparse::Request::new(&mut headers);
-        if request.parse(&bytes[..len]).map_err(io::Error::other)?.is_complete() {
-            let path = request.path.and_then(|path| path.split('?').next());
-            return Ok((
-                request.method.unwrap_or_default().into(),
-                path.unwrap_or_default().into(),
-            ));
+        match request.parse(&bytes[..len]) {
+            Ok(Status::Partial) => {}
+            Ok(Status::Complete(_)) => {
+                let path = request.path.and_then(|path| path.split('?').next());
+                return Ok(request.method.map(String::from).zip(path.map(String::from)));
+            }
+            Err(httparse::Error::TooManyHeaders) => break,
+            Err(error) => return Err(io::Error::other(error)),
         }
     }
+    Ok(None)
 }
 
 fn answer(mut stream: TcpStream, control: &Control) -> io::Result<()> {
-    let (method, path) = read_request(&mut stream)?;
+    let request = read_request(&mut stream)?;
+    let (method, path) = request.clone().unwrap_or_default();
     let ask = |question| match control.ask(question) {
         Ok(text) => ("200 OK", text),
         Err(text) => ("503 Service Unavailable", text),
     };
     let (status, body) = match (method.as_str(), path.as_str()) {
+        _ if request.is_none() => (
+            "431 Request Header Fields Too Large",
+            "it is over 8 kB, or has over 64 headers\n".into(),
+        ),
         ("GET" | "HEAD", "/metrics") => ask(Question::Metrics),
         ("GET" | "HEAD", "/health") => ask(Question::Health),
         ("GET" | "HEAD", _) => ("404 Not Found", "try /metrics or /health\n".into()),

@@ -121,7 +121,11 @@ impl Pem {
         };
         let mut bytes = Vec::new();
         let size = File::open(path)?.take(LARGEST_FILE + 1).read_to_end(&mut bytes)?;
-        if size as u64 > LARGEST_FILE { Err(io::ErrorKind::FileTooLarge.into()) } else { Ok(bytes) }
+        if size as u64 > LARGEST_FILE {
+            Err(io::Error::new(io::ErrorKind::FileTooLarge, "it is over 16 MB"))
+        } else {
+            Ok(bytes)
+        }
     }
 
     /// How an error refers to this.
