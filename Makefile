@@ -15,8 +15,8 @@ SLOW_TESTS := chips c_interface openplc arduino
 ALL_TESTS = $(shell $(CARGO) metadata --no-deps --format-version 1 | tr '{' '\n' | \
     sed -n 's/^"kind":\["test"\].*"name":"\([^"]*\)".*/\1/p')
 OTHER_TESTS = $(or $(filter-out $(SLOW_TESTS),$(sort $(ALL_TESTS))),$(error Cargo names no tests))
-C_SOURCES = $(shell find arduino-library bench examples ffi-tests openplc-plugin scripts -name target -prune -o \( -name '*.[ch]' -o -name '*.cpp' -o -name '*.ino' \) -print)
-scripts_in = $(shell grep -rlIE --exclude-dir=target '^.!/.*\b$(1)$$' .ci bench openplc-plugin scripts)
+C_SOURCES = $(shell find arduino-library bench examples ffi-tests fuzz openplc-plugin scripts -name target -prune -o \( -name '*.[ch]' -o -name '*.cpp' -o -name '*.ino' \) -print)
+scripts_in = $(shell grep -rlIE --exclude-dir=target '^.!/.*\b$(1)$$' .ci bench fuzz openplc-plugin scripts)
 PYTHON_SOURCES = $(sort $(wildcard bench/*.py) $(call scripts_in,python3))
 
 .PHONY: help demo test test-sources test-small lint tools build library command archives size header clean
@@ -101,4 +101,4 @@ clean: ## Remove everything that was built
 	rm -rf build
 	$(CARGO) clean
 
-include arduino-library/arduino.mk bench/bench.mk openplc-plugin/editors.mk openplc-plugin/openplc.mk
+include arduino-library/arduino.mk bench/bench.mk fuzz/fuzz.mk openplc-plugin/editors.mk openplc-plugin/openplc.mk

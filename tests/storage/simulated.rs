@@ -211,8 +211,9 @@ impl Disk for Simulated {
         Ok(())
     }
 
+    /// It has no folders within it, and nothing reads what is set aside.
     fn set_aside(&self, _: &[String], _: &str) -> io::Result<()> {
-        Err(ErrorKind::Unsupported.into())
+        Ok(())
     }
 }
 

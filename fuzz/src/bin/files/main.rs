@@ -1,0 +1,70 @@
+//! The files that a person writes, and the data folder.
+
+#![cfg_attr(fuzzing, no_main)]
+
+mod folder;
+mod written;
+
+// What follows is the product's own code, which no library exports.
+use rungmq::{link, plc};
+
+#[allow(dead_code, reason = "the daemon uses the rest")]
+#[path = "../../../../src/daemon"]
+mod daemon {
+    pub mod text_file;
+
+    pub mod accounts {
+        const OWN_PREFIX: &str = "$bridge/";
+
+        pub mod acl;
+        pub mod hash;
+        mod lines;
+        pub mod passwords;
+        mod rules;
+    }
+}
+
+#[allow(dead_code, reason = "the daemon uses the rest")]
+#[path = "../../../../src/daemon/storage"]
+mod storage {
+    mod clock;
+    pub mod damage;
+    pub mod disk;
+    mod journal;
+    pub mod manifest;
+    mod model;
+    pub mod reader;
+    pub mod record;
+    mod recorder;
+    pub mod recovery;
+    mod reserve;
+    pub mod salvage;
+    mod snapshot;
+}
+
+#[allow(dead_code, reason = "the blocks use the rest")]
+#[path = "../../../../src/plc/linux/profile.rs"]
+mod profile;
+
+/// What `profile` needs of the blocks' host.
+mod host {
+    pub struct Complaint(pub String);
+
+    impl Complaint {
+        pub fn new(_: crate::plc::ErrorId, words: &str) -> Self {
+            Self(words.into())
+        }
+    }
+}
+
+#[allow(dead_code, reason = "the tests use the rest")]
+#[path = "../../../../tests/storage/simulated.rs"]
+mod simulated;
+
+use rungmq_fuzz::{Input, target};
+
+target!(check);
+
+fn check(mut input: Input<'_>) {
+    input.pick(&[written::acl, written::passwords, written::profile, folder::recovery])(input);
+}
