@@ -197,9 +197,14 @@ impl Value<'_> {
     /// Whether two numbers differ by more than `deadband`. All three are of one kind, and NaN
     /// differs from everything.
     pub(super) fn is_past(self, other: Self, deadband: Self) -> bool {
+        // Floats without a sign are in the order of their bits, with NaN last.
         match (self, other, deadband) {
-            (Self::F32(a), Self::F32(b), Self::F32(band)) => !(..=band).contains(&(a - b).abs()),
-            (Self::F64(a), Self::F64(b), Self::F64(band)) => !(..=band).contains(&(a - b).abs()),
+            (Self::F32(a), Self::F32(b), Self::F32(band)) => {
+                (a - b).abs().to_bits() > band.to_bits()
+            }
+            (Self::F64(a), Self::F64(b), Self::F64(band)) => {
+                (a - b).abs().to_bits() > band.to_bits()
+            }
             _ => match (self.whole(), other.whole(), deadband.whole()) {
                 (Some(a), Some(b), Some((_, band))) if a.0 == b.0 => a.1.abs_diff(b.1) > band,
                 (Some(a), Some(b), Some((_, band))) => a.1.saturating_add(b.1) > band,
