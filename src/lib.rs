@@ -44,3 +44,7 @@ struct BridgeManual;
 #[cfg(all(doctest, feature = "std"))]
 #[doc = include_str!("../docs/broker.md")]
 struct BrokerManual;
+
+#[cfg(all(doctest, feature = "std"))]
+#[doc = include_str!("../docs/sparkplug.md")]
+struct SparkplugManual;
