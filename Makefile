@@ -16,8 +16,8 @@ ALL_TESTS = $(shell $(CARGO) metadata --no-deps --format-version 1 | tr '{' '\n'
     sed -n 's/^"kind":\["test"\].*"name":"\([^"]*\)".*/\1/p')
 OTHER_TESTS = $(or $(filter-out $(SLOW_TESTS),$(sort $(ALL_TESTS))),$(error Cargo names no tests))
 C_SOURCES = $(shell find arduino-library bench examples ffi-tests fuzz openplc-plugin scripts -name target -prune -o \( -name '*.[ch]' -o -name '*.cpp' -o -name '*.ino' \) -print)
-scripts_in = $(shell grep -rlIE --exclude-dir=target '^.!/.*\b$(1)$$' .ci bench fuzz openplc-plugin scripts)
-PYTHON_SOURCES = $(sort $(wildcard bench/*.py) $(call scripts_in,python3))
+scripts_in = $(shell grep -rlIE --exclude-dir=target '^.!/.*\b$(1)$$' .ci bench fuzz openplc-plugin packaging scripts)
+PYTHON_SOURCES = $(sort $(wildcard arduino-library/extras/*.py bench/*.py) $(call scripts_in,python3))
 
 .PHONY: help demo test test-sources test-small lint tools build library command archives size header clean
 
@@ -47,7 +47,9 @@ test-small:
 lint: tools ## Check the format and lints of every language
 	$(CARGO) fmt --all --check
 	$(CARGO) fmt --check --manifest-path bench/rust/Cargo.toml
+	rustfmt --check --edition 2024 ffi-tests/no-std/src/main.rs
 	clang-format --dry-run --Werror $(C_SOURCES)
+	build/cargo-deny/bin/cargo-deny --locked check licenses sources
 	shellcheck $(call scripts_in,(ba)?sh)
 	cd tests && node_modules/.bin/biome check --error-on-warnings
 	build/venv/bin/ruff check $(PYTHON_SOURCES)
@@ -101,4 +103,4 @@ clean: ## Remove everything that was built
 	rm -rf build
 	$(CARGO) clean
 
-include arduino-library/arduino.mk bench/bench.mk fuzz/fuzz.mk openplc-plugin/editors.mk openplc-plugin/openplc.mk
+include arduino-library/arduino.mk bench/bench.mk fuzz/fuzz.mk openplc-plugin/editors.mk openplc-plugin/openplc.mk packaging/packaging.mk

@@ -8,20 +8,23 @@
 //! | `connection`, `properties` | The flags that both subcommands take |
 //! | `interruption` | Signals and `-W` |
 //! | `report` | What goes to standard error |
+//! | `manual` | Manual pages and shell completions |
 
 mod connection;
 #[path = "../daemon/mod.rs"]
 mod daemon;
 mod interruption;
+mod manual;
 mod properties;
 mod publish;
 mod report;
 mod session;
 mod subscribe;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 /// Publishes, receives and brokers MQTT 3.1.1 and 5.0 messages.
 #[derive(Parser)]
@@ -40,6 +43,16 @@ enum Command {
     /// Check or salvage a broker's data folder
     #[command(subcommand)]
     Store(daemon::storage::Command),
+    /// Print the completions for a shell
+    Completions {
+        /// The shell that will read them
+        shell: clap_complete::Shell,
+    },
+    /// Write the manual pages into a folder
+    Manual {
+        /// Where they go, such as ~/.local/share/man/man1
+        folder: PathBuf,
+    },
 }
 
 fn main() -> ExitCode {
@@ -50,6 +63,8 @@ fn main() -> ExitCode {
         Command::Sessions(flags) => daemon::monitor::operator::run(&flags),
         Command::Passwd(flags) => daemon::accounts::passwd(&flags),
         Command::Store(command) => daemon::storage::command(&command),
+        Command::Completions { shell } => manual::print_completions(Command::command(), shell),
+        Command::Manual { folder } => manual::write_pages(Command::command(), &folder),
     };
     result.unwrap_or_else(|error| {
         report::say(format_args!("{error:#}"));

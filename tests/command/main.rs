@@ -6,6 +6,7 @@ mod connecting;
 mod interop;
 mod manual;
 mod outages;
+mod pages;
 mod peers;
 mod publishing;
 mod rig;

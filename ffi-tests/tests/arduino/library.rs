@@ -1,9 +1,9 @@
 //! Unpacks the zip, and compiles against what was in it.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
+use std::{env, fs};
 
 use crate::program::{cache, command, compiler, root, run};
 
@@ -17,9 +17,13 @@ pub fn fresh(name: &str) -> PathBuf {
     folder
 }
 
-/// The library's folder. Of the compiled cores, it has only the Mega's.
+/// The library's folder. Of the compiled cores, it has only the Mega's, unless `ARDUINO_LIBRARY`
+/// names one that is already unpacked.
 pub fn library() -> &'static Path {
     static LIBRARY: LazyLock<PathBuf> = LazyLock::new(|| {
+        if let Some(folder) = env::var_os("ARDUINO_LIBRARY") {
+            return folder.into();
+        }
         let (zip, libraries) = (fresh("zip").join("rungmq-arduino.zip"), fresh("libraries"));
         let mut pack = command(root().join("scripts/arduino-zip"));
         run(pack.arg(&zip).arg("atmega2560"));

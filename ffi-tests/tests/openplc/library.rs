@@ -1,14 +1,22 @@
 //! Builds the library that the glue calls.
 
-use std::env::consts::ARCH;
+use std::env::{self, consts::ARCH};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use crate::program::{cache, command, root, run};
 
+/// A package that is already built, to be tested in place of the sources.
+pub fn package() -> Option<PathBuf> {
+    env::var_os("OPENPLC_PACKAGE").map(PathBuf::from)
+}
+
 /// The folder of `librungmq_openplc.so` and `zz_rungmq.o`, as users get them.
 pub fn released() -> &'static Path {
     static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
+        if let Some(package) = package() {
+            return package.join("lib").join(ARCH);
+        }
         let folder = cache("openplc-library");
         run(command(root().join("scripts/openplc-library")).arg(ARCH).arg(&folder));
         folder

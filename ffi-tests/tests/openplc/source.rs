@@ -5,6 +5,9 @@ use rungmq::plc::pins::Direction;
 
 /// A file of the package.
 pub fn generated(name: &str) -> String {
+    if let Some(package) = crate::library::package() {
+        return std::fs::read_to_string(package.join(name)).unwrap();
+    }
     let file = openplc_plugin::files().into_iter().find(|(path, _)| path == name);
     file.unwrap_or_else(|| panic!("the package has no {name}")).1
 }
