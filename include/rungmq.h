@@ -598,7 +598,7 @@ enum rungmq_bridge_obstacle
  {
     // It came at QoS 0 while the far side was down or slow, and the bridge had no room for it.
     RUNGMQ_BRIDGE_OBSTACLE_NO_ROOM = 1,
-    // It can never fit the bridge's memory; raise the limits.
+    // It can never fit the memory set aside; raise the limits.
     RUNGMQ_BRIDGE_OBSTACLE_TOO_LARGE = 2,
     // No mapping takes its topic; the session may hold a subscription from an earlier configuration.
     RUNGMQ_BRIDGE_OBSTACLE_UNMAPPED = 3,
@@ -618,6 +618,8 @@ enum rungmq_bridge_obstacle
     RUNGMQ_BRIDGE_OBSTACLE_EXPIRED = 10,
     // It was retained at QoS 0, and the link dropped after it was sent; it may have arrived.
     RUNGMQ_BRIDGE_OBSTACLE_LINK_LOST = 11,
+    // The broker acknowledged later messages from a spool, and time after time not this one.
+    RUNGMQ_BRIDGE_OBSTACLE_UNANSWERED = 12,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L

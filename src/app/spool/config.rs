@@ -1,5 +1,9 @@
 //! What a program chooses for its spool.
 
+use super::format::ENVELOPE;
+use crate::Error;
+use crate::protocol::wire::{MAX_REMAINING_LENGTH, wire_len};
+
 /// What a spool does when its medium has no more room.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[repr(u8)]
@@ -38,6 +42,12 @@ impl SpoolConfig {
         release_ms: 10_000,
         when_full: WhenFull::Refuse,
     };
+
+    pub(crate) fn check(&self) -> Result<(), Error> {
+        let is_sound = (ENVELOPE..=self.stage_bytes).contains(&self.frame_bytes)
+            && wire_len(self.frame_bytes) <= MAX_REMAINING_LENGTH;
+        if is_sound { Ok(()) } else { Err(Error::InvalidArgument) }
+    }
 }
 
 impl Default for SpoolConfig {

@@ -69,6 +69,10 @@ impl Log {
         self.ring.geometry.sectors.saturating_sub(used)
     }
 
+    pub fn capacity(&self) -> u32 {
+        self.ring.geometry.sectors * (self.ring.end - self.ring.start)
+    }
+
     pub fn free_bytes(&self) -> u32 {
         let Ring { start, end, .. } = self.ring;
         self.free_sectors() * (end - start) + end.saturating_sub(self.head.offset)

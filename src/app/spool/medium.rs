@@ -48,7 +48,7 @@ pub trait Medium {
 
 /// Reads, and if that fails reads again in pieces that end at multiples of `unit`, with zeros for
 /// those that are lost. That is only believed while the medium answers in other sectors.
-#[cfg(feature = "embedded-storage")]
+#[cfg(any(feature = "embedded-storage", feature = "std"))]
 pub(super) fn read_around_damage(
     (address, mut bytes): (u32, &mut [u8]),
     (geometry, unit): (Geometry, u32),

@@ -3,22 +3,16 @@
 use core::iter::{from_fn, once};
 use core::mem::MaybeUninit;
 
-use super::format::{ENVELOPE, split_record};
+use super::format::split_record;
 use super::log::Log;
 use super::reader::Reader;
 use super::service::{Phase, Service};
 use super::writer::Writer;
-use super::{SpoolConfig, SpoolStatus, WhenFull};
+use super::{Bookmark, Serial, SpoolConfig, SpoolStatus, WhenFull};
 use crate::app::table::carve;
 use crate::engine::{Carver, total};
-use crate::protocol::wire::{MAX_REMAINING_LENGTH, memory_len, or_empty, varint_len, wire_len};
+use crate::protocol::wire::{memory_len, or_empty, varint_len, wire_len};
 use crate::{Error, SetupError};
-
-/// The number of a record. Each has one more than the last, also across resets; but the number of
-/// a record that a reset caught before it was [`stored`](SpoolStatus::stored) is given again.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[repr(transparent)]
-pub struct Serial(pub u64);
 
 /// A queue of records in borrowed memory, which [`service`](Self::service) keeps on a medium.
 ///
@@ -50,11 +44,7 @@ impl<'m> Spool<'m> {
         config: &SpoolConfig,
     ) -> Result<Self, SetupError> {
         let SpoolConfig { frame_bytes, stage_bytes, when_full, .. } = *config;
-        if !(ENVELOPE..=stage_bytes).contains(&frame_bytes)
-            || wire_len(frame_bytes) > MAX_REMAINING_LENGTH
-        {
-            return Err(Error::InvalidArgument.into());
-        }
+        config.check()?;
         let aligned = |carver: &mut Carver<'m>, len| {
             carver.place::<[u64; 0]>()?;
             carver.bytes(len)
@@ -103,6 +93,11 @@ impl<'m> Spool<'m> {
         let serial = self.next_serial();
         self.writer.stage.push(parts, len);
         Ok(serial)
+    }
+
+    /// The `frame_bytes` of its configuration.
+    pub fn frame_bytes(&self) -> usize {
+        self.reader.window.buffer.len()
     }
 
     #[inline]
@@ -177,7 +172,18 @@ impl<'m> Spool<'m> {
 
     /// Reads again from the [`oldest`](Self::oldest) record.
     pub fn rewind(&mut self) {
-        self.reader.go_back(self.writer.released);
+        self.rewind_to(Bookmark::default());
+    }
+
+    /// Marks the next unread record.
+    pub fn bookmark(&self) -> Bookmark {
+        self.reader.bookmark()
+    }
+
+    /// Reads again from a marked record, or from the oldest if that one has been released.
+    pub fn rewind_to(&mut self, bookmark: Bookmark) {
+        let serial = bookmark.serial.max(self.writer.released);
+        self.reader.go_back(Bookmark { serial, ..bookmark });
         self.seek();
     }
 
@@ -224,6 +230,7 @@ impl<'m> Spool<'m> {
             dropped: self.dropped,
             damaged: self.reader.damaged,
             free_bytes: free_bytes.saturating_sub(wire_len(stage.records().len())),
+            capacity_bytes: self.log.capacity(),
             largest_record,
             laps: self.log.head.sector.lap.saturating_sub(1),
             medium_errors: self.service.errors,

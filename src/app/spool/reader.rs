@@ -7,6 +7,13 @@ use super::log::Log;
 use super::ring::{Ring, Spot};
 use super::run::Run;
 
+/// A record to come back to, and where on the medium to start looking for it.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Bookmark {
+    pub(super) serial: u64,
+    pub(super) from: Spot,
+}
+
 pub struct Reader<'m> {
     /// The records that have been read. Its buffer is also lent out, for headers.
     pub window: Run<'m>,
@@ -28,12 +35,18 @@ impl<'m> Reader<'m> {
         Self { window, from, to: from, unread: 0, is_wanted, counted: 0, damaged: 0 }
     }
 
-    /// Goes back to a serial, which is looked for from the tail unless it is in the window.
-    pub fn go_back(&mut self, serial: u64) {
-        if serial < self.unread && !self.window.holds(serial) {
-            self.forget();
+    pub fn bookmark(&self) -> Bookmark {
+        Bookmark { serial: self.unread, from: self.from }
+    }
+
+    pub fn go_back(&mut self, Bookmark { serial, from }: Bookmark) {
+        if serial < self.unread {
+            if !self.window.holds(serial) {
+                self.window.restart(0);
+                (self.from, self.to) = (from, from);
+            }
+            self.unread = serial;
         }
-        self.unread = serial;
         self.is_wanted.set(true);
     }
 

@@ -146,7 +146,7 @@ impl Spool<'_> {
     }
 
     fn begin(&mut self, medium: &dyn Medium) {
-        let Some(ring) = Ring::new(medium.geometry(), self.reader.window.buffer.len()) else {
+        let Some(ring) = Ring::new(medium.geometry(), self.frame_bytes()) else {
             return self.refuse(SpoolFault::BadGeometry);
         };
         self.log.ring = ring;

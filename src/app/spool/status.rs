@@ -1,6 +1,10 @@
 //! What a program can see of a spool at any time.
 
-use super::Serial;
+/// The number of a record. Each has one more than the last, also across resets; but the number of
+/// a record that a reset caught before it was stored is given again.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[repr(transparent)]
+pub struct Serial(pub u64);
 
 /// What keeps a spool from using its medium.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -19,10 +23,11 @@ pub enum SpoolFault {
     OtherGeometry = 4,
     /// The spool was written with a larger frame_bytes; restore that, or wipe it.
     FramesTooLarge = 5,
-    /// The medium needs two sectors or more, of 128 bytes and three words or more, under 4 GiB in all, and a word that divides a sector and fits frame_bytes.
+    /// The medium is missing or unfit; it needs two sectors or more, of 128 bytes and three words or more, under 4 GiB in all, and a word that divides a sector and fits frame_bytes.
     BadGeometry = 6,
 }
 
+/// cbindgen:ignore
 #[allow(clippy::derivable_impls, reason = "`described` takes no other attribute on a variant")]
 impl Default for SpoolFault {
     fn default() -> Self {
@@ -52,6 +57,8 @@ pub struct SpoolStatus {
     pub damaged: u32,
     /// About how many more bytes the medium can take.
     pub free_bytes: u32,
+    /// How many it can take when it is empty.
+    pub capacity_bytes: u32,
     /// The most bytes that a record can have.
     pub largest_record: u32,
     /// How often the spool has been round its medium, which is how often it has erased each sector.

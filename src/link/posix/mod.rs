@@ -33,8 +33,9 @@ mod worker;
 
 pub use bell::Waker;
 pub use listener::TcpListener;
+pub(crate) use os::spawn;
 #[cfg(feature = "openplc")]
-pub(crate) use os::{coarse_ms, precise_us, spawn};
+pub(crate) use os::{coarse_ms, precise_us};
 /// The version of rustls whose `ClientConfig` a [`TlsConfig`] accepts.
 #[cfg(feature = "tls")]
 pub use rustls;

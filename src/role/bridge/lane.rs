@@ -4,6 +4,7 @@
 //! the rest conclude. It then starts again from the oldest, alone until one has arrived.
 
 use super::report::{Tell, count};
+use super::rules::{BUSY_MS, Pace};
 use super::store::{Contents, Leg, Parcel, Store};
 use super::{Obstacle, OnRefusal, Side, Traffic, Undelivered};
 use crate::engine::{Clock, Outcome, Ticket, Timer};
@@ -12,19 +13,6 @@ use crate::protocol::{Properties, QoS, ReasonCode};
 use crate::role::client::{
     Conclusion, Error, Handle, Payload, Publication, Receipt, Receipts, Supersede,
 };
-
-/// How long a far broker that has no room is left alone.
-const BUSY_MS: u32 = 1000;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Pace {
-    Flowing,
-    /// Until nothing is in flight.
-    Stopped,
-    /// The same, and then for [`BUSY_MS`].
-    Resting,
-    OneByOne,
-}
 
 /// What a lane works with besides its own state.
 pub struct Banks<'a, 'm> {
@@ -151,11 +139,7 @@ impl<'m> Lane<'m> {
                 self.flying += 1;
                 return Some(());
             }
-            Err(Error::QueueFull) => return None,
-            Err(Error::NotOfferedByPeer) => Obstacle::NotOfferedByPeer,
-            Err(Error::TooLargeForPeer) => Obstacle::TooLargeForPeer,
-            Err(Error::TooLarge) => Obstacle::TooLarge,
-            Err(_) => Obstacle::InvalidTopic,
+            Err(error) => Obstacle::in_error(error)?,
         };
         self.give_up(place, obstacle, ReasonCode::SUCCESS, banks)
     }
@@ -197,13 +181,10 @@ impl<'m> Lane<'m> {
                 self.acknowledge(banks.source);
                 return Some(());
             }
-            Outcome::Refused if !is_passing(reason) => Obstacle::Refused,
-            Outcome::ClosesLink => Obstacle::ClosesLink,
-            Outcome::Expired => Obstacle::Expired,
+            _ if let Some(obstacle) = Obstacle::in_outcome(outcome, reason) => obstacle,
             Outcome::LinkLost if parcel.qos == QoS::AtMostOnce && parcel.receipt.is_none() => {
                 Obstacle::LinkLost
             }
-            // If the terms have changed, the next publish is fitted to them or refused by name.
             _ => {
                 parcel.leg = Leg::Waiting;
                 self.stop(banks.far);
@@ -309,11 +290,7 @@ impl<'m> Lane<'m> {
         source: &mut Receipts<'_>,
     ) -> bool {
         let Some(receipt) = receipt else { return false };
-        let is_kept = match obstacle {
-            Obstacle::Expired | Obstacle::Unmapped => false,
-            Obstacle::TooLarge | Obstacle::MayLoop | Obstacle::ClosesLink => true,
-            _ => self.on_refusal == OnRefusal::Keep,
-        };
+        let is_kept = obstacle.keeps(self.on_refusal);
         if is_kept {
             source.leave(receipt)
         } else {
@@ -334,17 +311,6 @@ impl<'m> Lane<'m> {
             || retry_ms > 0 && banks.clock.has_lasted(&mut self.retry_timer, retry_ms);
         is_due && self.store.len() == 0 && banks.far.is_connected() && banks.source.fetch_again()
     }
-}
-
-/// Whether a refusal says only that the broker cannot take the message now.
-fn is_passing(reason: ReasonCode) -> bool {
-    matches!(
-        reason,
-        ReasonCode::QUOTA_EXCEEDED
-            | ReasonCode::PACKET_IDENTIFIER_IN_USE
-            | ReasonCode::SERVER_BUSY
-            | ReasonCode::MESSAGE_RATE_TOO_HIGH
-    )
 }
 
 /// A parcel as the far side can carry it, and whether that is without its properties.

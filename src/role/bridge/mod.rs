@@ -12,6 +12,7 @@
 //! | `routes` | The mappings: their checks, their subscriptions, and a topic's way across |
 //! | `intake` | A message's way from its source into the store |
 //! | `lane` | Its way from there to the far side, and back to its acknowledgement |
+//! | `rules` | When a message is sent again, and when it is given up |
 //! | `store` | The messages that are crossing in one direction, in order |
 
 mod config;
@@ -21,6 +22,7 @@ mod limits;
 mod poll;
 mod report;
 mod routes;
+pub(crate) mod rules;
 mod station;
 mod store;
 

@@ -54,7 +54,7 @@ pub struct Undelivered<'a> {
 pub enum Obstacle {
     /// It came at QoS 0 while the far side was down or slow, and the bridge had no room for it.
     NoRoom = 1,
-    /// It can never fit the bridge's memory; raise the limits.
+    /// It can never fit the memory set aside; raise the limits.
     TooLarge = 2,
     /// No mapping takes its topic; the session may hold a subscription from an earlier configuration.
     Unmapped = 3,
@@ -74,6 +74,8 @@ pub enum Obstacle {
     Expired = 10,
     /// It was retained at QoS 0, and the link dropped after it was sent; it may have arrived.
     LinkLost = 11,
+    /// The broker acknowledged later messages from a spool, and time after time not this one.
+    Unanswered = 12,
 }
 
 /// The counters of one direction. They wrap.

@@ -7,6 +7,8 @@ mod v311;
 mod v5;
 
 pub use self::authentication::authenticate;
+pub(crate) use v5::check_properties;
+
 use super::dialer::{Dialer, Plan};
 use super::event::Step;
 use super::line::Line;

@@ -59,7 +59,8 @@ pub fn bytes_of(properties: Properties<'_>, id: PropertyId) -> &[u8] {
     properties.find(id).map_or(&[], |entry| entry.bytes)
 }
 
-fn check_properties(properties: Properties<'_>, place: Place) -> Result<(), Error> {
+/// Checks a list that a program has given.
+pub fn check_properties(properties: Properties<'_>, place: Place) -> Result<(), Error> {
     use PropertyId::*;
     /// The client sets these itself, or only a broker does.
     const RESERVED: IdSet = IdSet::of(&[
