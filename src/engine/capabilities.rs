@@ -70,7 +70,7 @@ impl Capabilities {
     }
 
     /// Narrows these by a property that the peer stated in its CONNECT or CONNACK.
-    #[inline]
+    #[apply(shared)]
     pub fn narrow(&mut self, stated: &Entry<'_>) {
         let (number, is_set) = (stated.number, stated.number != 0);
         match stated.id {

@@ -346,6 +346,30 @@ impl<'m> Queue<'m> {
         Some(qos)
     }
 
+    /// Lets the first replay whose identifier `is_urgent`, if any, overtake the operation that was to
+    /// be sent next. That one must not be urgent itself.
+    #[inline]
+    pub fn hasten(&mut self, mut is_urgent: impl FnMut(PacketId) -> bool) -> Option<()> {
+        let (next, mut slot) = (self.first_waiting, self.first_waiting);
+        loop {
+            let operation = self.get_mut(slot)?;
+            if is_urgent(operation.packet_id?) {
+                break;
+            }
+            slot = operation.next;
+        }
+        self.pending.remove(self.slots, slot);
+        self.first_waiting = slot;
+        let previous = core::mem::replace(&mut self.get_mut(next)?.previous, slot);
+        let operation = self.get_mut(slot)?;
+        (operation.previous, operation.next) = (previous, next);
+        match self.get_mut(previous) {
+            Some(before) => before.next = slot,
+            None => self.pending.head = slot,
+        }
+        Some(())
+    }
+
     /// Makes every pending operation wait again, for a new connection.
     pub fn rewind(&mut self) {
         self.first_waiting = self.pending.head;

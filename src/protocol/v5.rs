@@ -275,8 +275,11 @@ impl Codec for V5 {
     }
 
     fn decode_notice(kind: PacketType, body: &[u8]) -> Result<Notice<'_>, DecodeError> {
-        let notice = read_ending(kind, Reader::new(body))?;
-        check_method(kind, &notice).map(|()| notice)
+        let decoded = read_ending(kind, Reader::new(body));
+        if let Ok(notice) = &decoded {
+            check_method(kind, notice)?;
+        }
+        decoded
     }
 
     fn encode_notice(

@@ -288,9 +288,9 @@ fn a_refused_message_is_not_replayed() {
 }
 
 #[test]
-fn a_replay_is_never_dropped_for_its_expiry() {
+fn a_replay_counts_its_expiry_down_and_is_never_dropped() {
     for qos in [AtLeastOnce, ExactlyOnce] {
-        for (outage_s, left_s) in [(100, 280), (280, 280), (86_400, 280)] {
+        for (outage_s, left_s) in [(100, 180), (280, 1), (86_400, 1)] {
             let mut rig = Setup::v5().persistent().idle();
             rig.broker().fall_silent();
             rig.publish(Publication::new("valve", "open", qos).with_properties(expiring(300)))
@@ -315,4 +315,29 @@ fn a_qos_2_exchange_is_completed_after_its_message_has_expired() {
     rig.advance_seconds(10);
     rig.hear(&ack(PUBREL, 5));
     assert_eq!(rig.broker().acks(), [(PUBREC, 5), (PUBCOMP, 5)]);
+}
+
+#[test]
+fn a_release_does_not_wait_behind_a_replay_that_has_no_quota() {
+    let mut rig = Setup::v5().persistent().connected();
+    rig.broker().fall_silent();
+    let qos = [AtLeastOnce, AtLeastOnce, ExactlyOnce, AtLeastOnce, ExactlyOnce];
+    qos.iter().enumerate().for_each(|(place, &qos)| _ = rig.send("a", place.to_string(), qos));
+    rig.settle();
+    let sent = rig.broker().publishes();
+    rig.hear(&[ack(PUBREC, sent[2].id), ack(PUBREC, sent[4].id)].concat());
+    rig.broker().stated = number(PropertyId::ReceiveMaximum, 1);
+    rig.cut_link();
+    rig.broker().arrivals.clear();
+    rig.go_online();
+    let again = |place: usize| Sent::Publish(Letter { dup: true, ..sent[place].clone() });
+    let release = |place: usize| Sent::Ack(PUBREL, sent[place].id);
+    assert_eq!(rig.broker().packets()[1..], [again(0), release(2), release(4)]);
+
+    rig.broker().behave();
+    rig.hear(
+        &[ack(PUBCOMP, sent[2].id), ack(PUBACK, sent[0].id), ack(PUBCOMP, sent[4].id)].concat(),
+    );
+    assert_eq!(rig.broker().packets()[4..], [again(1), again(3)]);
+    assert_eq!(rig.outcomes(), [Outcome::Acknowledged; 5]);
 }

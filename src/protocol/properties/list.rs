@@ -8,7 +8,7 @@ use super::{Entry, IdSet, Place, Property, PropertyId};
 use crate::protocol::text::any_byte;
 use crate::protocol::wire::{MAX_REMAINING_LENGTH, Reader, Writer, memory_len, wire_len};
 use crate::protocol::{DecodeError, EncodeError};
-use crate::tuning::{hot, shared};
+use crate::tuning::{FAVOURS_SPEED, hot, shared};
 
 /// Known properties with valid values, as they stand on the wire after the Property Length.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -93,8 +93,16 @@ impl<'a> Properties<'a> {
     /// The first property with this identifier.
     pub fn find(self, id: PropertyId) -> Option<Entry<'a>> {
         // Where its identifier's byte is nowhere, the list need not be taken apart.
-        any_byte(self.0, |byte| byte == id as u8)
-            .then(|| self.entries().find(|entry| entry.id == id))?
+        if FAVOURS_SPEED && !any_byte(self.0, |byte| byte == id as u8) {
+            return None;
+        }
+        let mut reader = Reader::new(self.0);
+        while let Ok((_, entry)) = Entry::read(&mut reader) {
+            if entry.id == id {
+                return Some(entry);
+            }
+        }
+        None
     }
 
     /// Whether there is a property with this identifier.
@@ -147,8 +155,11 @@ fn walk<'a>(
 ) -> Result<(), DecodeError> {
     let mut reader = Reader::new(bytes);
     while !reader.is_empty() {
-        let (rule, entry) = Entry::read(&mut reader)?;
-        visit(rule, &entry)?;
+        // By reference, since `?` would copy the entry twice.
+        match &Entry::read(&mut reader) {
+            Ok((rule, entry)) => visit(*rule, entry)?,
+            Err(error) => return Err(*error),
+        }
     }
     Ok(())
 }

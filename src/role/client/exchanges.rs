@@ -81,6 +81,12 @@ impl Exchanges<'_> {
         self.units.in_use += 1;
     }
 
+    /// Whether an exchange has had its PUBREC.
+    #[inline]
+    pub fn is_released(&mut self, id: PacketId) -> bool {
+        self.window.get(id).is_some_and(|flight| flight.awaiting == Awaiting::PubComp)
+    }
+
     /// Takes up an exchange with PUBREL, if the broker has its message already [MQTT-4.4.0-1], and
     /// says whether the outbox had room.
     pub fn resume_release(&mut self, id: PacketId, outbox: &mut Outbox<'_>) -> Option<bool> {

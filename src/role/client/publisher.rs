@@ -124,14 +124,16 @@ impl Publisher<'_> {
             line.has_chores |= old_id.is_some();
             return Some(());
         }
-        let mut record = queue.record(slot)?;
+        let Some(record) = &mut queue.record(slot) else { return None };
         let is_long =
             record.is_streamed() || record.stored_len() + Record::OVERHEAD > line.outbox.limit();
         if is_long {
             record.payload = &[];
         }
+        if !self.exchanges.has_quota(record.qos) {
+            return old_id.and_then(|_| (line.dialect.hasten)(queue, &mut self.exchanges));
+        }
         if !line.outbox.has_room(record.stored_len() + Record::OVERHEAD)
-            || !self.exchanges.has_quota(record.qos)
             || !self.pacer.admits(line.declared.publishes_per_second, &mut line.clock)
         {
             return None;
@@ -141,7 +143,7 @@ impl Publisher<'_> {
             id = id.or_else(|| self.exchanges.next_id());
             self.exchanges.begin(id?, slot, record.qos);
         }
-        write(line, &record, Delivery::new(record.qos, id), old_id.is_some());
+        write(line, record, Delivery::new(record.qos, id), old_id.is_some());
         queue.fix(slot);
         if id != old_id {
             queue.get_mut(slot)?.packet_id = id;

@@ -11,6 +11,7 @@ pub(crate) use v5::check_properties;
 
 use super::dialer::{Dialer, Plan};
 use super::event::Step;
+use super::exchanges::Exchanges;
 use super::line::Line;
 use super::receiver::{Aliases, Receiver};
 use super::status::Failure;
@@ -75,6 +76,8 @@ pub struct Dialect {
     /// Holds the first waiting message to this connection's terms, and takes the time that it has
     /// waited off its expiry.
     pub review: fn(&mut Queue<'_>, &Line<'_>) -> Result<(), Outcome>,
+    /// Lets a PUBREL overtake a replay that waits for quota, if one must [MQTT-3.3.4-8].
+    pub hasten: fn(&mut Queue<'_>, &mut Exchanges<'_>) -> Option<()>,
     /// Writes a checked PUBLISH up to its payload of this length, and returns the outbox's room
     /// after that.
     pub write_publish: for<'a> fn(&'a mut Line<'_>, &Publish<'_>, u32) -> Option<&'a mut [u8]>,
@@ -94,6 +97,8 @@ pub struct Terms {
 
 /// A message may have been accepted on the terms of another connection, or of none.
 fn check_first_waiting(queue: &mut Queue<'_>, line: &Line<'_>) -> Result<(), Outcome> {
-    let record = queue.record(queue.first_waiting()).filter(|record| !line.is_easy(record));
-    Ok(record.map_or(Ok(()), |record| line.capabilities.check_publish(&record))?)
+    match &queue.record(queue.first_waiting()) {
+        Some(record) if !line.is_easy(record) => Ok(line.capabilities.check_publish(record)?),
+        _ => Ok(()),
+    }
 }

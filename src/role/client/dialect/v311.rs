@@ -24,6 +24,7 @@ pub static DIALECT: Dialect = Dialect {
     },
     write_disconnect: |_, _| Err(EncodeError::NotInThisVersion),
     review: check_first_waiting,
+    hasten: |_, _| None,
     write_publish: |line, publish, len| write_publish_start(publish, len, line.outbox.room()),
     read_publish: |first, body, _| V311::decode_publish(first, body),
     decode_ack: V311::decode_ack,

@@ -34,6 +34,7 @@ pub static DIALECT: Dialect = Dialect {
     read_notice,
     write_disconnect,
     review,
+    hasten: |queue, exchanges| queue.hasten(|id| exchanges.is_released(id)),
     write_publish,
     read_publish,
     decode_ack,
@@ -242,13 +243,13 @@ fn resolve<'a>(publish: &mut Publish<'a>, aliases: &'a mut Aliases<'_>) -> Decod
     Ok(())
 }
 
-/// A command that outlived its expiry in our queue must not reach a machine as a fresh one.
+/// A command that outlived its expiry in our queue must not reach a machine as a fresh one. A replay
+/// may not be dropped [MQTT-4.3.3-7], so it keeps a last second.
 fn review(queue: &mut Queue<'_>, line: &Line<'_>) -> Result<(), Outcome> {
     check_first_waiting(queue, line)?;
     let slot = queue.first_waiting();
-    let Some(operation) = queue.get_mut(slot).filter(|it| it.packet_id.is_none()) else {
-        return Ok(());
-    };
+    let Some(operation) = queue.get_mut(slot) else { return Ok(()) };
+    let least = u32::from(operation.packet_id.is_some());
     let waited_s = line.clock.age_in(operation.touched_era, operation.touched_at) / 1000;
     if waited_s == 0 {
         return Ok(());
@@ -257,8 +258,10 @@ fn review(queue: &mut Queue<'_>, line: &Line<'_>) -> Result<(), Outcome> {
     operation.touched_at.0 = touched_at;
     operation.touched_era = operation.touched_era.wrapping_add(has_wrapped.into());
     if let Some(expiry) = queue.properties_mut(slot).and_then(Properties::expiry_in) {
-        let left = u32::from_be_bytes(*expiry).checked_sub(waited_s).filter(|&left| left > 0);
-        *expiry = left.ok_or(Outcome::Expired)?.to_be_bytes();
+        match u32::from_be_bytes(*expiry).saturating_sub(waited_s).max(least) {
+            0 => return Err(Outcome::Expired),
+            left => *expiry = left.to_be_bytes(),
+        }
     }
     Ok(())
 }
