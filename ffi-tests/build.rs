@@ -27,6 +27,11 @@ const SOURCES: &[&str] = &[
     "ffi/app/value.rs",
     "ffi/app/bindings.rs",
     "ffi/app/poller.rs",
+    "ffi/sparkplug/size.rs",
+    "ffi/sparkplug/value.rs",
+    "ffi/sparkplug/node.rs",
+    "ffi/sparkplug/metrics.rs",
+    "ffi/sparkplug/text.rs",
     "ffi/bridge/size.rs",
     "ffi/bridge/config.rs",
     "ffi/bridge/event.rs",
@@ -61,14 +66,19 @@ const SOURCES: &[&str] = &[
     "app/device/switchboard.rs",
     "app/incoming.rs",
     "app/poller.rs",
+    "app/sparkplug/flaw.rs",
+    "app/sparkplug/host/settings.rs",
+    "app/sparkplug/node/settings.rs",
+    "app/sparkplug/payload/properties.rs",
     "app/value/format.rs",
     "app/value/mod.rs",
     "plc/limits.rs",
 ];
 
 /// cbindgen knows a type by its name alone, and these have the names of the client's. It reads a
-/// copy of each file, in which the declaration has its name in C.
-const NAMESAKES: [(&str, &str, &str); 3] = [
+/// copy of each file, in which the declaration has its name in C. A `UInt8` would be `U_INT8`.
+const NAMESAKES: &[(&str, &str, &str)] = &[
+    ("app/sparkplug/payload/data_type.rs", "    UInt", "    Uint"),
     ("role/broker/error.rs", "pub enum Error", "pub enum rungmq_broker_error"),
     ("role/broker/limits.rs", "pub struct Limits", "pub struct rungmq_broker_limits"),
     ("role/broker/status.rs", "pub struct Status", "struct Unused"),

@@ -58,6 +58,14 @@
 #define RUNGMQ_POLLER_SIZE(bytes, payload_bytes, outputs) \
     RUNGMQ_BINDINGS_SIZE(outputs, (bytes) + (payload_bytes))
 
+// Enough memory for a Sparkplug node. The arguments are fields of rungmq_spb_node_limits.
+#define RUNGMQ_SPB_NODE_SIZE(bytes, payload_bytes, metrics)                         \
+    (RUNGMQ_SIZE_SPB_NODE_BYTES + 64 * sizeof(void *) + (bytes) + (payload_bytes) + \
+     (metrics) * (RUNGMQ_SIZE_SPB_METRIC_BYTES + 5 * sizeof(void *)))
+
+// The same, for the default limits.
+#define RUNGMQ_DEFAULT_SPB_NODE_SIZE RUNGMQ_SPB_NODE_SIZE(4096, 4096, 48)
+
 // Enough memory for a bridge. `bytes` is outbound_bytes + inbound_bytes + 4 * mapping_bytes, plus
 // twice the sum of both buffers, flight_bytes, login_bytes and reason_bytes.
 #define RUNGMQ_BRIDGE_SIZE(bytes, messages, mappings, upstream_aliases)      \
@@ -166,6 +174,15 @@
 
 // Each filter or waiter of a device takes this many bytes, and four pointers.
 #define RUNGMQ_SIZE_HANDLER_BYTES 40
+
+// A Sparkplug node takes this many bytes, and 64 pointers.
+#define RUNGMQ_SIZE_SPB_NODE_BYTES 480
+
+// Each of its metrics, devices and definitions takes this many bytes, and five pointers.
+#define RUNGMQ_SIZE_SPB_METRIC_BYTES 132
+
+// In place of a device's number, the node itself.
+#define RUNGMQ_SPB_NO_DEVICE 0
 
 // A bridge takes this many bytes, and 230 pointers.
 #define RUNGMQ_SIZE_BRIDGE_BYTES 1700
@@ -547,6 +564,37 @@ enum rungmq_notice_kind
 typedef enum rungmq_notice_kind rungmq_notice_kind;
 #else
 typedef uint8_t rungmq_notice_kind;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// Where an edge node stands, and so why it withholds its birth.
+enum rungmq_spb_node_phase
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint8_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // The wall clock has not been set, and the node invents no times.
+    RUNGMQ_SPB_NODE_PHASE_NO_CLOCK = 0,
+    // The client is not connected.
+    RUNGMQ_SPB_NODE_PHASE_OFFLINE = 1,
+    // The broker has not yet answered the subscription to commands.
+    RUNGMQ_SPB_NODE_PHASE_SUBSCRIBING = 2,
+    // The primary host is not online at this broker.
+    RUNGMQ_SPB_NODE_PHASE_AWAITING_HOST = 3,
+    // The births of the node and its devices are being sent.
+    RUNGMQ_SPB_NODE_PHASE_BIRTHING = 4,
+    // The node is born, and reports its changes.
+    RUNGMQ_SPB_NODE_PHASE_ONLINE = 5,
+    // The client refuses a birth or the Will; the error says why.
+    RUNGMQ_SPB_NODE_PHASE_REFUSED = 6,
+    // The node has published its death.
+    RUNGMQ_SPB_NODE_PHASE_LEAVING = 7,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum rungmq_spb_node_phase rungmq_spb_node_phase;
+#else
+typedef uint8_t rungmq_spb_node_phase;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
@@ -1023,6 +1071,180 @@ typedef int32_t rungmq_broker_error;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
+// The type of a Sparkplug value. Its text is its name in the specification.
+enum rungmq_spb_type
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint8_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // Unknown
+    RUNGMQ_SPB_TYPE_UNKNOWN = 0,
+    // Int8
+    RUNGMQ_SPB_TYPE_INT8 = 1,
+    // Int16
+    RUNGMQ_SPB_TYPE_INT16 = 2,
+    // Int32
+    RUNGMQ_SPB_TYPE_INT32 = 3,
+    // Int64
+    RUNGMQ_SPB_TYPE_INT64 = 4,
+    // UInt8
+    RUNGMQ_SPB_TYPE_UINT8 = 5,
+    // UInt16
+    RUNGMQ_SPB_TYPE_UINT16 = 6,
+    // UInt32
+    RUNGMQ_SPB_TYPE_UINT32 = 7,
+    // UInt64
+    RUNGMQ_SPB_TYPE_UINT64 = 8,
+    // Float
+    RUNGMQ_SPB_TYPE_FLOAT = 9,
+    // Double
+    RUNGMQ_SPB_TYPE_DOUBLE = 10,
+    // Boolean
+    RUNGMQ_SPB_TYPE_BOOLEAN = 11,
+    // String
+    RUNGMQ_SPB_TYPE_STRING = 12,
+    // DateTime
+    RUNGMQ_SPB_TYPE_DATE_TIME = 13,
+    // Text
+    RUNGMQ_SPB_TYPE_TEXT = 14,
+    // UUID
+    RUNGMQ_SPB_TYPE_UUID = 15,
+    // DataSet
+    RUNGMQ_SPB_TYPE_DATA_SET = 16,
+    // Bytes
+    RUNGMQ_SPB_TYPE_BYTES = 17,
+    // File
+    RUNGMQ_SPB_TYPE_FILE = 18,
+    // Template
+    RUNGMQ_SPB_TYPE_TEMPLATE = 19,
+    // PropertySet
+    RUNGMQ_SPB_TYPE_PROPERTY_SET = 20,
+    // PropertySetList
+    RUNGMQ_SPB_TYPE_PROPERTY_SET_LIST = 21,
+    // Int8Array
+    RUNGMQ_SPB_TYPE_INT8_ARRAY = 22,
+    // Int16Array
+    RUNGMQ_SPB_TYPE_INT16_ARRAY = 23,
+    // Int32Array
+    RUNGMQ_SPB_TYPE_INT32_ARRAY = 24,
+    // Int64Array
+    RUNGMQ_SPB_TYPE_INT64_ARRAY = 25,
+    // UInt8Array
+    RUNGMQ_SPB_TYPE_UINT8_ARRAY = 26,
+    // UInt16Array
+    RUNGMQ_SPB_TYPE_UINT16_ARRAY = 27,
+    // UInt32Array
+    RUNGMQ_SPB_TYPE_UINT32_ARRAY = 28,
+    // UInt64Array
+    RUNGMQ_SPB_TYPE_UINT64_ARRAY = 29,
+    // FloatArray
+    RUNGMQ_SPB_TYPE_FLOAT_ARRAY = 30,
+    // DoubleArray
+    RUNGMQ_SPB_TYPE_DOUBLE_ARRAY = 31,
+    // BooleanArray
+    RUNGMQ_SPB_TYPE_BOOLEAN_ARRAY = 32,
+    // StringArray
+    RUNGMQ_SPB_TYPE_STRING_ARRAY = 33,
+    // DateTimeArray
+    RUNGMQ_SPB_TYPE_DATE_TIME_ARRAY = 34,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum rungmq_spb_type rungmq_spb_type;
+#else
+typedef uint8_t rungmq_spb_type;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// Why a Sparkplug message was refused. It is refused whole.
+enum rungmq_spb_flaw
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint8_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // It is not a well-formed Sparkplug B payload.
+    RUNGMQ_SPB_FLAW_MALFORMED = 1,
+    // It nests Templates, DataSets or property sets more than 8 deep.
+    RUNGMQ_SPB_FLAW_TOO_DEEP = 2,
+    // A value is not of its metric's type, or the type is unknown.
+    RUNGMQ_SPB_FLAW_WRONG_TYPE = 3,
+    // A number is too large or too small for its type.
+    RUNGMQ_SPB_FLAW_OUT_OF_RANGE = 4,
+    // No birth gave that alias or name.
+    RUNGMQ_SPB_FLAW_UNKNOWN_METRIC = 5,
+    // The metric does not take commands.
+    RUNGMQ_SPB_FLAW_READ_ONLY = 6,
+    // A value is longer than its room, or the message than the receive buffer.
+    RUNGMQ_SPB_FLAW_TOO_LONG = 7,
+    // Its node or device has no birth that still stands.
+    RUNGMQ_SPB_FLAW_OFFLINE = 8,
+    // It was retained, and so may be old.
+    RUNGMQ_SPB_FLAW_RETAINED = 9,
+    // It has no sequence number from 0 to 255.
+    RUNGMQ_SPB_FLAW_NO_SEQUENCE = 10,
+    // A birth has a metric without a name or a type, or gives one alias to two metrics.
+    RUNGMQ_SPB_FLAW_UNSOUND_BIRTH = 11,
+    // The host's table is full; raise its limits.
+    RUNGMQ_SPB_FLAW_TABLE_FULL = 12,
+    // A STATE message lacks its online flag or its timestamp.
+    RUNGMQ_SPB_FLAW_UNSOUND_STATE = 13,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum rungmq_spb_flaw rungmq_spb_flaw;
+#else
+typedef uint8_t rungmq_spb_flaw;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// Where a host application stands.
+enum rungmq_spb_host_phase
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint8_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // The wall clock has not been set, and the host does not connect without the time.
+    RUNGMQ_SPB_HOST_PHASE_NO_CLOCK = 0,
+    // The client is not connected.
+    RUNGMQ_SPB_HOST_PHASE_OFFLINE = 1,
+    // The broker has not yet answered the subscriptions.
+    RUNGMQ_SPB_HOST_PHASE_SUBSCRIBING = 2,
+    // The host has published that it is online.
+    RUNGMQ_SPB_HOST_PHASE_ONLINE = 3,
+    // The broker or the client refuses a subscription or the STATE message.
+    RUNGMQ_SPB_HOST_PHASE_REFUSED = 4,
+    // The host has published that it is offline.
+    RUNGMQ_SPB_HOST_PHASE_LEAVING = 5,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum rungmq_spb_host_phase rungmq_spb_host_phase;
+#else
+typedef uint8_t rungmq_spb_host_phase;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// How far a value can be trusted.
+enum rungmq_spb_quality
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint16_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // Bad
+    RUNGMQ_SPB_QUALITY_BAD = 0,
+    // Good
+    RUNGMQ_SPB_QUALITY_GOOD = 192,
+    // Stale
+    RUNGMQ_SPB_QUALITY_STALE = 500,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum rungmq_spb_quality rungmq_spb_quality;
+#else
+typedef uint16_t rungmq_spb_quality;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
 // A set of bindings, in memory that the caller owns and must not move.
 typedef struct rungmq_bindings rungmq_bindings;
 
@@ -1047,6 +1269,10 @@ typedef struct rungmq_poller rungmq_poller;
 
 // A version of MQTT. Only the versions that a program names are linked into it.
 typedef struct rungmq_protocol rungmq_protocol;
+
+// A Sparkplug edge node on one client, in memory that the caller owns and must not move. The
+// client's Will is the node's, so a device beneath it can have no status topic.
+typedef struct rungmq_spb_node rungmq_spb_node;
 
 // TCP or TLS over IPv4 and IPv6, on Linux. Name look-up, connecting, closing and TLS run on a
 // thread of its own at normal priority, so that no call from the client waits. It serves one client.
@@ -1734,6 +1960,107 @@ typedef struct rungmq_output_state {
     // How many were refused, other than by a full queue.
     uint32_t refused;
 } rungmq_output_state;
+
+// A Sparkplug value of any type, or null. It holds a number itself, and points at anything else.
+typedef struct rungmq_spb_value {
+    // Text, without a NUL; Bytes or a File; or any other value as it is encoded.
+    struct rungmq_bytes bytes;
+    // A number, a truth or a time, as it lies in a variable. rungmq_spb_value_get copies it out.
+    uint8_t number[8];
+    // Its rungmq_spb_type.
+    uint8_t type;
+    // Whether it has no value.
+    bool is_null;
+    // Whether the payload leaves its type out, as data and commands may. Then `type` only says
+    // which field holds it, and rungmq_spb_value_get takes the type that the birth gave.
+    bool is_untyped;
+} rungmq_spb_value;
+
+// How much an edge node can hold.
+typedef struct rungmq_spb_node_limits {
+    // Shared by the ids, names and properties, with up to four copies of each number and three of
+    // each other value. A unit takes 16 bytes besides its text.
+    size_t bytes;
+    // The longest message with its topic. A birth needs 128 bytes and its ids, and for each metric
+    // 48 bytes, its name, its properties and the capacity of its value.
+    size_t payload_bytes;
+    // How many metrics, devices and Template definitions there can be; up to 65,532.
+    uint16_t metrics;
+    // The most metrics that one poll looks at; at least 1.
+    uint16_t per_poll;
+} rungmq_spb_node_limits;
+
+// Who an edge node is. rungmq_spb_node_init copies all that it points to.
+typedef struct rungmq_spb_node_config {
+    // Set by rungmq_spb_node_config_init.
+    uint32_t size;
+    // The Group ID.
+    const char *group;
+    // The Edge Node ID, which no other node of the group has.
+    const char *node;
+    // The default is 4,096 bytes, payloads of 4,096 bytes, 48 metrics, and 256 for each poll.
+    struct rungmq_spb_node_limits limits;
+    // The bdSeq of the first CONNECT: 0, or the `next_bd_seq` that was saved.
+    uint8_t bd_seq;
+    // Whether data names a metric by its alias, and not by its name. The default is true.
+    bool uses_aliases;
+    // Whether data repeats each metric's type, as Eclipse Tahu's JavaScript needs. The default is
+    // true.
+    bool repeats_types;
+} rungmq_spb_node_config;
+
+// Is told of a value that a host has written to a metric. The value has that metric's type, and is
+// valid as long as the event. It may call anything that an event's handler may.
+typedef void (*rungmq_spb_command_handler)(void *context,
+                                           struct rungmq_spb_node *node,
+                                           uint16_t id,
+                                           const struct rungmq_spb_value *value);
+
+// How an edge node stands, as of its last poll. Its counts wrap.
+typedef struct rungmq_spb_node_state {
+    // Where it stands.
+    rungmq_spb_node_phase phase;
+    // The bdSeq of the present or last attempt to connect.
+    uint8_t bd_seq;
+    // The bdSeq to save, for the first connection after a restart.
+    uint8_t next_bd_seq;
+    // The number of the flaw in the last message that it refused, or 0.
+    uint8_t flaw;
+    // Whether the broker has refused a subscription, so that commands or STATE cannot come.
+    bool is_deaf;
+    // The number of the error if the client refused its last message; otherwise 0.
+    int32_t error;
+    // How many NBIRTH messages it has published.
+    uint32_t births;
+    // How many messages it has published in all.
+    uint32_t published;
+    // How many data messages the client refused, other than by a full queue.
+    uint32_t failures;
+    // How many command messages it has taken.
+    uint32_t commands;
+    // How many messages it has refused.
+    uint32_t refused;
+} rungmq_spb_node_state;
+
+// What a metric of a node is. rungmq_spb_node_add copies all that it points to.
+typedef struct rungmq_spb_definition {
+    // Set by rungmq_spb_definition_init.
+    uint32_t size;
+    // Its name, in which slashes make folders.
+    const char *name;
+    // Its engineering unit, or null.
+    const char *unit;
+    // For a type of no fixed width, the most bytes that a value may have. The default is 32.
+    size_t capacity;
+    // A command is stale once it is older than this. The default of 0 is never.
+    uint32_t max_age_ms;
+    // The device that has it. The default is RUNGMQ_SPB_NO_DEVICE.
+    uint16_t device;
+    // Its rungmq_spb_type.
+    uint8_t type;
+    // Whether hosts may write to it. The default is false.
+    bool is_writable;
+} rungmq_spb_definition;
 
 // Topics that cross a bridge. A topic is `local_prefix` and a match of `filter` on one side, and
 // `upstream_prefix` and the same match on the other.
@@ -2911,6 +3238,199 @@ int32_t rungmq_poller_poll(struct rungmq_poller *poller,
 rungmq_result rungmq_poller_flush(struct rungmq_poller *poller,
                                   struct rungmq_client *client,
                                   uint32_t now_ms);
+
+// Makes a value of this rungmq_spb_type from a variable whose `sizeof` is `size`, or with no
+// variable a null. A number is copied; any other variable must live as long as the value.
+//
+// A DateTime is a uint64_t, and text ends at a NUL or after `size` bytes. An array of numbers is a
+// little-endian C array. For other arrays, and for all that holds values, see rungmq_spb_writer.
+rungmq_result rungmq_spb_value_init(struct rungmq_spb_value *value,
+                                    uint8_t type,
+                                    const void *variable,
+                                    size_t size);
+
+// Copies a value into a variable of this rungmq_spb_type, whose `sizeof` is `size`. Text gets a
+// NUL. Nothing is converted: another type is RUNGMQ_ERROR_WRONG_TYPE, and a null is
+// RUNGMQ_ERROR_NOT_FOUND. After an error the variable is as it was.
+rungmq_result rungmq_spb_value_get(const struct rungmq_spb_value *value,
+                                   uint8_t type,
+                                   void *variable,
+                                   size_t size);
+
+// Gives a value that `is_untyped` the rungmq_spb_type of its birth, without copying it.
+rungmq_result rungmq_spb_value_cast(struct rungmq_spb_value *value, uint8_t type);
+
+// Fills a configuration with the defaults. `size` is `sizeof *config`. The ids must live until the
+// node has been made.
+rungmq_result rungmq_spb_node_config_init(struct rungmq_spb_node_config *config,
+                                          size_t size,
+                                          const char *group,
+                                          const char *node);
+
+// Makes a node in `memory`, for which RUNGMQ_SPB_NODE_SIZE is enough. `needed_bytes` is as for
+// rungmq_client_init. The client, which may be a device's, must have clean sessions and room for
+// two subscriptions and a Will, must not have begun to connect, and must outlive the node.
+rungmq_result rungmq_spb_node_init(struct rungmq_spb_node **node,
+                                   void *memory,
+                                   size_t memory_size,
+                                   struct rungmq_client *client,
+                                   const struct rungmq_spb_node_config *config,
+                                   size_t *needed_bytes);
+
+// Has the node wait for a primary host, for `wait_ms` at each of the client's brokers in turn;
+// 10,000 suits most. With `takes_plain_state`, the STATE of Sparkplug 2.2 counts too. Each form
+// takes a subscription. Call it once, before connecting.
+rungmq_result rungmq_spb_node_follow(struct rungmq_spb_node *node,
+                                     const char *host_id,
+                                     uint32_t wait_ms,
+                                     bool takes_plain_state);
+
+// Gives the time of day, in milliseconds since 1970, UTC, as it is at `now_ms`. Until then the
+// node withholds its birth. Give it again whenever the clock is corrected. A time before 2020 is
+// refused.
+rungmq_result rungmq_spb_node_set_time(struct rungmq_spb_node *node,
+                                       uint64_t utc_ms,
+                                       uint32_t now_ms);
+
+// Takes what an event has for the node. Call it with every event of its client, from `on_event`
+// or straight after rungmq_client_next_event.
+rungmq_result rungmq_spb_node_take(struct rungmq_spb_node *node,
+                                   const struct rungmq_event *event,
+                                   uint32_t now_ms);
+
+// Like rungmq_spb_node_take. If the event is a command that the node accepts, `handler` then gets
+// each of its values, in their order.
+rungmq_result rungmq_spb_node_take_with(struct rungmq_spb_node *node,
+                                        const struct rungmq_event *event,
+                                        uint32_t now_ms,
+                                        rungmq_spb_command_handler handler,
+                                        void *context);
+
+// Sets a variable to the last value that a host wrote to a metric, or with none leaves it alone.
+// The metric keeps its own value until the program sets it.
+//
+// `size` is the variable's `sizeof`: at least the metric's capacity, and for text a NUL. `state`
+// may be null, and `state_size` is `sizeof *state`. Its `payload_len` is the value's length.
+rungmq_result rungmq_spb_node_command(struct rungmq_spb_node *node,
+                                      uint16_t id,
+                                      uint32_t now_ms,
+                                      void *variable,
+                                      size_t size,
+                                      struct rungmq_binding_state *state,
+                                      size_t state_size);
+
+// Publishes some of what is due. Call it after the client's poll, and poll the client again at
+// once if it returns 0. It returns as rungmq_client_poll does.
+int32_t rungmq_spb_node_poll(struct rungmq_spb_node *node, uint32_t now_ms);
+
+// Has all the births sent again, as a host's request does.
+rungmq_result rungmq_spb_node_rebirth(struct rungmq_spb_node *node);
+
+// Reports what is due, publishes the NDEATH and has the client finish, all within `timeout_ms`,
+// over the polls that follow. Use it in place of the client's or the device's own finish, whose
+// DISCONNECT would discard the Will. Connecting starts the node again.
+rungmq_result rungmq_spb_node_finish(struct rungmq_spb_node *node,
+                                     uint32_t timeout_ms,
+                                     uint32_t now_ms);
+
+// Copies out how the node stands. `size` is `sizeof *status`.
+rungmq_result rungmq_spb_node_status(const struct rungmq_spb_node *node,
+                                     struct rungmq_spb_node_state *status,
+                                     size_t size);
+
+// Fills a definition of this rungmq_spb_type with the defaults. `size` is `sizeof *definition`.
+// The name must live until the metric has been added.
+rungmq_result rungmq_spb_definition_init(struct rungmq_spb_definition *definition,
+                                         size_t size,
+                                         const char *name,
+                                         uint8_t type);
+
+// Adds a metric, and sets `*id`, which is never 0 and is also its alias. It is null until it is
+// first set, and is reported by exception. If its device's birth could outgrow `payload_bytes` it
+// is RUNGMQ_ERROR_TOO_LARGE. A change to the metrics of a node that is born brings new births.
+rungmq_result rungmq_spb_node_add(struct rungmq_spb_node *node,
+                                  const struct rungmq_spb_definition *definition,
+                                  uint16_t *id);
+
+// Like rungmq_spb_node_add, with more properties for its birth: the `bytes` of a PropertySet.
+rungmq_result rungmq_spb_node_add_with(struct rungmq_spb_node *node,
+                                       const struct rungmq_spb_definition *definition,
+                                       const struct rungmq_bytes *properties,
+                                       uint16_t *id);
+
+// Adds the definition of a Template to the NBIRTH. It must precede its instances.
+rungmq_result rungmq_spb_node_define(struct rungmq_spb_node *node,
+                                     const char *name,
+                                     const struct rungmq_spb_value *definition);
+
+// Changes when a metric is reported. The last four arguments are as in rungmq_output, and a new
+// deadband applies from the next rungmq_spb_node_set.
+rungmq_result rungmq_spb_node_retune(struct rungmq_spb_node *node,
+                                     uint16_t id,
+                                     bool on_change,
+                                     const void *deadband,
+                                     uint32_t period_ms,
+                                     uint32_t min_gap_ms);
+
+// Removes a metric.
+rungmq_result rungmq_spb_node_remove(struct rungmq_spb_node *node, uint16_t id);
+
+// The number of a device's metric with this name, or 0.
+uint16_t rungmq_spb_node_find(const struct rungmq_spb_node *node,
+                              uint16_t device,
+                              const char *name);
+
+// Gives a metric's rungmq_spb_type, and the bytes that its value can take. Either may be null.
+rungmq_result rungmq_spb_node_capacity(const struct rungmq_spb_node *node,
+                                       uint16_t id,
+                                       uint8_t *type,
+                                       size_t *capacity);
+
+// Copies a metric's present value from a variable, as rungmq_spb_value_init takes one; a scan may
+// do so every time. After an error the old value stays.
+rungmq_result rungmq_spb_node_set(struct rungmq_spb_node *node,
+                                  uint16_t id,
+                                  const void *variable,
+                                  size_t size);
+
+// Like rungmq_spb_node_set, for any value or a null, with a rungmq_spb_quality. `timestamp_ms` is
+// when it was taken, in milliseconds since 1970, UTC; 0 for the poll that reports it.
+rungmq_result rungmq_spb_node_set_sample(struct rungmq_spb_node *node,
+                                         uint16_t id,
+                                         const struct rungmq_spb_value *value,
+                                         uint16_t quality,
+                                         uint64_t timestamp_ms);
+
+// Has a metric reported even if it has not changed.
+rungmq_result rungmq_spb_node_trigger(struct rungmq_spb_node *node, uint16_t id);
+
+// Adds a device, which is online at first, and sets `*device`, which is never 0.
+rungmq_result rungmq_spb_node_add_device(struct rungmq_spb_node *node,
+                                         const char *device_id,
+                                         uint16_t *device);
+
+// The number of the device with this id, or 0.
+uint16_t rungmq_spb_node_find_device(const struct rungmq_spb_node *node, const char *device_id);
+
+// Says whether the node can reach a device. A change brings its DBIRTH or its DDEATH.
+rungmq_result rungmq_spb_node_set_online(struct rungmq_spb_node *node,
+                                         uint16_t device,
+                                         bool is_online);
+
+// Removes a device and its metrics.
+rungmq_result rungmq_spb_node_remove_device(struct rungmq_spb_node *node, uint16_t device);
+
+// The specification's name for a rungmq_spb_type.
+const char *rungmq_spb_type_text(uint8_t type);
+
+// What a rungmq_spb_flaw means.
+const char *rungmq_spb_flaw_text(uint8_t flaw);
+
+// What a rungmq_spb_node_phase means.
+const char *rungmq_spb_node_phase_text(uint8_t phase);
+
+// What a rungmq_spb_host_phase means.
+const char *rungmq_spb_host_phase_text(uint8_t phase);
 
 // Fills a mapping without prefixes. `size` is `sizeof *mapping`. The filter must live until
 // rungmq_bridge_init has returned.

@@ -22,6 +22,7 @@ mod plc;
 mod properties;
 mod publish;
 mod size;
+mod sparkplug;
 mod subscribe;
 #[cfg(feature = "std")]
 mod tcp;

@@ -202,11 +202,12 @@ fn firmware_links_only_the_parts_that_it_uses() {
         ("rungmq_poller_", &["poller", "Float"]),
         ("rungmq_broker_", &["6broker"]),
         ("rungmq_bridge_", &["6bridge", "deferring"]),
+        ("rungmq_spb_node_", &["sparkplug"]),
     ] {
         let symbols = Tree::ours().link(Machine::CortexM4, Interface::Part(start)).unwrap();
         let mut found =
             vec!["switchboard", "bindings", "poller", "3plc", "Float", "flt2dec", "dec2flt"];
-        found.extend(["6broker", "6bridge", "deferring", "websocket"]);
+        found.extend(["6broker", "6bridge", "deferring", "websocket", "sparkplug", "spool"]);
         found.retain(|name| symbols.contains(name));
         assert_eq!(found, expected, "{start}");
     }

@@ -41,6 +41,21 @@ static BROKER_LIMITS: [(&Chip, [u32; 5]); 4] = [
     (&ESP32,   [86_700, 28_900, 0, 3_100, 32_000]),
 ];
 
+/// The headings for Sparkplug, with the options of `node_size.c`. The first is what a node adds to a
+/// client, and each other what that part adds to a node.
+const SPARKPLUG_PARTS: [(&str, &str); 6] = [
+    ("Edge node", "-DNODE"),
+    ("Deadbands", "-DNODE -DDEADBANDS"),
+    ("Primary host", "-DNODE -DPRIMARY_HOST"),
+    ("Finishing", "-DNODE -DFINISHING"),
+    ("Quality and times", "-DNODE -DSAMPLES"),
+    ("Templates", "-DNODE -DTEMPLATES"),
+];
+
+/// The most flash that each may take.
+static SPARKPLUG_LIMITS: [(&Chip, [u32; 6]); 1] =
+    [(&M4, [21_000, 3_700, 4_500, 2_200, 1_700, 2_300])];
+
 /// Buffers and a queue of 256 bytes each, 64 bytes each of filters and login, 4 slots and 2 filters.
 const SMALL_CLIENT: &str = "RUNGMQ_CLIENT_SIZE(3 * 256 + 2 * 64, 4, 2, 0, 4, 0)";
 
@@ -108,6 +123,19 @@ fn measure_a_broker(chip: &'static Chip) -> [u32; 5] {
     [code + data, block, data + zeroed, stack, block + data + zeroed + stack]
 }
 
+fn measure_sparkplug(chip: &'static Chip) -> [u32; 6] {
+    let flash = |options: &str| {
+        let mut gcc = chip.gcc();
+        gcc.args(["-nostartfiles", "-Wl,--gc-sections,--entry=main", "node_size.c"]);
+        gcc.args(options.split_whitespace()).arg(chip.archive()).args(chip.libraries());
+        let [code, data, _] = sections(&mut gcc);
+        code + data
+    };
+    let (client, node) = (flash(""), flash("-DNODE"));
+    SPARKPLUG_PARTS
+        .map(|(_, options)| flash(options) - if options.contains(' ') { node } else { client })
+}
+
 fn assert_within<const N: usize>(
     (title, headings): (&str, [&str; N]),
     limits: &[(&'static Chip, [u32; N])],
@@ -136,6 +164,12 @@ fn each_chip_keeps_within_its_limits() {
 #[test]
 fn a_broker_serves_eight_clients_in_32_kilobytes() {
     assert_within(("Broker, bytes", BROKER_HEADINGS), &BROKER_LIMITS, measure_a_broker);
+}
+
+#[test]
+fn each_part_of_sparkplug_keeps_within_its_flash() {
+    let headings = SPARKPLUG_PARTS.map(|(heading, _)| heading);
+    assert_within(("Sparkplug, flash", headings), &SPARKPLUG_LIMITS, measure_sparkplug);
 }
 
 #[test]

@@ -203,6 +203,12 @@ impl<'m> Node<'m> {
         self.metrics.find(0, id.as_bytes()).map(DeviceId)
     }
 
+    /// The metric of a device that has this name.
+    pub fn find(&self, device: DeviceId, name: &str) -> Option<MetricId> {
+        let id = self.metrics.find(device.0.max(NODE), name.as_bytes()).map(MetricId);
+        id.filter(|&id| self.capacity(id).is_ok())
+    }
+
     /// A metric's type, and the bytes that its value can take.
     pub fn capacity(&self, id: MetricId) -> Result<(DataType, usize), Error> {
         match self.metrics.table.get(id.0)? {

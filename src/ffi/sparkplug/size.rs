@@ -1,0 +1,23 @@
+//! The terms of the header's RUNGMQ_SPB_NODE_SIZE.
+
+use super::node::rungmq_spb_node;
+use crate::app::sparkplug::{Node, NodeLimits};
+use crate::ffi::app::home::block_size;
+
+/// A Sparkplug node takes this many bytes, and 64 pointers.
+pub const RUNGMQ_SIZE_SPB_NODE_BYTES: usize = 480;
+/// Each of its metrics, devices and definitions takes this many bytes, and five pointers.
+pub const RUNGMQ_SIZE_SPB_METRIC_BYTES: usize = 132;
+
+// Holds the header's macros true on whatever target this is compiled for. Sizes are linear.
+const _: () = {
+    let pointer = size_of::<usize>();
+    let mut count = 0;
+    while count <= 200 {
+        let each = RUNGMQ_SIZE_SPB_METRIC_BYTES + 5 * pointer;
+        let bound = RUNGMQ_SIZE_SPB_NODE_BYTES + 64 * pointer + count as usize * each;
+        let limits = NodeLimits { bytes: 0, payload_bytes: 0, metrics: count, per_poll: 1 };
+        assert!(block_size::<rungmq_spb_node>(Node::memory_size(&limits)) <= bound);
+        count += 200;
+    }
+};
