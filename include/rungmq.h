@@ -66,6 +66,14 @@
 // The same, for the default limits.
 #define RUNGMQ_DEFAULT_SPB_NODE_SIZE RUNGMQ_SPB_NODE_SIZE(4096, 4096, 48)
 
+// Enough memory for a Sparkplug host. The arguments are the fields of rungmq_spb_host_limits.
+#define RUNGMQ_SPB_HOST_SIZE(bytes, payload_bytes, items)                           \
+    (RUNGMQ_SIZE_SPB_HOST_BYTES + 48 * sizeof(void *) + (bytes) + (payload_bytes) + \
+     (items) * (RUNGMQ_SIZE_SPB_ITEM_BYTES + 3 * sizeof(void *)))
+
+// The same, for the default limits.
+#define RUNGMQ_DEFAULT_SPB_HOST_SIZE RUNGMQ_SPB_HOST_SIZE(16384u, 1024, 256u)
+
 // Enough memory for a bridge. `bytes` is outbound_bytes + inbound_bytes + 4 * mapping_bytes, plus
 // twice the sum of both buffers, flight_bytes, login_bytes and reason_bytes.
 #define RUNGMQ_BRIDGE_SIZE(bytes, messages, mappings, upstream_aliases)      \
@@ -180,6 +188,12 @@
 
 // Each of its metrics, devices and definitions takes this many bytes, and five pointers.
 #define RUNGMQ_SIZE_SPB_METRIC_BYTES 132
+
+// A Sparkplug host takes this many bytes, and 48 pointers.
+#define RUNGMQ_SIZE_SPB_HOST_BYTES 440
+
+// Each of its items takes this many bytes, and three pointers.
+#define RUNGMQ_SIZE_SPB_ITEM_BYTES 104
 
 // In place of a device's number, the node itself.
 #define RUNGMQ_SPB_NO_DEVICE 0
@@ -595,6 +609,79 @@ enum rungmq_spb_node_phase
 typedef enum rungmq_spb_node_phase rungmq_spb_node_phase;
 #else
 typedef uint8_t rungmq_spb_node_phase;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// What a host has learned.
+enum rungmq_spb_notice_kind
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint8_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // A node or a device is born. Its values follow.
+    RUNGMQ_SPB_NOTICE_ONLINE = 1,
+    // A node or a device is dead, or the host's own link is; its metrics are stale.
+    RUNGMQ_SPB_NOTICE_OFFLINE = 2,
+    // A value of a metric. A historical one has not changed the table.
+    RUNGMQ_SPB_NOTICE_VALUE = 3,
+    // Messages of a node are missing. Unless they come, it will be asked for a rebirth.
+    RUNGMQ_SPB_NOTICE_GAP = 4,
+    // A message was refused.
+    RUNGMQ_SPB_NOTICE_REFUSED = 5,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum rungmq_spb_notice_kind rungmq_spb_notice_kind;
+#else
+typedef uint8_t rungmq_spb_notice_kind;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// What an item of a host's table is.
+enum rungmq_spb_role
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint8_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // An edge node.
+    RUNGMQ_SPB_ROLE_NODE = 1,
+    // A device of one.
+    RUNGMQ_SPB_ROLE_DEVICE = 2,
+    // A metric of either.
+    RUNGMQ_SPB_ROLE_METRIC = 3,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum rungmq_spb_role rungmq_spb_role;
+#else
+typedef uint8_t rungmq_spb_role;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// Where a host application stands.
+enum rungmq_spb_host_phase
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint8_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // The wall clock has not been set, and the host does not connect without the time.
+    RUNGMQ_SPB_HOST_PHASE_NO_CLOCK = 0,
+    // The client is not connected.
+    RUNGMQ_SPB_HOST_PHASE_OFFLINE = 1,
+    // The broker has not yet answered the subscriptions.
+    RUNGMQ_SPB_HOST_PHASE_SUBSCRIBING = 2,
+    // The host has published that it is online.
+    RUNGMQ_SPB_HOST_PHASE_ONLINE = 3,
+    // The broker or the client refuses a subscription or the STATE message.
+    RUNGMQ_SPB_HOST_PHASE_REFUSED = 4,
+    // The host has published that it is offline.
+    RUNGMQ_SPB_HOST_PHASE_LEAVING = 5,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum rungmq_spb_host_phase rungmq_spb_host_phase;
+#else
+typedef uint8_t rungmq_spb_host_phase;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
@@ -1197,33 +1284,6 @@ typedef uint8_t rungmq_spb_flaw;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
-// Where a host application stands.
-enum rungmq_spb_host_phase
-#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
-  : uint8_t
-#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
- {
-    // The wall clock has not been set, and the host does not connect without the time.
-    RUNGMQ_SPB_HOST_PHASE_NO_CLOCK = 0,
-    // The client is not connected.
-    RUNGMQ_SPB_HOST_PHASE_OFFLINE = 1,
-    // The broker has not yet answered the subscriptions.
-    RUNGMQ_SPB_HOST_PHASE_SUBSCRIBING = 2,
-    // The host has published that it is online.
-    RUNGMQ_SPB_HOST_PHASE_ONLINE = 3,
-    // The broker or the client refuses a subscription or the STATE message.
-    RUNGMQ_SPB_HOST_PHASE_REFUSED = 4,
-    // The host has published that it is offline.
-    RUNGMQ_SPB_HOST_PHASE_LEAVING = 5,
-};
-#ifndef __cplusplus
-#if __STDC_VERSION__ >= 202311L
-typedef enum rungmq_spb_host_phase rungmq_spb_host_phase;
-#else
-typedef uint8_t rungmq_spb_host_phase;
-#endif // __STDC_VERSION__ >= 202311L
-#endif // __cplusplus
-
 // How far a value can be trusted.
 enum rungmq_spb_quality
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
@@ -1269,6 +1329,10 @@ typedef struct rungmq_poller rungmq_poller;
 
 // A version of MQTT. Only the versions that a program names are linked into it.
 typedef struct rungmq_protocol rungmq_protocol;
+
+// A Sparkplug host application on one client, in memory that the caller owns and must not move.
+// The client's Will is the host's, so a device beneath it can have no status topic.
+typedef struct rungmq_spb_host rungmq_spb_host;
 
 // A Sparkplug edge node on one client, in memory that the caller owns and must not move. The
 // client's Will is the node's, so a device beneath it can have no status topic.
@@ -2061,6 +2125,208 @@ typedef struct rungmq_spb_definition {
     // Whether hosts may write to it. The default is false.
     bool is_writable;
 } rungmq_spb_definition;
+
+// A metric, or whatever else a cursor yields. Its text does not end in NUL.
+typedef struct rungmq_spb_metric {
+    // Its name, or nothing if the alias stands for it.
+    struct rungmq_bytes name;
+    // Its type and its value.
+    struct rungmq_spb_value value;
+    // The `bytes` of its PropertySet, or nothing.
+    struct rungmq_bytes properties;
+    // Its encoded rungmq_spb_metadata, or nothing.
+    struct rungmq_bytes metadata;
+    // The number that a birth gives it, if it `has_alias`.
+    uint64_t alias;
+    // When the value was taken, in milliseconds since 1970, UTC, if it `has_timestamp`.
+    uint64_t timestamp_ms;
+    // The rungmq_spb_quality in its properties. A payload's writer adds one that they lack.
+    uint16_t quality;
+    // Whether `alias` holds.
+    bool has_alias;
+    // Whether `timestamp_ms` holds.
+    bool has_timestamp;
+    // Whether the value is for the historian, and not the present one.
+    bool is_historical;
+    // Whether the value is not for the historian.
+    bool is_transient;
+} rungmq_spb_metric;
+
+// What a metric says about its Bytes or its File. Text that it leaves out is empty.
+typedef struct rungmq_spb_metadata {
+    // Its media type.
+    struct rungmq_bytes content_type;
+    // The file's name.
+    struct rungmq_bytes file_name;
+    // The file's type.
+    struct rungmq_bytes file_type;
+    // The MD5 of the data.
+    struct rungmq_bytes md5;
+    // Anything else.
+    struct rungmq_bytes description;
+    // The size of the whole, if it `has_total`.
+    uint64_t total;
+    // The number of this part, if it `has_seq`.
+    uint64_t seq;
+    // Whether `total` holds.
+    bool has_total;
+    // Whether `seq` holds.
+    bool has_seq;
+    // Whether the value is one of several parts.
+    bool is_multi_part;
+} rungmq_spb_metadata;
+
+// A place in a list, for rungmq_spb_next. It may be copied, and what it reads must outlive it.
+typedef struct rungmq_spb_cursor {
+    // Private.
+    size_t opaque[22];
+} rungmq_spb_cursor;
+
+// What a payload has besides its metrics.
+typedef struct rungmq_spb_payload {
+    // Text that names the schema of its body, or nothing.
+    struct rungmq_bytes uuid;
+    // Bytes outside the metrics, or nothing.
+    struct rungmq_bytes body;
+    // When it was sent, in milliseconds since 1970, UTC, if it `has_timestamp`.
+    uint64_t timestamp_ms;
+    // Its sequence number, if it `has_seq`. A sound one is at most 255.
+    uint64_t seq;
+    // Whether `timestamp_ms` holds.
+    bool has_timestamp;
+    // Whether `seq` holds.
+    bool has_seq;
+} rungmq_spb_payload;
+
+// What a Template has besides its members and parameters.
+typedef struct rungmq_spb_template {
+    // The name of an instance's definition.
+    struct rungmq_bytes definition;
+    // Its version, or nothing.
+    struct rungmq_bytes version;
+    // Whether it is a definition.
+    bool is_definition;
+} rungmq_spb_template;
+
+// Writes a payload or a value into a buffer: begin, add to it, and end. What is added is copied,
+// and must lie outside that buffer. A refusal adds nothing. Only an array is refused at once for
+// lack of room; for the rest, rungmq_spb_end tells.
+typedef struct rungmq_spb_writer {
+    // Private.
+    size_t opaque[10];
+} rungmq_spb_writer;
+
+// A column of a DataSet that is to be written.
+typedef struct rungmq_spb_column {
+    // Its name.
+    const char *name;
+    // Its rungmq_spb_type: a number, a Boolean, a DateTime, a String or a Text.
+    uint8_t type;
+} rungmq_spb_column;
+
+// A node, a device or a metric in a host's table. Its text does not end in NUL. All that it points
+// to is valid until the host next takes an event, or is told to expect or to forget.
+typedef struct rungmq_spb_item {
+    // The id of its group.
+    struct rungmq_bytes group;
+    // The id of its node.
+    struct rungmq_bytes node;
+    // The id of its device, or nothing.
+    struct rungmq_bytes device;
+    // Its own id or name.
+    struct rungmq_bytes name;
+    // A metric's engineering unit, or nothing.
+    struct rungmq_bytes unit;
+    // The properties in a metric's birth.
+    struct rungmq_bytes properties;
+    // A metric's last value, which stays when it goes stale.
+    struct rungmq_spb_value value;
+    // When that was taken; or, if it has none or is stale, when it was born or died. That is in
+    // milliseconds since 1970, UTC.
+    uint64_t timestamp_ms;
+    // How many values a metric has had, or how many births a node or device. It wraps.
+    uint32_t updates;
+    // Its number, which is given again only when `changes` moves in the host's status.
+    uint16_t id;
+    // The number of the node or device that has it, or 0.
+    uint16_t parent;
+    // Its rungmq_spb_quality: stale unless it is online, and otherwise what its node says.
+    uint16_t quality;
+    // What it is.
+    rungmq_spb_role role;
+    // Whether its birth still stands.
+    bool is_online;
+} rungmq_spb_item;
+
+// What a host's handler is told. All that it points to is valid until the handler returns.
+typedef struct rungmq_spb_notice {
+    // Why it is called.
+    rungmq_spb_notice_kind kind;
+    // For a refusal, its rungmq_spb_flaw; otherwise 0.
+    uint8_t flaw;
+    // For a refusal, the message's topic.
+    struct rungmq_bytes topic;
+    // The item that it is about; null for a refusal.
+    const struct rungmq_spb_item *item;
+    // A value as it came, but with its type; otherwise null.
+    const struct rungmq_spb_metric *metric;
+} rungmq_spb_notice;
+
+// Takes a notice during rungmq_spb_host_take. It may use the client as an event's handler may, but
+// a call on the host gets RUNGMQ_ERROR_NESTED.
+typedef void (*rungmq_spb_notice_handler)(void *context, const struct rungmq_spb_notice *notice);
+
+// How much a host can hold.
+typedef struct rungmq_spb_host_limits {
+    // Shared by the ids, names, properties and values of all items.
+    size_t bytes;
+    // The longest command with its topic.
+    size_t payload_bytes;
+    // How many nodes, devices and metrics it can know; up to 65,534.
+    uint16_t items;
+} rungmq_spb_host_limits;
+
+// Who a host application is. rungmq_spb_host_init copies its text.
+typedef struct rungmq_spb_host_config {
+    // Set by rungmq_spb_host_config_init.
+    uint32_t size;
+    // The Host ID, which no other host has.
+    const char *id;
+    // The one group to follow, or null for all.
+    const char *group;
+    // Is told what the host learns; or null.
+    rungmq_spb_notice_handler on_notice;
+    // Is passed to `on_notice`, and must live as long as the host.
+    void *context;
+    // The default is 16,384 bytes, commands of 1,024 bytes, and 256 items.
+    struct rungmq_spb_host_limits limits;
+    // How long a missing message may take, before a rebirth is asked for. The default is 2,000.
+    uint32_t reorder_ms;
+} rungmq_spb_host_config;
+
+// How a host application stands, as of its last poll. Its counts wrap.
+typedef struct rungmq_spb_host_state {
+    // Where it stands.
+    rungmq_spb_host_phase phase;
+    // The number of the flaw in the last message that it refused, or 0.
+    uint8_t flaw;
+    // The number of the error if the client refused its last STATE or request; otherwise 0.
+    int32_t error;
+    // How many nodes are online.
+    uint32_t nodes_online;
+    // How many messages from nodes it has taken.
+    uint32_t messages;
+    // How many it has refused.
+    uint32_t refused;
+    // How many came after a gap.
+    uint32_t gaps;
+    // How many rebirths it has asked for.
+    uint32_t rebirths;
+    // How many values had no room in the table.
+    uint32_t overflows;
+    // How often an item has come or gone. Until this moves, an item's number is the same item's.
+    uint32_t changes;
+} rungmq_spb_host_state;
 
 // Topics that cross a bridge. A topic is `local_prefix` and a match of `filter` on one side, and
 // `upstream_prefix` and the same match on the other.
@@ -3419,6 +3685,210 @@ rungmq_result rungmq_spb_node_set_online(struct rungmq_spb_node *node,
 
 // Removes a device and its metrics.
 rungmq_result rungmq_spb_node_remove_device(struct rungmq_spb_node *node, uint16_t device);
+
+// Makes a metric with only a name, which may be null, and a value, as rungmq_spb_value_init makes
+// one. The name must live as long as the metric.
+rungmq_result rungmq_spb_metric_init(struct rungmq_spb_metric *metric,
+                                     const char *name,
+                                     uint8_t type,
+                                     const void *variable,
+                                     size_t size);
+
+// Finds the value of a key, such as "engUnit", in a metric's `properties`. Without that key it is
+// RUNGMQ_ERROR_NOT_FOUND.
+rungmq_result rungmq_spb_properties_find(const struct rungmq_bytes *set,
+                                         const char *key,
+                                         struct rungmq_spb_value *value);
+
+// Reads a metric's `metadata`, in place.
+rungmq_result rungmq_spb_metadata_read(struct rungmq_spb_metadata *metadata,
+                                       const struct rungmq_bytes *encoded);
+
+// Encodes metadata in `room`, and points `*encoded`, such as a metric's `metadata`, at it.
+rungmq_result rungmq_spb_metadata_write(const struct rungmq_spb_metadata *metadata,
+                                        void *room,
+                                        size_t room_size,
+                                        struct rungmq_bytes *encoded);
+
+// Steps through a list: `while (rungmq_spb_next(&cursor, &metric) > 0)`. Returns 1 with the next
+// entry, 0 at the end, or a negative rungmq_error.
+int32_t rungmq_spb_next(struct rungmq_spb_cursor *cursor, struct rungmq_spb_metric *metric);
+
+// Checks the whole of a payload, and reads it in place. `payload` and `metrics` may be null.
+//
+// Returns RUNGMQ_OK; or, having set neither, a rungmq_spb_flaw or a negative rungmq_error.
+int32_t rungmq_spb_payload_read(const void *bytes,
+                                size_t len,
+                                struct rungmq_spb_payload *payload,
+                                struct rungmq_spb_cursor *metrics);
+
+// Opens the elements of an array, which have no names.
+rungmq_result rungmq_spb_array_read(const struct rungmq_spb_value *value,
+                                    struct rungmq_spb_cursor *elements);
+
+// Opens a DataSet. Each of its `columns` is a name with a null of its type. Its `cells` have no
+// names, and come row by row, one for each column. Either cursor may be null.
+rungmq_result rungmq_spb_data_set_read(const struct rungmq_spb_value *value,
+                                       struct rungmq_spb_cursor *columns,
+                                       struct rungmq_spb_cursor *cells);
+
+// Opens a Template. An instance in a data message may have only the members that changed. Any of
+// the last three arguments may be null.
+rungmq_result rungmq_spb_template_read(const struct rungmq_spb_value *value,
+                                       struct rungmq_spb_template *about,
+                                       struct rungmq_spb_cursor *members,
+                                       struct rungmq_spb_cursor *parameters);
+
+// Opens a metric's `properties`, or the `bytes` of a PropertySet. Each key is a name.
+rungmq_result rungmq_spb_properties_read(const struct rungmq_bytes *set,
+                                         struct rungmq_spb_cursor *entries);
+
+// Opens the sets of a PropertySetList, which have no names.
+rungmq_result rungmq_spb_property_sets_read(const struct rungmq_spb_value *value,
+                                            struct rungmq_spb_cursor *sets);
+
+// Begins a payload in `room`, with what `payload` has unless that is null. Metrics are added to
+// it, and it ends as a value of Bytes.
+rungmq_result rungmq_spb_begin_payload(struct rungmq_spb_writer *writer,
+                                       void *room,
+                                       size_t room_size,
+                                       const struct rungmq_spb_payload *payload);
+
+// Begins an array, a PropertySet or a PropertySetList, as its rungmq_spb_type says. Elements,
+// properties or sets are added to it; of these, only a property needs a name.
+rungmq_result rungmq_spb_begin_list(struct rungmq_spb_writer *writer,
+                                    void *room,
+                                    size_t room_size,
+                                    uint8_t type);
+
+// Begins a DataSet, to which rows are added. The columns must live until its end.
+rungmq_result rungmq_spb_begin_data_set(struct rungmq_spb_writer *writer,
+                                        void *room,
+                                        size_t room_size,
+                                        const struct rungmq_spb_column *columns,
+                                        size_t count);
+
+// Begins an instance of the Template with this name, or with null a definition. Members and
+// parameters are added to it. `version` may be null.
+rungmq_result rungmq_spb_begin_template(struct rungmq_spb_writer *writer,
+                                        void *room,
+                                        size_t room_size,
+                                        const char *definition,
+                                        const char *version);
+
+// Adds a metric, a member, an element, a property or a set, as the writer takes.
+rungmq_result rungmq_spb_add_metric(struct rungmq_spb_writer *writer,
+                                    const struct rungmq_spb_metric *metric);
+
+// Like rungmq_spb_metric_init and then rungmq_spb_add_metric.
+rungmq_result rungmq_spb_add(struct rungmq_spb_writer *writer,
+                             const char *name,
+                             uint8_t type,
+                             const void *variable,
+                             size_t size);
+
+// Like rungmq_spb_add, for a parameter of a Template. In a definition, a null gives no default.
+rungmq_result rungmq_spb_add_parameter(struct rungmq_spb_writer *writer,
+                                       const char *name,
+                                       uint8_t type,
+                                       const void *variable,
+                                       size_t size);
+
+// Adds a row to a DataSet, with a value or a null of each column's type.
+rungmq_result rungmq_spb_add_row(struct rungmq_spb_writer *writer,
+                                 const struct rungmq_spb_value *cells,
+                                 size_t count);
+
+// Ends the writing, and gives a value whose `bytes` are in the buffer. It is RUNGMQ_ERROR_TOO_LARGE
+// if they did not fit, and RUNGMQ_ERROR_INVALID_ARGUMENT if values nest more than 8 deep.
+rungmq_result rungmq_spb_end(struct rungmq_spb_writer *writer, struct rungmq_spb_value *value);
+
+// Fills a configuration with the defaults. `size` is `sizeof *config`. The id must live until the
+// host has been made.
+rungmq_result rungmq_spb_host_config_init(struct rungmq_spb_host_config *config,
+                                          size_t size,
+                                          const char *id);
+
+// Like rungmq_spb_node_init, for a host. RUNGMQ_SPB_HOST_SIZE is enough memory. The client's
+// receive buffer must hold the largest birth.
+rungmq_result rungmq_spb_host_init(struct rungmq_spb_host **host,
+                                   void *memory,
+                                   size_t memory_size,
+                                   struct rungmq_client *client,
+                                   const struct rungmq_spb_host_config *config,
+                                   size_t *needed_bytes);
+
+// Like rungmq_spb_node_set_time. Until it has the time, the host keeps its client from connecting.
+rungmq_result rungmq_spb_host_set_time(struct rungmq_spb_host *host,
+                                       uint64_t utc_ms,
+                                       uint32_t now_ms);
+
+// Like rungmq_spb_node_take. What the host learns goes to `on_notice`.
+rungmq_result rungmq_spb_host_take(struct rungmq_spb_host *host,
+                                   const struct rungmq_event *event,
+                                   uint32_t now_ms);
+
+// Like rungmq_spb_node_poll. It publishes the STATE, and the requests for rebirths that are due.
+int32_t rungmq_spb_host_poll(struct rungmq_spb_host *host, uint32_t now_ms);
+
+// Publishes that the host is offline, and has the client finish. Use it in place of the client's
+// or the device's own finish, whose DISCONNECT would discard the Will.
+rungmq_result rungmq_spb_host_finish(struct rungmq_spb_host *host,
+                                     uint32_t timeout_ms,
+                                     uint32_t now_ms);
+
+// Copies out how the host stands. `size` is `sizeof *status`.
+rungmq_result rungmq_spb_host_status(const struct rungmq_spb_host *host,
+                                     struct rungmq_spb_host_state *status,
+                                     size_t size);
+
+// The number of a metric, or 0. `device` is null for a metric of the node itself. With no `name`,
+// it is the number of that device or node.
+uint16_t rungmq_spb_host_find(const struct rungmq_spb_host *host,
+                              const char *group,
+                              const char *node,
+                              const char *device,
+                              const char *name);
+
+// The number of the next item above `id`, or 0 if there is none. Start with 0.
+uint16_t rungmq_spb_host_next(const struct rungmq_spb_host *host, uint16_t id);
+
+// Copies out an item. `size` is `sizeof *item`.
+rungmq_result rungmq_spb_host_item(const struct rungmq_spb_host *host,
+                                   uint16_t id,
+                                   struct rungmq_spb_item *item,
+                                   size_t size);
+
+// Has a node asked for its births unless it is online, now and on each later connection. Without a
+// primary host, a node whose values are steady would never show itself. `id` may be null.
+rungmq_result rungmq_spb_host_expect(struct rungmq_spb_host *host,
+                                     const char *group,
+                                     const char *node,
+                                     uint16_t *id);
+
+// Has a node asked for its births, at most once in 5 s, until they come or it dies.
+rungmq_result rungmq_spb_host_request_rebirth(struct rungmq_spb_host *host, uint16_t id);
+
+// Removes a node or a device that is offline, with all that it has.
+rungmq_result rungmq_spb_host_forget(struct rungmq_spb_host *host, uint16_t id);
+
+// Writes a variable of this rungmq_spb_type to a metric of that type. It must be online, or it is
+// RUNGMQ_ERROR_NOT_NOW. A command is QoS 0: only the metric's next value shows that it was obeyed.
+// One that is unsent when the link ends is cancelled. `ticket` may be null.
+rungmq_result rungmq_spb_host_write(struct rungmq_spb_host *host,
+                                    uint16_t id,
+                                    uint8_t type,
+                                    const void *variable,
+                                    size_t size,
+                                    uint32_t now_ms,
+                                    rungmq_ticket *ticket);
+
+// Like rungmq_spb_host_write, for any value.
+rungmq_result rungmq_spb_host_write_value(struct rungmq_spb_host *host,
+                                          uint16_t id,
+                                          const struct rungmq_spb_value *value,
+                                          uint32_t now_ms,
+                                          rungmq_ticket *ticket);
 
 // The specification's name for a rungmq_spb_type.
 const char *rungmq_spb_type_text(uint8_t type);

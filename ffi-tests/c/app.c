@@ -6,22 +6,6 @@
 // The last byte of a heap block: misaligned, and with nothing behind it to read or write.
 static void *odd;
 
-// Makes a part in a heap block of just the size that a refusal asks for, which is within `bound`.
-#define MAKE(part, block, bound, call)                                                             \
-    do {                                                                                           \
-        size_t size = 0, needed = 0;                                                               \
-        block = NULL;                                                                              \
-        REFUSED(call, BAD_POINTER);                                                                \
-        block = odd;                                                                               \
-        REFUSED(call, MEMORY_TOO_SMALL);                                                           \
-        CHECK(needed <= (bound));                                                                  \
-        block = malloc(needed), size = needed - 1;                                                 \
-        REFUSED(call, MEMORY_TOO_SMALL);                                                           \
-        CHECK(part == NULL);                                                                       \
-        size++;                                                                                    \
-        OK(call);                                                                                  \
-    } while (0)
-
 static void no_part_is_taken_from(void *bad, rungmq_result error) {
     uint16_t id;
     bool truth = true;

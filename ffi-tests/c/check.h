@@ -37,6 +37,22 @@
         CHECK((call) >= 0);                                                                        \
     } while (0)
 
+// Makes a part in a heap block of just the size that a refusal asks for, which is within `bound`.
+#define MAKE(part, block, bound, call)                                                             \
+    do {                                                                                           \
+        size_t size = 0, needed = 0;                                                               \
+        block = NULL;                                                                              \
+        REFUSED(call, BAD_POINTER);                                                                \
+        block = odd;                                                                               \
+        REFUSED(call, MEMORY_TOO_SMALL);                                                           \
+        CHECK(needed <= (bound));                                                                  \
+        block = malloc(needed), size = needed - 1;                                                 \
+        REFUSED(call, MEMORY_TOO_SMALL);                                                           \
+        CHECK(part == NULL);                                                                       \
+        size++;                                                                                    \
+        OK(call);                                                                                  \
+    } while (0)
+
 static inline void check_equal(long long actual, long long expected, const char *what,
                                const char *file, int line) {
     if (actual != expected) {

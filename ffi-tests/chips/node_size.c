@@ -42,5 +42,16 @@ int main(void) {
 #ifdef TEMPLATES
     rungmq_spb_node_define(any, any, any);
 #endif
+#ifdef HOST
+    rungmq_spb_host_config_init(any, unknown, any);
+    rungmq_spb_host_init(any, any, unknown, any, any, any);
+    rungmq_spb_host_set_time(any, unknown, unknown);
+    rungmq_spb_host_take(any, any, unknown);
+    rungmq_spb_host_poll(any, unknown);
+    rungmq_spb_host_find(any, any, any, any, any);
+    rungmq_spb_host_item(any, unknown, any, unknown);
+    rungmq_spb_value_get(any, unknown, any, unknown);
+    rungmq_spb_host_write(any, unknown, unknown, any, unknown, unknown, any);
+#endif
     return (int)unknown;
 }

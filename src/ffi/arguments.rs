@@ -152,6 +152,12 @@ impl<T> Out<T> {
         if pointer.is_aligned() { Ok(Self(pointer)) } else { Err(Error::BadPointer) }
     }
 
+    /// The same place, for what is kept inside a `T`.
+    #[inline]
+    pub fn cast<U>(&self) -> Out<U> {
+        Out(self.0.cast())
+    }
+
     #[inline]
     pub fn is_wanted(&self) -> bool {
         !self.0.is_null()

@@ -53,9 +53,19 @@ fn the_archive_exports_just_the_functions_of_the_header() {
 
 #[test]
 fn the_tests_without_a_broker_name_every_function() {
-    let tests = ["arguments", "handle", "values", "scripted", "app", "bridge", "broker"]
-        .map(|name| fs::read_to_string(root().join(format!("ffi-tests/c/{name}.c"))).unwrap())
-        .concat();
+    let tests = [
+        "arguments",
+        "handle",
+        "values",
+        "scripted",
+        "app",
+        "bridge",
+        "broker",
+        "payloads",
+        "sparkplug",
+    ]
+    .map(|name| fs::read_to_string(root().join(format!("ffi-tests/c/{name}.c"))).unwrap())
+    .concat();
     let words: BTreeSet<&str> = tests.split(|c: char| !c.is_alphanumeric() && c != '_').collect();
     let is_untested = |name: &&str| !words.contains(name);
     assert_eq!(functions().into_iter().filter(is_untested).collect::<Vec<_>>(), [""; 0]);

@@ -39,6 +39,16 @@ fn our_own_broker_checks_its_arguments_and_obeys_its_hooks() {
 }
 
 #[test]
+fn sparkplug_payloads_read_back_as_they_were_written() {
+    passes("payloads");
+}
+
+#[test]
+fn a_sparkplug_node_and_host_meet_at_our_own_broker() {
+    passes("sparkplug");
+}
+
+#[test]
 fn a_client_follows_a_scripted_peer() {
     passes("scripted");
 }

@@ -54,3 +54,10 @@ fn pass_on_risc_v() {
 fn pass_on_an_xtensa() {
     pass_on(&[&ESP32, &ESP32S3]);
 }
+
+#[test]
+fn a_sparkplug_node_and_host_pass_on_each_kind_of_chip() {
+    for chip in [&M4, &M0, &RV32IMC, &ESP32, &ATMEGA2560] {
+        println!("{}: a stack of {} bytes", chip.name, check(chip, Part::Sparkplug));
+    }
+}

@@ -18,6 +18,7 @@ pub enum Part {
     Client,
     App,
     Broker,
+    Sparkplug,
 }
 
 /// Checks a part's behaviours, and gives the peak stack in bytes. Each part runs
@@ -30,6 +31,7 @@ pub fn check(chip: &'static Chip, part: Part) -> u32 {
         let (sources, label) = match part {
             Part::Client => ("behaviours.c rig.c modem.c", "peak stack: "),
             Part::App => ("app.c plant.c modem.c", "peak stack: "),
+            Part::Sparkplug => ("sparkplug.c modem.c", "peak stack: "),
             Part::Broker => ("broker.c -Wl,--defsym=ram_bytes=128K", "stack of the broker: "),
         };
         // The broker's clients are on the same chip, and an nRF51 has too little RAM for them all.

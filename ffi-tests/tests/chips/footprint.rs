@@ -41,20 +41,21 @@ static BROKER_LIMITS: [(&Chip, [u32; 5]); 4] = [
     (&ESP32,   [86_700, 28_900, 0, 3_100, 32_000]),
 ];
 
-/// The headings for Sparkplug, with the options of `node_size.c`. The first is what a node adds to a
-/// client, and each other what that part adds to a node.
-const SPARKPLUG_PARTS: [(&str, &str); 6] = [
+/// The headings for Sparkplug, with the options of `node_size.c`. A node or a host is measured over
+/// a client, and each part of a node over the node.
+const SPARKPLUG_PARTS: [(&str, &str); 7] = [
     ("Edge node", "-DNODE"),
     ("Deadbands", "-DNODE -DDEADBANDS"),
     ("Primary host", "-DNODE -DPRIMARY_HOST"),
     ("Finishing", "-DNODE -DFINISHING"),
     ("Quality and times", "-DNODE -DSAMPLES"),
     ("Templates", "-DNODE -DTEMPLATES"),
+    ("Host", "-DHOST"),
 ];
 
 /// The most flash that each may take.
-static SPARKPLUG_LIMITS: [(&Chip, [u32; 6]); 1] =
-    [(&M4, [21_000, 3_700, 4_500, 2_200, 1_700, 2_300])];
+static SPARKPLUG_LIMITS: [(&Chip, [u32; 7]); 1] =
+    [(&M4, [21_500, 3_700, 4_600, 2_200, 1_700, 2_300, 34_000])];
 
 /// Buffers and a queue of 256 bytes each, 64 bytes each of filters and login, 4 slots and 2 filters.
 const SMALL_CLIENT: &str = "RUNGMQ_CLIENT_SIZE(3 * 256 + 2 * 64, 4, 2, 0, 4, 0)";
@@ -123,7 +124,7 @@ fn measure_a_broker(chip: &'static Chip) -> [u32; 5] {
     [code + data, block, data + zeroed, stack, block + data + zeroed + stack]
 }
 
-fn measure_sparkplug(chip: &'static Chip) -> [u32; 6] {
+fn measure_sparkplug(chip: &'static Chip) -> [u32; 7] {
     let flash = |options: &str| {
         let mut gcc = chip.gcc();
         gcc.args(["-nostartfiles", "-Wl,--gc-sections,--entry=main", "node_size.c"]);

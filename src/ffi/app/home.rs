@@ -74,7 +74,8 @@ pub unsafe fn shared<'a, T: Part>(pointer: *const T) -> Result<&'a T, Error> {
     unsafe { Ok(&*find(pointer)?) }
 }
 
-unsafe fn find<T: Part>(pointer: *const T) -> Result<*mut T, Error> {
+/// Like [`part`], without borrowing it.
+pub unsafe fn find<T: Part>(pointer: *const T) -> Result<*mut T, Error> {
     let home = pointer.cast::<Home<T>>().cast_mut();
     check(home)?;
     // SAFETY: it is readable by the caller's contract, and past the test it is a part.

@@ -1,8 +1,13 @@
 //! Sparkplug B: the edge node, the host application, and their payloads.
 
 mod event;
+mod host;
+mod item;
+mod metric;
 mod metrics;
 mod node;
+mod reader;
 mod size;
 mod text;
 mod value;
+mod writer;

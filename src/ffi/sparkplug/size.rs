@@ -1,13 +1,18 @@
-//! The terms of the header's RUNGMQ_SPB_NODE_SIZE.
+//! The terms of the header's RUNGMQ_SPB_NODE_SIZE and RUNGMQ_SPB_HOST_SIZE.
 
+use super::host::rungmq_spb_host;
 use super::node::rungmq_spb_node;
-use crate::app::sparkplug::{Node, NodeLimits};
+use crate::app::sparkplug::{Host, HostLimits, Node, NodeLimits};
 use crate::ffi::app::home::block_size;
 
 /// A Sparkplug node takes this many bytes, and 64 pointers.
 pub const RUNGMQ_SIZE_SPB_NODE_BYTES: usize = 480;
 /// Each of its metrics, devices and definitions takes this many bytes, and five pointers.
 pub const RUNGMQ_SIZE_SPB_METRIC_BYTES: usize = 132;
+/// A Sparkplug host takes this many bytes, and 48 pointers.
+pub const RUNGMQ_SIZE_SPB_HOST_BYTES: usize = 440;
+/// Each of its items takes this many bytes, and three pointers.
+pub const RUNGMQ_SIZE_SPB_ITEM_BYTES: usize = 104;
 
 // Holds the header's macros true on whatever target this is compiled for. Sizes are linear.
 const _: () = {
@@ -18,6 +23,11 @@ const _: () = {
         let bound = RUNGMQ_SIZE_SPB_NODE_BYTES + 64 * pointer + count as usize * each;
         let limits = NodeLimits { bytes: 0, payload_bytes: 0, metrics: count, per_poll: 1 };
         assert!(block_size::<rungmq_spb_node>(Node::memory_size(&limits)) <= bound);
+
+        let each = RUNGMQ_SIZE_SPB_ITEM_BYTES + 3 * pointer;
+        let bound = RUNGMQ_SIZE_SPB_HOST_BYTES + 48 * pointer + count as usize * each;
+        let limits = HostLimits { bytes: 0, payload_bytes: 0, items: count };
+        assert!(block_size::<rungmq_spb_host>(Host::memory_size(&limits)) <= bound);
         count += 200;
     }
 };

@@ -134,6 +134,12 @@ pub unsafe fn load<'a>(
     Ok(Datum::load(data_type, bytes))
 }
 
+/// A buffer of the caller's.
+pub unsafe fn room<'a>(room: *mut c_void, size: usize) -> Result<&'a mut [u8], Error> {
+    // SAFETY: the caller's contract.
+    unsafe { Variable::new(DataType::Bytes, room, size) }.map(|it| it.bytes)
+}
+
 /// A variable of the caller's, to write.
 pub struct Variable<'a> {
     bytes: &'a mut [u8],
@@ -199,12 +205,11 @@ pub unsafe fn load_or_null<'a>(
     size: usize,
 ) -> Result<Datum<'a>, Error> {
     let data_type = data_type(number)?;
-    // SAFETY: the caller's contract.
     if variable.is_null() {
-        Ok(Datum::null(data_type))
-    } else {
-        unsafe { load(data_type, variable, size) }
+        return Ok(Datum::null(data_type));
     }
+    // SAFETY: the caller's contract.
+    unsafe { load(data_type, variable, size) }
 }
 
 /// Copies a value into a variable of this rungmq_spb_type, whose `sizeof` is `size`. Text gets a

@@ -10,7 +10,7 @@ use crate::{Error, Event, Handle, Outcome, Publication, QoS, SubscriptionStatus,
 impl<'m> Host<'m> {
     /// Takes what an event has for the host. Call it from the client's poll, for every event.
     pub fn take(&mut self, event: &Event<'_>, client: &mut Handle<'_>, now_ms: u32) {
-        self.take_any(event, client, now_ms, &mut |_| {});
+        self.take_with(event, client, now_ms, |_| {});
     }
 
     /// Like [`take`](Self::take), and tells `on_notice` what it learns.
@@ -21,16 +21,12 @@ impl<'m> Host<'m> {
         now_ms: u32,
         mut on_notice: impl FnMut(Notice<'_>),
     ) {
-        self.take_any(event, client, now_ms, &mut on_notice);
+        self.follow_link(event, client, now_ms);
+        self.listen(event, &mut on_notice);
     }
 
-    fn take_any(
-        &mut self,
-        event: &Event<'_>,
-        client: &mut Handle<'_>,
-        now_ms: u32,
-        on_notice: OnNotice<'_>,
-    ) {
+    /// The half of taking an event that needs the client.
+    pub(crate) fn follow_link(&mut self, event: &Event<'_>, client: &mut Handle<'_>, now_ms: u32) {
         self.clock.tick(now_ms);
         let phase = &mut self.status.phase;
         match *event {
@@ -42,7 +38,6 @@ impl<'m> Host<'m> {
             Event::Disconnected { .. } => {
                 *phase = HostPhase::Offline;
                 self.outlet.recall(client);
-                self.for_each_node(on_notice, |it, node| it.bury(node, it.utc_ms));
             }
             Event::Concluded(conclusion) => {
                 self.outlet.conclude(conclusion.ticket);
@@ -62,11 +57,16 @@ impl<'m> Host<'m> {
                     *phase = HostPhase::Subscribing;
                 }
             }
-            _ => {
-                if let Some((topic, payload)) = message_of(event) {
-                    self.take_message(topic, payload, on_notice);
-                }
-            }
+            _ => {}
+        }
+    }
+
+    /// The half that brings notices.
+    pub(crate) fn listen(&mut self, event: &Event<'_>, on_notice: OnNotice<'_>) {
+        if let Event::Disconnected { .. } = event {
+            self.for_each_node(on_notice, |it, node| it.bury(node, it.utc_ms));
+        } else if let Some((topic, payload)) = message_of(event) {
+            self.take_message(topic, payload, on_notice);
         }
     }
 

@@ -125,28 +125,46 @@ pub struct DataSetWriter<'a, 'c> {
 impl<'a, 'c> DataSetWriter<'a, 'c> {
     /// Starts a table whose columns are of basic types.
     pub fn new(room: &'a mut [u8], columns: &'c [Column<'c>]) -> Result<Self, Error> {
-        if !columns.iter().all(|(_, data_type)| data_type.is_basic()) {
+        Ok(Self { writer: Self::head(room, columns.iter().copied())?, columns })
+    }
+
+    /// Writes all that precedes the rows.
+    pub(crate) fn head(
+        room: &'a mut [u8],
+        columns: impl Iterator<Item = Column<'c>> + Clone,
+    ) -> Result<Writer<'a>, Error> {
+        if !columns.clone().all(|(_, data_type)| data_type.is_basic()) {
             return Err(Error::WrongType);
         }
         let mut writer = Writer::new(room);
-        put_number(&mut writer, COLUMNS, columns.len() as u64);
-        columns.iter().for_each(|(name, _)| put_bytes(&mut writer, NAME, name.as_bytes()));
-        columns.iter().for_each(|&(_, data_type)| put_number(&mut writer, TYPE, data_type as u64));
-        Ok(Self { writer, columns })
+        put_number(&mut writer, COLUMNS, columns.clone().count() as u64);
+        columns.clone().for_each(|(name, _)| put_bytes(&mut writer, NAME, name.as_bytes()));
+        columns.for_each(|(_, data_type)| put_number(&mut writer, TYPE, data_type as u64));
+        Ok(writer)
     }
 
     /// Adds a row with a value, or a null, of each column's type. A refusal changes nothing.
     pub fn row(&mut self, cells: &[Datum<'_>]) -> Result<&mut Self, Error> {
-        let typed = cells.iter().zip(self.columns).map(|(cell, column)| cell.cast(column.1));
-        if cells.len() != self.columns.len() || typed.clone().any(|cell| cell.is_err()) {
+        if cells.len() != self.columns.len() {
             return Err(Error::WrongType);
         }
-        put_message(&mut self.writer, ROW, |writer| {
-            for cell in typed.flatten() {
+        let typed = cells.iter().zip(self.columns).map(|(cell, column)| cell.cast(column.1));
+        Self::put_row(&mut self.writer, typed.map(|cell| cell.map_err(|_| Error::WrongType)))?;
+        Ok(self)
+    }
+
+    /// Writes a row, unless one of its cells is an error.
+    pub(crate) fn put_row<'v>(
+        writer: &mut Writer<'_>,
+        cells: impl Iterator<Item = Result<Datum<'v>, Error>> + Clone,
+    ) -> Result<(), Error> {
+        cells.clone().try_for_each(|cell| cell.map(drop))?;
+        put_message(writer, ROW, |writer| {
+            for cell in cells.flatten() {
                 put_message(writer, CELL, |writer| Slot::CELL.write(writer, &cell));
             }
         });
-        Ok(self)
+        Ok(())
     }
 
     /// The table, or [`Error::TooLarge`].

@@ -49,7 +49,7 @@ impl<'a> Datum<'a> {
     }
 
     /// What a writer has put together, unless it did not fit or nests too deep.
-    pub(super) fn written(data_type: DataType, writer: Writer<'a>) -> Result<Self, Error> {
+    pub(crate) fn written(data_type: DataType, writer: Writer<'a>) -> Result<Self, Error> {
         let bytes = writer.into_bytes().ok_or(Error::TooLarge)?;
         Self::new(data_type, bytes).map_err(|_| Error::InvalidArgument)
     }

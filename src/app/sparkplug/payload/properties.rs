@@ -148,7 +148,11 @@ impl<'a> PropertyWriter<'a> {
     /// Writes a PropertySetList.
     pub fn list(room: &'a mut [u8], sets: &[PropertySet<'_>]) -> Result<Datum<'a>, Error> {
         let mut writer = Writer::new(room);
-        sets.iter().for_each(|set| put_bytes(&mut writer, SET, set.0));
+        sets.iter().for_each(|&set| Self::put_set(&mut writer, set));
         Datum::written(DataType::PropertySetList, writer)
+    }
+
+    pub(crate) fn put_set(list: &mut Writer<'_>, set: PropertySet<'_>) {
+        put_bytes(list, SET, set.0);
     }
 }
