@@ -10,6 +10,7 @@ mod pages;
 mod peers;
 mod publishing;
 mod rig;
+mod sparkplug;
 mod subscribing;
 #[path = "../support/mod.rs"]
 mod support;

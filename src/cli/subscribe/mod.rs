@@ -1,6 +1,7 @@
 //! `rungmq sub`: subscribes, chooses what `output` prints, and decides when to leave.
 
 mod output;
+mod sparkplug;
 
 use std::cell::RefCell;
 use std::process::ExitCode;
@@ -18,11 +19,13 @@ use crate::properties::Lists;
 use crate::report::{clause, say};
 use crate::session::{self, Session};
 use output::{Format, Output};
+use sparkplug::Decoder;
 
 #[derive(clap::Args)]
 pub struct Flags {
     /// A filter to subscribe to; it may be repeated
-    #[arg(short, long, value_name = "FILTER", required = true)]
+    #[arg(short, long, value_name = "FILTER", required_unless_present = "sparkplug")]
+    #[arg(default_value_if("sparkplug", "true", sparkplug::EVERYTHING))]
     #[arg(allow_hyphen_values = true, value_parser = filter)]
     topic: Vec<String>,
     /// A filter whose messages are not printed; it may be repeated
@@ -51,6 +54,12 @@ pub struct Flags {
     /// Exit once the broker has answered every subscription
     #[arg(short = 'E', long)]
     exit_after_subscribing: bool,
+    /// Decode Sparkplug B into a line of JSON for each message; without -t, all of spBv1.0/#
+    #[arg(long, conflicts_with = "no_newline")]
+    sparkplug: bool,
+    /// With --sparkplug, ask a node for its births when its data needs them
+    #[arg(long, requires = "sparkplug")]
+    rebirth: bool,
     #[command(flatten)]
     connection: connection::Flags,
 }
@@ -77,7 +86,9 @@ impl Flags {
 
 pub fn run(flags: &Flags) -> Result<ExitCode> {
     let lists = Lists::parse(&flags.connection.property, PacketType::Subscribe)?;
-    let format = Format { has_topic: flags.verbose, has_newline: !flags.no_newline };
+    // A line of JSON has its topic inside.
+    let format =
+        Format { has_topic: flags.verbose && !flags.sparkplug, has_newline: !flags.no_newline };
     let output = RefCell::new(Output::new(format)?);
     // An acknowledgement lets the broker forget a message, so it must have been printed by then.
     let gate = || output.borrow_mut().flush();
@@ -115,6 +126,7 @@ pub fn run(flags: &Flags) -> Result<ExitCode> {
 struct Subscriber<'a> {
     flags: &'a Flags,
     output: &'a RefCell<Output>,
+    decoder: Option<Decoder>,
     hidden: Vec<TopicFilter<'a>>,
     wanted: Vec<SubscriptionId>,
     printed: u64,
@@ -142,6 +154,7 @@ impl<'a> Subscriber<'a> {
         Ok(Self {
             flags,
             output,
+            decoder: flags.sparkplug.then(|| Decoder::new(flags.rebirth)),
             hidden: flags.filter_out.iter().map(TopicFilter::new).collect::<Result<_, _>>()?,
             wanted: flags.topic.iter().map(subscribe).collect::<Result<_>>()?,
             printed: 0,
@@ -154,6 +167,12 @@ impl<'a> Subscriber<'a> {
 
     fn take(&mut self, event: Event<'_>, client: &mut Handle<'_>) {
         match event {
+            Event::Message(message) if self.decoder.is_some() => {
+                self.decode(&message, (0, message.payload.len() as u32), client);
+            }
+            Event::Chunk { message, offset, total } if self.decoder.is_some() => {
+                self.decode(&message, (offset, total), client);
+            }
             Event::Message(message) if self.shows(&message) => {
                 self.output.borrow_mut().print(&message);
                 self.count(client);
@@ -169,16 +188,31 @@ impl<'a> Subscriber<'a> {
                 let topic = String::from_utf8_lossy(skipped.topic);
                 say(format_args!("skipped a message on {topic:?}: its properties are too large"));
                 self.has_skipped = true;
+                self.decoder.iter_mut().for_each(|decoder| decoder.miss(skipped.topic));
             }
+            Event::Connected { .. } => self.decoder.iter_mut().for_each(Decoder::start_afresh),
             Event::Subscription { id, status, reason } => self.judge(id, status, reason, client),
             Event::Finished { .. } => self.is_finished = true,
             _ => {}
         }
     }
 
+    /// A birth that -T hides still explains the data after it.
+    fn decode(&mut self, part: &Message<'_>, place: (u32, u32), client: &mut Handle<'_>) {
+        let (is_stale, is_shown) = (self.is_stale(part), self.shows(part));
+        let Some(decoder) = self.decoder.as_mut().filter(|_| !is_stale) else { return };
+        let mut output = self.output.borrow_mut();
+        if decoder.take(part, place, is_shown.then_some(&mut output), client) && is_shown {
+            self.count(client);
+        }
+    }
+
+    fn is_stale(&self, message: &Message<'_>) -> bool {
+        self.flags.no_retained && message.retain
+    }
+
     fn shows(&self, message: &Message<'_>) -> bool {
-        let is_stale = self.flags.no_retained && message.retain;
-        !is_stale && !self.hidden.iter().any(|filter| filter.matches(message.topic))
+        !self.is_stale(message) && !self.hidden.iter().any(|filter| filter.matches(message.topic))
     }
 
     fn count(&mut self, client: &mut Handle<'_>) {

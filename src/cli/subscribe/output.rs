@@ -20,8 +20,10 @@ pub struct Format {
     pub has_newline: bool,
 }
 
+pub type Writer = BufWriter<File>;
+
 pub struct Output {
-    writer: BufWriter<File>,
+    writer: Writer,
     format: Format,
     /// A link can drop in the middle of a message, so none of it is printed before its end.
     partial: Option<SpooledTempFile>,
@@ -44,6 +46,16 @@ impl Output {
             [] => output.write_empty(message),
             payload => output.write(message, |writer| writer.write_all(payload)),
         });
+    }
+
+    /// Prints what `line` writes, in place of a message's payload.
+    pub fn print_line(
+        &mut self,
+        message: &Message<'_>,
+        line: impl FnOnce(&mut Writer) -> io::Result<()>,
+    ) {
+        self.is_behind |= message.qos != QoS::AtMostOnce;
+        self.attempt(|output| output.write(message, line));
     }
 
     /// Takes the next chunk, and prints its message if it is the last.
@@ -99,7 +111,7 @@ impl Output {
     fn write(
         &mut self,
         message: &Message<'_>,
-        payload: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
+        payload: impl FnOnce(&mut Writer) -> io::Result<()>,
     ) -> Result<()> {
         let Self { writer, format, .. } = self;
         if format.has_topic {
