@@ -17,7 +17,7 @@ ALL_TESTS = $(shell $(CARGO) metadata --no-deps --format-version 1 | tr '{' '\n'
 OTHER_TESTS = $(or $(filter-out $(SLOW_TESTS),$(sort $(ALL_TESTS))),$(error Cargo names no tests))
 C_SOURCES = $(shell find arduino-library bench examples ffi-tests fuzz openplc-plugin scripts -name target -prune -o \( -name '*.[ch]' -o -name '*.cpp' -o -name '*.ino' \) -print)
 scripts_in = $(shell grep -rlIE --exclude-dir=target '^.!/.*\b$(1)$$' .ci bench fuzz openplc-plugin packaging scripts)
-PYTHON_SOURCES = $(sort $(wildcard arduino-library/extras/*.py bench/*.py) $(call scripts_in,python3))
+PYTHON_SOURCES = $(sort $(wildcard arduino-library/extras/*.py bench/*.py tests/mosquitto/*/*.py) $(call scripts_in,python3))
 
 .PHONY: help demo test test-sources test-small lint tools build library command archives size header clean
 

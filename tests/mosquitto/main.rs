@@ -8,6 +8,8 @@ mod device;
 mod example;
 mod restarts;
 mod rig;
+#[cfg(feature = "cli")]
+mod sparkplug;
 #[path = "../support/mod.rs"]
 mod support;
 mod version_5;
