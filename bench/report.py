@@ -16,6 +16,7 @@ import instructions
 import plc
 import sockets
 import storage
+import subscriber
 from markdown import paragraph
 from programs import ROOT, InvalidRun, run
 
@@ -26,6 +27,7 @@ PARTS = {
     "c-broker": instructions.through_broker,
     "cortex-m4": instructions.on_cortex_m4,
     "sockets": sockets.report,
+    "sub-sparkplug": subscriber.report,
     "faults": faults.report,
     "worst-poll": instructions.worst_poll,
     "plc": plc.report,
