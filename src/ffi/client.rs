@@ -131,7 +131,7 @@ pub unsafe fn init(
     let block = unsafe {
         core::slice::from_raw_parts_mut(memory.cast(), memory_size.min(isize::MAX.cast_unsigned()))
     };
-    let mut carver = Core::check(block, room_for::<rungmq_client>(1), limits, config)?;
+    let mut carver = Core::check_setup(block, room_for::<rungmq_client>(1), limits, config)?;
     let place: &mut MaybeUninit<rungmq_client> = carver.place().ok_or(Error::MemoryTooSmall)?;
     let client = place.as_mut_ptr();
     // SAFETY: the place is ours. The gate is spoilt first, in case an earlier client lived there
@@ -201,7 +201,7 @@ impl Handler<'static> for Callback {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rungmq_client_poll(client: *mut rungmq_client, now_ms: u32) -> i32 {
     // SAFETY: the caller's contract.
-    match unsafe { with_core(client, |core| core.poll_with(now_ms, Callback(client))) } {
+    match unsafe { with_core(client, |core| core.poll_handled_by(now_ms, Callback(client))) } {
         Ok(wait) => wait.0.cast_signed(),
         Err(error) => error as i32,
     }
@@ -232,7 +232,7 @@ pub unsafe extern "C" fn rungmq_client_next_event(
     // SAFETY: the caller's contract.
     let has_event = Out::required(event).and_then(|out| unsafe {
         let mut pulled = None;
-        let wait = with_core(client, |core| core.poll_with(now_ms, Pull(&mut pulled)))?;
+        let wait = with_core(client, |core| core.poll_handled_by(now_ms, Pull(&mut pulled)))?;
         out.write(pulled.unwrap_or(wait.into()));
         Ok(pulled.is_some())
     });

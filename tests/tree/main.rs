@@ -4,6 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 mod conformance;
+mod layers;
+mod source;
 
 fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))

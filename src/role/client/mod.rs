@@ -50,8 +50,7 @@ mod watchdog;
 pub use crate::engine::Wait;
 pub use config::{Address, BrokerLimits, Budget, Config, Timing};
 pub use deferring::DeferringClient;
-pub use dialect::Protocol;
-pub(crate) use dialect::check_properties;
+pub use dialect::{Protocol, check_properties};
 pub use error::{Error, SetupError};
 #[cfg(feature = "ffi")]
 pub(crate) use event::Handler;

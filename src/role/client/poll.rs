@@ -46,7 +46,7 @@ impl<'m, T: Transport> Client<'m, T> {
     /// The checks of [`new`](Self::new), for a block that must hold `extra` bytes too.
     #[cfg(feature = "ffi")]
     #[inline]
-    pub(crate) fn check(
+    pub(crate) fn check_setup(
         memory: &'m mut [MaybeUninit<u8>],
         extra: usize,
         limits: &Limits,
@@ -106,7 +106,7 @@ impl<'m, T: Transport> Client<'m, T> {
             on_event(event, handle);
             ControlFlow::Continue(())
         };
-        self.poll_with(now_ms, handler)
+        self.poll_handled_by(now_ms, handler)
     }
 
     /// Notes how long a poll took, for [`Status::max_poll_us`](super::Status::max_poll_us). The
@@ -124,12 +124,12 @@ impl<'m, T: Transport> Client<'m, T> {
         now_ms: u32,
         on_event: impl FnMut(Event<'_>, &mut Handle<'m>) -> ControlFlow<()>,
     ) -> Wait {
-        self.poll_with(now_ms, on_event)
+        self.poll_handled_by(now_ms, on_event)
     }
 
     /// After a break, the event's bytes stay as they are until the next poll.
     #[apply(hot)]
-    pub(crate) fn poll_with(&mut self, now_ms: u32, handler: impl Handler<'m>) -> Wait {
+    pub(crate) fn poll_handled_by(&mut self, now_ms: u32, handler: impl Handler<'m>) -> Wait {
         self.handle.line.clock.set(Instant(now_ms));
         if self.handle.line.is_restless {
             return self.take_turn(handler);

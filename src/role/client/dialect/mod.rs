@@ -7,7 +7,7 @@ mod v311;
 mod v5;
 
 pub use self::authentication::authenticate;
-pub(crate) use v5::check_properties;
+pub use self::v5::check_properties;
 
 use super::dialer::{Dialer, Plan};
 use super::event::Step;

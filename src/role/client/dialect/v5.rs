@@ -60,7 +60,7 @@ pub fn bytes_of(properties: Properties<'_>, id: PropertyId) -> &[u8] {
     properties.find(id).map_or(&[], |entry| entry.bytes)
 }
 
-/// Checks a list that a program has given.
+/// Checks a list as a 5.0 client does, for a program that keeps it to be sent later.
 pub fn check_properties(properties: Properties<'_>, place: Place) -> Result<(), Error> {
     use PropertyId::*;
     /// The client sets these itself, or only a broker does.
