@@ -38,6 +38,10 @@ pub use role::client::*;
 struct Manual;
 
 #[cfg(all(doctest, feature = "std"))]
+#[doc = include_str!("../docs/extending.md")]
+struct ExtendingManual;
+
+#[cfg(all(doctest, feature = "std"))]
 #[doc = include_str!("../docs/bridge.md")]
 struct BridgeManual;
 

@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 mod conformance;
+mod excerpts;
 mod layers;
 mod source;
 
