@@ -132,6 +132,24 @@ fn a_wipe_empties_an_open_spool_and_serials_go_on() {
 }
 
 #[test]
+fn a_bookmark_from_before_a_wipe_leads_to_the_oldest_record() {
+    let mut rig = Rig::new();
+    for _ in 0..5 {
+        rig.store(60);
+        rig.read();
+        rig.spool.release(rig.spool.unread());
+    }
+    rig.store(1);
+    let bookmark = rig.spool.bookmark();
+    rig.spool.wipe();
+    rig.settle();
+    rig.store(40);
+    rig.read();
+    rig.spool.rewind_to(bookmark);
+    assert_eq!(rig.read(), serials(301..341));
+}
+
+#[test]
 fn a_geometry_that_cannot_work_is_refused_by_name() {
     for (sectors, sector_bytes, word_bytes) in [
         (1, 4096, 4),

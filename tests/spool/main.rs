@@ -19,3 +19,4 @@ mod nor;
 mod power_cuts;
 mod records;
 mod refusals;
+mod simulation;

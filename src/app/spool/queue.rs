@@ -182,8 +182,8 @@ impl<'m> Spool<'m> {
 
     /// Reads again from a marked record, or from the oldest if that one has been released.
     pub fn rewind_to(&mut self, bookmark: Bookmark) {
-        let serial = bookmark.serial.max(self.writer.released);
-        self.reader.go_back(Bookmark { serial, ..bookmark });
+        let oldest = Bookmark { serial: self.writer.released, ..Bookmark::default() };
+        self.reader.go_back(if bookmark.serial < oldest.serial { oldest } else { bookmark });
         self.seek();
     }
 

@@ -78,6 +78,8 @@ impl Forwarder<'_> {
                     && self.look(spool, client, born_at).is_some()
                 {
                     spool.advance();
+                    // A flight that fails before it is passed would look lost to the spool.
+                    self.flights.reach(spool.unread().0);
                     looks += 1;
                 }
             }
