@@ -15,6 +15,7 @@ import faults
 import instructions
 import plc
 import sockets
+import sparkplug
 import storage
 import subscriber
 from markdown import paragraph
@@ -30,6 +31,8 @@ PARTS = {
     "sub-sparkplug": subscriber.report,
     "faults": faults.report,
     "worst-poll": instructions.worst_poll,
+    "sparkplug": sparkplug.against_prost,
+    "sparkplug-sizes": sparkplug.by_size,
     "plc": plc.report,
     "broker": broker.against_mosquitto,
     "broker-scale": broker.at_scale,
@@ -48,7 +51,7 @@ def describe_machine() -> None:
     models = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     lock = (ROOT / "bench/rust/Cargo.lock").read_text()
     versions = [
-        *map(" ".join, re.findall(r'name = "(rungmq|rumqttc)"\nversion = "(.*)"', lock)),
+        *map(" ".join, re.findall(r'name = "(rungmq|rumqttc|srad-types|prost)"\nversion = "(.*)"', lock)),
         *(
             f"{name} {run('dpkg-query', '-Wf', '${Version}', deb)}"
             for name, deb in PACKAGES.items()

@@ -4,5 +4,6 @@
 pub mod crowd;
 pub mod load;
 pub mod messages;
+pub mod plant;
 pub mod rig;
 pub mod wire;

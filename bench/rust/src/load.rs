@@ -63,7 +63,8 @@ fn wake_ups() -> u64 {
     count.unwrap().trim().parse().unwrap()
 }
 
-fn cpu_seconds() -> f64 {
+/// The CPU time that this process has had.
+pub fn cpu_seconds() -> f64 {
     let time = clock_gettime(ClockId::ProcessCPUTime);
     time.tv_sec as f64 + time.tv_nsec as f64 / 1e9
 }

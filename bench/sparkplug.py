@@ -1,0 +1,23 @@
+"""Sparkplug's payloads beside prost's, and the instructions of a node and a host."""
+
+from instructions import LEAD, counts, grid_of, print_grid
+from markdown import paragraph, table, verdict
+from programs import BUILT, run
+
+
+def against_prost() -> None:
+    paragraph("## Sparkplug payloads")
+    paragraph("Nanoseconds of CPU per metric, in the best of 15 runs.")
+    rows = [line.split("|") for line in run(BUILT / "sparkplug-codec").splitlines()]
+    leads = {name: float(theirs) / float(ours) for name, ours, theirs in rows}
+    table(
+        ["Job", "rungmq", "srad with prost", "Lead"],
+        ([*row, f"{leads[row[0]]:.2f}"] for row in rows),
+    )
+    verdict(f"a lead of {LEAD} in each row", [name for name in leads if leads[name] < LEAD])
+
+
+def by_size() -> None:
+    paragraph("## Instructions per Sparkplug metric")
+    paragraph("With the client's, by how many metrics there are, in devices of 100. Level is good.")
+    print_grid("Job", grid_of(counts("sparkplug")))
