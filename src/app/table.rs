@@ -4,6 +4,7 @@ use core::mem::MaybeUninit;
 
 use crate::engine::{Arena, Carver, Clock, Instant, place_of, room_for, total};
 use crate::protocol::wire::copy_to;
+use crate::tuning::hot;
 use crate::{Error, Handle, QoS, SetupError, SubscribeOptions, SubscriptionId};
 
 #[derive(Clone, Copy)]
@@ -99,18 +100,26 @@ impl<'m, E: Copy, const N: usize> Table<'m, E, N> {
         self.rows.iter_mut().take(self.last.into()).flatten().map(|row| &mut row.entry)
     }
 
+    #[apply(hot)]
     pub fn get(&self, id: u16) -> Result<(&E, [&[u8]; N]), Error> {
         let row = self.rows.get(place_of(id)).and_then(Option::as_ref);
         let Row { entry, lens } = row.ok_or(Error::NotFound)?;
-        let mut bytes = self.arena.get(id);
-        Ok((entry, lens.map(|len| bytes.split_off(..len.into()).unwrap_or_default())))
+        let (mut bytes, mut fields) = (self.arena.get(id), [&[][..]; N]);
+        for (field, &len) in fields.iter_mut().zip(lens) {
+            *field = bytes.split_off(..len.into()).ok_or(Error::NotFound)?;
+        }
+        Ok((entry, fields))
     }
 
+    #[apply(hot)]
     pub fn get_mut(&mut self, id: u16) -> Result<(&mut E, [&mut [u8]; N]), Error> {
         let row = self.rows.get_mut(place_of(id)).and_then(Option::as_mut);
         let Row { entry, lens } = row.ok_or(Error::NotFound)?;
-        let mut bytes = self.arena.get_mut(id);
-        Ok((entry, lens.map(|len| bytes.split_off_mut(..len.into()).unwrap_or_default())))
+        let (mut bytes, mut fields) = (self.arena.get_mut(id), [(); N].map(|()| &mut [][..]));
+        for (field, &mut len) in fields.iter_mut().zip(lens) {
+            *field = bytes.split_off_mut(..len.into()).ok_or(Error::NotFound)?;
+        }
+        Ok((entry, fields))
     }
 
     /// The first row after number `after` that is wanted.

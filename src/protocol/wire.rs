@@ -3,7 +3,7 @@
 use core::hint::cold_path;
 
 use super::{DecodeError, EncodeError, PacketId, PacketType, Text};
-use crate::tuning::{FAVOURS_SPEED, hot, hot_shared, shared};
+use crate::tuning::{FAVOURS_SPEED, folded, hot, hot_shared, shared};
 
 /// The largest Variable Byte Integer, and so the largest Remaining Length.
 pub const MAX_REMAINING_LENGTH: u32 = 268_435_455;
@@ -218,13 +218,29 @@ impl<'a> Writer<'a> {
         self.len = self.len.saturating_add(bytes.len());
     }
 
-    /// The first `len` of some bytes. It may spoil the room after them.
+    /// A byte, and the low `len` bytes of a word, lowest first. It may spoil the room after them.
     #[apply(hot)]
-    pub(crate) fn first_of(&mut self, bytes: &[u8; 16], len: usize) {
-        match self.buffer.get_mut(self.len..).and_then(<[u8]>::first_chunk_mut) {
-            Some(room) if FAVOURS_SPEED => (*room, self.len) = (*bytes, self.len + len),
-            _ => self.bytes(or_empty(bytes.get(..len))),
+    pub(crate) fn tagged_word(&mut self, tag: u8, word: u64, len: usize) {
+        let room = self.buffer.get_mut(self.len..).and_then(<[u8]>::first_chunk_mut::<9>);
+        if let (true, Some([first, rest @ ..])) = (FAVOURS_SPEED, room) {
+            (*first, *rest, self.len) = (tag, word.to_le_bytes(), self.len + 1 + len);
+        } else {
+            cold_path();
+            self.u8(tag);
+            self.bytes(or_empty(word.to_le_bytes().get(..len)));
         }
+    }
+
+    /// Has `write` go on with a copy of the writer. Only one that no call is given can stay in
+    /// registers.
+    #[inline(always)]
+    pub(crate) fn in_one_go(&mut self, write: impl FnOnce(&mut Writer<'_>)) {
+        if !FAVOURS_SPEED {
+            return write(self);
+        }
+        let mut copy = Writer { buffer: self.buffer, ..*self };
+        write(&mut copy);
+        (self.len, self.too_long) = (copy.len, copy.too_long);
     }
 
     /// A byte.
@@ -289,13 +305,18 @@ impl<'a> Writer<'a> {
 
     /// Fills in the length of all from `start` on, for which one byte was left before it. It moves
     /// up if that takes more.
-    #[apply(shared)]
+    #[apply(hot_shared)]
     pub fn fill_in_length(&mut self, start: usize) {
         let length = wire_len(self.len.wrapping_sub(start));
         if FAVOURS_SPEED && length < 0x80 {
             let place = self.buffer.get_mut(start.wrapping_sub(1));
             return place.into_iter().for_each(|place| *place = length as u8);
         }
+        self.in_one_go(|writer| writer.fill_in_any_length(start, length));
+    }
+
+    #[apply(folded)]
+    fn fill_in_any_length(&mut self, start: usize, length: u32) {
         let extra = varint_len(length) as usize - 1;
         let len = self.len.saturating_add(extra);
         move_up(or_empty(self.buffer.get_mut(start..len)), extra);

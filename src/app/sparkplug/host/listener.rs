@@ -95,17 +95,15 @@ impl Listener<'_, '_> {
     }
 
     fn take_birth(&mut self, id: u16, payload: &Payload<'_>, sent_ms: u64) -> Result<(), Flaw> {
-        for metric in payload.metrics() {
-            let Metric { name, datum, .. } = metric?;
-            if name.is_empty() || !datum.data_type().suits_a_metric() {
-                return Err(Flaw::UnsoundBirth);
-            }
-        }
         // The metrics that it no longer has make room first. The others keep their numbers.
         let directory = &mut *self.directory;
         let is_unlisted = |_, entry: &Entry| entry.role() == Role::Metric && !entry.is_online;
         directory.unlist(id);
-        for metric in payload.metrics().flatten() {
+        for metric in payload.metrics() {
+            let metric = metric?;
+            if metric.name.is_empty() || !metric.datum.data_type().suits_a_metric() {
+                return Err(Flaw::UnsoundBirth);
+            }
             let known = directory.find_metric(id, &metric);
             known
                 .and_then(|it| directory.table.entry_mut(it))

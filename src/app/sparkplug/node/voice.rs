@@ -19,6 +19,8 @@ pub struct Voice<'m> {
     pub is_restless: bool,
     /// Whether a whole round has been made since the NBIRTH was called for.
     pub is_born: bool,
+    /// Whether any device may be born.
+    has_spoken: bool,
     pub bd_seq: u8,
     seq: u8,
     /// The message in hand, and the next metric to look at for it.
@@ -53,6 +55,7 @@ impl<'m> Voice<'m> {
             has_history: false,
             is_restless: true,
             is_born: false,
+            has_spoken: false,
             bd_seq: config.bd_seq,
             seq: 0,
             verb: None,
@@ -69,7 +72,9 @@ impl<'m> Voice<'m> {
     /// Drops the message in hand, and calls for all the births.
     #[inline(never)]
     pub fn restart(&mut self, metrics: &mut Metrics<'_>) {
-        metrics.for_each_device(|device| device.is_born = false);
+        if core::mem::take(&mut self.has_spoken) {
+            metrics.for_each_device(|device| device.is_born = false);
+        }
         (self.verb, self.device, self.seq, self.outlet.len) = (None, 0, 0, 0);
         (self.is_restless, self.is_born, self.is_aside) = (true, false, false);
         count(&mut self.restarts);
@@ -91,7 +96,7 @@ impl<'m> Voice<'m> {
     /// Goes on with the round, or makes one. It stops at a message that the client does not take.
     pub fn speak(&mut self, turn: &mut Turn<'_, '_, '_>) -> Result<(), Error> {
         if self.is_between_rounds() && core::mem::take(&mut self.is_restless) {
-            self.device = NODE;
+            (self.device, self.has_spoken) = (NODE, true);
         }
         while !self.is_between_rounds() && turn.looks > 0 {
             turn.looks -= 1;

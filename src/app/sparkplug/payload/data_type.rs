@@ -1,6 +1,6 @@
 //! The types of values, and the fields that carry them.
 
-use super::protobuf::{DELIMITED, FIXED_32, FIXED_64, VARINT};
+use super::protobuf::{DELIMITED, FIXED_32, FIXED_64};
 use crate::app::Kind;
 
 /// The type of a Sparkplug value. Its text is its name in the specification.
@@ -100,12 +100,9 @@ pub enum Form {
 impl Form {
     #[inline]
     pub fn wire_type(self) -> u32 {
-        match self {
-            Self::Int | Self::Long | Self::Boolean => VARINT,
-            Self::Float => FIXED_32,
-            Self::Double => FIXED_64,
-            _ => DELIMITED,
-        }
+        // Three bits for each, so that choosing takes no branch.
+        const NUMBERS: u32 = FIXED_32 << 9 | FIXED_64 << 12;
+        if self as u8 > Self::Boolean as u8 { DELIMITED } else { NUMBERS >> (3 * self as u32) & 7 }
     }
 }
 

@@ -1,16 +1,18 @@
 //! A metric: a value with its name or alias, its time and its properties.
 
 use super::super::Flaw;
-use super::properties::write_quality;
-use super::protobuf::{Fields, bytes_key, number_key, put_any_bytes, put_message, put_number};
+use super::protobuf::{
+    Field, Fields, bytes_key, number_key, open_message, put_any_bytes, put_number,
+};
 use super::slot::{Found, Slot};
-use super::{Datum, MetaData, PropertySet, Quality};
+use super::{DataType, Datum, MetaData, PropertySet, Quality};
 use crate::protocol::wire::Writer;
 use crate::tuning::hot_shared;
 
 const NAME: u32 = bytes_key(1);
 const ALIAS: u32 = number_key(2);
 const TIMESTAMP: u32 = number_key(3);
+const DATA_TYPE: u32 = number_key(4);
 const IS_HISTORICAL: u32 = number_key(5);
 const IS_TRANSIENT: u32 = number_key(6);
 const METADATA: u32 = bytes_key(8);
@@ -56,19 +58,31 @@ impl<'a> Metric<'a> {
     #[apply(hot_shared)]
     pub(super) fn read(bytes: &'a [u8]) -> Result<Self, Flaw> {
         let (mut found, mut fields) = (Found::NOTHING, Fields(bytes));
-        let mut metric = Self::new("", found.datum()?);
-        while let Some(field) = fields.take()? {
-            match field.key {
-                ALIAS => metric.alias = Some(field.number),
-                TIMESTAMP => metric.timestamp_ms = Some(field.number),
-                IS_HISTORICAL => metric.is_historical = field.number != 0,
-                IS_TRANSIENT => metric.is_transient = field.number != 0,
-                METADATA => metric.metadata = field.bytes,
-                PROPERTIES => metric.properties = PropertySet(field.bytes),
-                _ => Slot::METRIC.take(&field, &mut found)?,
-            }
+        let mut metric = Self::new("", Datum::null(DataType::Unknown));
+        // The order in which nearly every sender starts.
+        metric.take(fields.take_likely(NAME)?, &mut found)?;
+        metric.take(fields.take_likely(ALIAS)?, &mut found)?;
+        metric.take(fields.take_likely(TIMESTAMP)?, &mut found)?;
+        metric.take(fields.take_likely(DATA_TYPE)?, &mut found)?;
+        while let field @ Some(_) = fields.take()? {
+            metric.take(field, &mut found)?;
         }
         Ok(Self { name: found.name, datum: found.datum()?, ..metric })
+    }
+
+    #[inline(always)]
+    fn take(&mut self, field: Option<Field<'a>>, found: &mut Found<'a>) -> Result<(), Flaw> {
+        let Some(field) = field else { return Ok(()) };
+        match field.key {
+            ALIAS => self.alias = Some(field.number),
+            TIMESTAMP => self.timestamp_ms = Some(field.number),
+            IS_HISTORICAL => self.is_historical = field.number != 0,
+            IS_TRANSIENT => self.is_transient = field.number != 0,
+            METADATA => self.metadata = field.bytes,
+            PROPERTIES => self.properties = PropertySet(field.bytes),
+            _ => Slot::METRIC.take(&field, found)?,
+        }
+        Ok(())
     }
 
     #[apply(hot_shared)]
@@ -84,28 +98,25 @@ impl<'a> Metric<'a> {
 
     #[apply(hot_shared)]
     pub(super) fn write(&self, writer: &mut Writer<'_>, key: u32, quality: Option<Quality>) {
-        put_message(writer, key, |writer| {
-            put_any_bytes(writer, NAME, self.name.as_bytes());
-            if let Some(alias) = self.alias {
-                put_number(writer, ALIAS, alias);
-            }
-            if let Some(timestamp_ms) = self.timestamp_ms {
-                put_number(writer, TIMESTAMP, timestamp_ms);
-            }
-            if self.is_historical {
-                put_number(writer, IS_HISTORICAL, 1);
-            }
-            if self.is_transient {
-                put_number(writer, IS_TRANSIENT, 1);
-            }
-            put_any_bytes(writer, METADATA, self.metadata);
-            if quality.is_some() || !self.properties.is_empty() {
-                put_message(writer, PROPERTIES, |writer| {
-                    writer.bytes(self.properties.0);
-                    quality.into_iter().for_each(|quality| write_quality(writer, quality));
-                });
-            }
-            Slot::METRIC.write(writer, &self.datum);
-        });
+        let start = open_message(writer, key);
+        put_any_bytes(writer, NAME, self.name.as_bytes());
+        if let Some(alias) = self.alias {
+            put_number(writer, ALIAS, alias);
+        }
+        if let Some(timestamp_ms) = self.timestamp_ms {
+            put_number(writer, TIMESTAMP, timestamp_ms);
+        }
+        if self.is_historical {
+            put_number(writer, IS_HISTORICAL, 1);
+        }
+        if self.is_transient {
+            put_number(writer, IS_TRANSIENT, 1);
+        }
+        put_any_bytes(writer, METADATA, self.metadata);
+        if quality.is_some() || !self.properties.is_empty() {
+            writer.in_one_go(|writer| self.properties.write(writer, PROPERTIES, quality));
+        }
+        Slot::METRIC.write(writer, &self.datum);
+        writer.fill_in_length(start);
     }
 }

@@ -54,7 +54,7 @@ impl<'a> Payload<'a> {
         let (mut payload, mut fields) = (Self { bytes, ..Self::default() }, Fields(bytes));
         while let Some(field) = fields.take()? {
             match field.key {
-                METRIC => {}
+                METRIC => while fields.take_likely(METRIC)?.is_some() {},
                 TIMESTAMP => payload.timestamp_ms = Some(field.number),
                 SEQ => payload.seq = Some(field.number),
                 UUID => payload.uuid = field.text()?,
@@ -115,7 +115,10 @@ impl<'a> PayloadWriter<'a> {
         metric: &Metric<'_>,
         quality: Option<Quality>,
     ) -> &mut Self {
-        metric.write(&mut self.0, METRIC, quality);
+        self.0.in_one_go(
+            #[inline(always)]
+            |writer| metric.write(writer, METRIC, quality),
+        );
         self
     }
 

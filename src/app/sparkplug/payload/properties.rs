@@ -7,6 +7,7 @@ use super::{DataType, Datum};
 use crate::Error;
 use crate::app::Value;
 use crate::protocol::wire::Writer;
+use crate::tuning::apart;
 
 const KEY: u32 = bytes_key(1);
 const VALUE: u32 = bytes_key(2);
@@ -75,6 +76,15 @@ impl<'a> PropertySet<'a> {
         }
     }
 
+    /// Writes it as a field, joined by any quality.
+    #[apply(apart)]
+    pub(super) fn write(&self, writer: &mut Writer<'_>, key: u32, quality: Option<Quality>) {
+        put_message(writer, key, |writer| {
+            writer.bytes(self.0);
+            quality.into_iter().for_each(|it| write_property(writer, QUALITY, &(it as i32).into()));
+        });
+    }
+
     pub(super) fn check(&self, depth: u8) -> Result<(), Flaw> {
         Fields(self.0).check_lists(VALUE)?;
         let mut values = Fields(self.0).all(VALUE);
@@ -107,10 +117,6 @@ pub(super) fn check_list(list: &[u8], depth: u8) -> Result<(), Flaw> {
 fn write_property(writer: &mut Writer<'_>, key: &str, datum: &Datum<'_>) {
     put_bytes(writer, KEY, key.as_bytes());
     put_message(writer, VALUE, |writer| Slot::PROPERTY.write(writer, datum));
-}
-
-pub(super) fn write_quality(writer: &mut Writer<'_>, quality: Quality) {
-    write_property(writer, QUALITY, &(quality as i32).into());
 }
 
 /// Writes the property for a unit, unless that is empty.

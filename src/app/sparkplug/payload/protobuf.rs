@@ -1,6 +1,6 @@
 //! The encoding of Protocol Buffers: a message is fields, each a key and a number or some bytes.
 
-use core::hint::cold_path;
+use core::hint::{cold_path, select_unpredictable};
 
 use super::super::Flaw;
 use crate::protocol::wire::Writer;
@@ -54,9 +54,25 @@ impl<'a> Fields<'a> {
         if self.0.is_empty() { Ok(None) } else { self.field().map(Some).ok_or(Flaw::Malformed) }
     }
 
+    /// Under an operating system, the next field if it has this key of one byte. That takes a
+    /// fraction of the time that any other way does.
+    #[apply(hot)]
+    pub fn take_likely(&mut self, key: u32) -> Result<Option<Field<'a>>, Flaw> {
+        match self.0.split_first() {
+            Some((&first, rest)) if FAVOURS_SPEED && u32::from(first) == key => self.0 = rest,
+            _ => return Ok(None),
+        }
+        self.contents(key).map(Some).ok_or(Flaw::Malformed)
+    }
+
     #[apply(hot)]
     fn field(&mut self) -> Option<Field<'a>> {
         let key = u32::try_from(self.varint()?).ok()?;
+        self.contents(key)
+    }
+
+    #[apply(hot)]
+    fn contents(&mut self, key: u32) -> Option<Field<'a>> {
         let (mut number, mut bytes) = (0, &[][..]);
         match key & 7 {
             VARINT => number = self.varint()?,
@@ -113,6 +129,9 @@ impl<'a> Fields<'a> {
 
     #[apply(hot_shared)]
     fn find(&mut self, key: u32) -> Option<&'a [u8]> {
+        if let Some(field) = self.take_likely(key).ok()? {
+            return Some(field.bytes);
+        }
         loop {
             let field = self.take().ok()??;
             if field.key == key {
@@ -151,30 +170,27 @@ fn scatter(number: u64) -> u64 {
 /// Writes a field that holds a number, or the start of one that holds `number` bytes.
 #[apply(hot_shared)]
 pub fn put_number(writer: &mut Writer<'_>, key: u32, number: u64) {
-    let (word, len) = match key & 7 {
-        FIXED_32 => (number, 4),
-        FIXED_64 => (number, 8),
-        _ if !FAVOURS_SPEED || key >= 0x80 || number >> 56 != 0 => {
-            cold_path();
-            return put_varints(writer, [key.into(), number]);
-        }
-        _ if number < 0x80 => (number, 1),
-        _ => {
-            let len = (number.ilog2() * 37) as usize / 256 + 1;
-            (scatter(number) | GOES_ON >> (72 - 8 * len), len)
-        }
-    };
-    if FAVOURS_SPEED {
-        writer.first_of(&(u128::from(word) << 8 | u128::from(key)).to_le_bytes(), 1 + len);
-    } else {
-        writer.u8(key as u8);
-        writer.bytes(word.to_le_bytes().get(..len).unwrap_or_default());
+    // The widths of the wire types 1 and 5; any other has a varint.
+    let fixed_len = (0x40_0080_u32 >> ((key & 7) * 4) & 0xF) as usize;
+    let is_varint = fixed_len == 0;
+    if is_varint & (!FAVOURS_SPEED | (key >= 0x80) | (number >> 56 != 0)) {
+        cold_path();
+        return writer.in_one_go(|writer| put_varints(writer, key, number));
     }
+    if !FAVOURS_SPEED {
+        return writer.tagged_word(key as u8, number, fixed_len);
+    }
+    // Without a branch, since the types and sizes of a plant's values follow no pattern.
+    let more = (number | 1).ilog2() * 37 / 256;
+    let varint = scatter(number) | GOES_ON & !u64::MAX.wrapping_shl(8 * more);
+    let word = select_unpredictable(is_varint, varint, number);
+    let len = select_unpredictable(is_varint, more as usize + 1, fixed_len);
+    writer.tagged_word(key as u8, word, len);
 }
 
 #[apply(apart)]
-fn put_varints(writer: &mut Writer<'_>, numbers: [u64; 2]) {
-    for mut number in numbers {
+fn put_varints(writer: &mut Writer<'_>, key: u32, number: u64) {
+    for mut number in [key.into(), number] {
         while number >= 0x80 {
             writer.u8(number as u8 | 0x80);
             number >>= 7;
@@ -197,11 +213,17 @@ pub fn put_any_bytes(writer: &mut Writer<'_>, key: u32, bytes: &[u8]) {
     }
 }
 
-/// Writes a field that holds the message which `write` writes.
-#[inline(always)]
-pub fn put_message(writer: &mut Writer<'_>, key: u32, write: impl FnOnce(&mut Writer<'_>)) {
+/// Starts a field that holds a message, and returns where that starts, for `fill_in_length`.
+#[apply(hot_shared)]
+pub fn open_message(writer: &mut Writer<'_>, key: u32) -> usize {
     put_number(writer, key, 0);
-    let start = writer.count();
+    writer.count()
+}
+
+/// Writes a field that holds the message which `write` writes.
+#[inline]
+pub fn put_message(writer: &mut Writer<'_>, key: u32, write: impl FnOnce(&mut Writer<'_>)) {
+    let start = open_message(writer, key);
     write(writer);
     writer.fill_in_length(start);
 }

@@ -1,5 +1,7 @@
 //! The fields of a value. Four messages have them, each under other tags.
 
+use core::hint::select_unpredictable;
+
 use super::super::Flaw;
 use super::data_type::Form::{self, Boolean, Double, Float, Int, Long, Text};
 use super::protobuf::{DELIMITED, Field, Fields, bytes_key, number_key, put_bytes, put_number};
@@ -100,24 +102,24 @@ impl Slot {
     pub fn write(&self, writer: &mut Writer<'_>, datum: &Datum<'_>) {
         let Datum { data_type, form, number, bytes } = *datum;
         if data_type != DataType::Unknown && self.data_type != NONE {
-            put_number(writer, self.data_type, data_type as u64);
+            writer.tagged_word(self.data_type as u8, data_type as u64, 1);
         }
-        let key = |place: u32| (self.first + place) << 3 | form.wire_type();
+        // Eclipse Tahu looks for a UInt32 in the wide field. To other readers the later field of the
+        // two is the only one.
+        if data_type == DataType::UInt32 && form == Int {
+            put_number(writer, number_key(self.first + 1), number);
+        }
         match form {
             Form::Null if self.is_null == NONE => {}
             Form::Null => put_number(writer, self.is_null, 1),
-            Int => {
-                // Eclipse Tahu looks for a UInt32 in the wide field. To other readers the later
-                // field of the two is the only one.
-                if data_type == DataType::UInt32 {
-                    put_number(writer, key(1), number);
-                }
-                put_number(writer, key(0), number as u32 as u64);
+            Int | Long | Float | Double | Boolean => {
+                let key = (self.first + form as u32 - Int as u32) << 3 | form.wire_type();
+                put_number(
+                    writer,
+                    key,
+                    select_unpredictable(form == Int, number as u32 as u64, number),
+                );
             }
-            Long => put_number(writer, key(1), number),
-            Float => put_number(writer, key(2), number),
-            Double => put_number(writer, key(3), number),
-            Boolean => put_number(writer, key(4), number),
             _ => {
                 if let Some(place) = self.forms.iter().position(|&it| it == form) {
                     put_bytes(writer, (self.first + place as u32) << 3 | DELIMITED, bytes);
