@@ -78,6 +78,10 @@ fn a_number_of_every_length_is_written_and_read_at_every_distance_from_the_end()
             let bytes = [by_hand.clone(), field(9, &vec![0xFF; spare])].concat();
             assert_eq!(Payload::read(&bytes).unwrap().timestamp_ms, Some(number));
         }
+        let fields = [number_field(2, number), number_field(4, 8), number_field(11, number)];
+        assert!(
+            payload(None, &[aliased("", number, number)]).ends_with(&field(2, &fields.concat()))
+        );
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::super::Flaw;
 use super::protobuf::{
-    Field, Fields, bytes_key, number_key, open_message, put_any_bytes, put_number,
+    Field, Fields, bytes_key, number_key, open_message, put_any_bytes, put_number, put_steady,
 };
 use super::slot::{Found, Slot};
 use super::{DataType, Datum, MetaData, PropertySet, Quality};
@@ -101,10 +101,10 @@ impl<'a> Metric<'a> {
         let start = open_message(writer, key);
         put_any_bytes(writer, NAME, self.name.as_bytes());
         if let Some(alias) = self.alias {
-            put_number(writer, ALIAS, alias);
+            put_steady(writer, ALIAS, alias);
         }
         if let Some(timestamp_ms) = self.timestamp_ms {
-            put_number(writer, TIMESTAMP, timestamp_ms);
+            put_steady(writer, TIMESTAMP, timestamp_ms);
         }
         if self.is_historical {
             put_number(writer, IS_HISTORICAL, 1);

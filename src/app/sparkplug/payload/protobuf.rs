@@ -188,6 +188,22 @@ pub fn put_number(writer: &mut Writer<'_>, key: u32, number: u64) {
     writer.tagged_word(key as u8, word, len);
 }
 
+/// Like [`put_number`], for a varint that is as long as it was in the last metric, such as an alias,
+/// a time or a length. There a branch is the faster.
+#[apply(hot)]
+pub fn put_steady(writer: &mut Writer<'_>, key: u32, number: u64) {
+    match number {
+        _ if !FAVOURS_SPEED || key >= 0x80 => put_number(writer, key, number),
+        ..0x80 => writer.tagged_word(key as u8, number, 1),
+        0x80..0x4000 => writer.tagged_word(key as u8, number & 0x7F | 0x80 | number >> 7 << 8, 2),
+        // The milliseconds from 1971 to 2109.
+        0x8_0000_0000..0x400_0000_0000 => {
+            writer.tagged_word(key as u8, scatter(number) | GOES_ON >> 24, 6)
+        }
+        _ => writer.in_one_go(|writer| put_varints(writer, key, number)),
+    }
+}
+
 #[apply(apart)]
 fn put_varints(writer: &mut Writer<'_>, key: u32, number: u64) {
     for mut number in [key.into(), number] {
@@ -201,7 +217,7 @@ fn put_varints(writer: &mut Writer<'_>, key: u32, number: u64) {
 
 #[apply(hot_shared)]
 pub fn put_bytes(writer: &mut Writer<'_>, key: u32, bytes: &[u8]) {
-    put_number(writer, key, bytes.len() as u64);
+    put_steady(writer, key, bytes.len() as u64);
     writer.bytes(bytes);
 }
 
@@ -216,7 +232,7 @@ pub fn put_any_bytes(writer: &mut Writer<'_>, key: u32, bytes: &[u8]) {
 /// Starts a field that holds a message, and returns where that starts, for `fill_in_length`.
 #[apply(hot_shared)]
 pub fn open_message(writer: &mut Writer<'_>, key: u32) -> usize {
-    put_number(writer, key, 0);
+    put_steady(writer, key, 0);
     writer.count()
 }
 
