@@ -16,6 +16,7 @@ LIBRARY = ["env", f"RUNGMQ_LIBRARY={FOLDER / 'librungmq_openplc.so'}"]
 SCANS, COUNTED_SCANS = 1000, 20
 SIZES = (10, 100, 1000)
 KINDS = {"pub": "MQTT_PUB_REAL", "sub": "MQTT_SUB_REAL", "mix": "mixed"}
+NAMES = {**KINDS, "spb": "SPB_METRIC_REAL"}
 FAULTS = {"down": "broker down", "handshake": "in a TLS handshake"}
 LOADS = {"idle": "idle", "changing": "all changing", **FAULTS}
 LIMITS_US = {"idle": 5, "changing": 50}
@@ -45,7 +46,7 @@ Case = tuple[str, int, str]
 
 def title(case: Case) -> str:
     kind, blocks, load = case
-    return f"{blocks:,} {KINDS[kind]}, {LOADS[load]}"
+    return f"{blocks:,} {NAMES[kind]}, {LOADS[load]}"
 
 
 def count(function: str, name: str, *arguments: object) -> tuple[str, int]:
@@ -93,7 +94,9 @@ def judge(results: dict[Case, Result]) -> None:
         kind, blocks, load = case
         if blocks == 100 and load in LIMITS_US and result.own[0] >= LIMITS_US[load]:
             slow.append(title(case))
-        if load == "changing" and result.messages < 0.99 * min(blocks, MOST_MESSAGES):
+        # A node reports all the changes of a scan in one message.
+        due = 1 if kind == "spb" else min(blocks, MOST_MESSAGES)
+        if load == "changing" and result.messages < 0.99 * due:
             short.append(title(case))
         if (
             blocks == 1000
@@ -125,6 +128,7 @@ def report() -> None:
         "handshake, all outputs are changing. Warm is the median of scans with no pause between."
     )
     cases = [(kind, blocks, load) for kind in KINDS for load in LIMITS_US for blocks in SIZES]
+    cases += [("spb", 100, load) for load in LIMITS_US]
     cases += [("mix", blocks, load) for load in FAULTS for blocks in SIZES]
     with tempfile.TemporaryDirectory() as scratch:
         profile = Path(scratch, "profile.toml")

@@ -53,6 +53,7 @@ const SOURCES: &[&str] = &[
     "ffi/plc/size.rs",
     "ffi/plc/pins.rs",
     "ffi/plc/firmware.rs",
+    "ffi/plc/sparkplug.rs",
     "link/transport.rs",
     "protocol/packet.rs",
     "protocol/properties/table.rs",

@@ -116,6 +116,11 @@
                       (buffers) * ((buffer_bytes) + (buffer_bytes) / 8u) +                           \
                       (queue_slots) * (RUNGMQ_SIZE_PLC_QUEUE_BYTES + 4 * sizeof(void *))))
 
+// Enough memory for the Sparkplug node or host of one connection. The arguments are the fields of
+// rungmq_plc_sparkplug_limits.
+#define RUNGMQ_PLC_SPARKPLUG_SIZE(bytes, birth_bytes, items)                                         \
+    (RUNGMQ_SIZE_PLC_SPARKPLUG_BYTES + (bytes) + (birth_bytes) + (items) * RUNGMQ_SIZE_PLC_ITEM_BYTES)
+
 // The fixed part of RUNGMQ_CLIENT_SIZE is this many bytes...
 #define RUNGMQ_SIZE_FIXED_BYTES 307
 
@@ -254,6 +259,12 @@
 
 // Each queue slot of a connection takes this many bytes, and four pointers.
 #define RUNGMQ_SIZE_PLC_QUEUE_BYTES 120
+
+// A Sparkplug node or host takes this many bytes...
+#define RUNGMQ_SIZE_PLC_SPARKPLUG_BYTES 2400
+
+// ...and this many for each item.
+#define RUNGMQ_SIZE_PLC_ITEM_BYTES 170
 
 // What an event reports, and so which member of its union holds.
 enum rungmq_event_kind
@@ -2903,6 +2914,9 @@ typedef struct rungmq_plc_host {
                      struct rungmq_plc_login *login);
     // A steady count of microseconds, for MAX_POLL.
     uint32_t (*microseconds)(void *context);
+    // The time of day in milliseconds since 1970, UTC, or 0 while it is not known. Sparkplug needs
+    // it, and carries the last time forward.
+    uint64_t (*utc_ms)(void *context);
 } rungmq_plc_host;
 
 // One pin of a block. The glue passes all of them, in the order of the block's table.
@@ -2913,6 +2927,19 @@ typedef struct rungmq_pin {
     // The bytes of a STRING input, or the room for those of an output.
     uint8_t *text;
 } rungmq_pin;
+
+// How much the edge node or the host application of a connection can hold.
+typedef struct rungmq_plc_sparkplug_limits {
+    // Shared by the ids, names, units and values. A node keeps up to three copies of a STRING, each
+    // of the most bytes that it can have.
+    uint32_t bytes;
+    // The largest birth of a node or of one device. A metric counts as 64 bytes, its name, its unit
+    // and the most bytes of its value. A node's must fit `queue_bytes` too.
+    uint32_t birth_bytes;
+    // How many metrics and devices a node can have, or how many of those and nodes a host can know;
+    // up to 30,000.
+    uint16_t items;
+} rungmq_plc_sparkplug_limits;
 
 // The call succeeded.
 #define RUNGMQ_OK 0
@@ -4146,6 +4173,22 @@ uint32_t rungmq_plc_call(const struct rungmq_plc *plc,
                          uint32_t signature,
                          struct rungmq_pin *pins,
                          uint32_t now_ms);
+
+// Lets SPB_NODE and SPB_METRIC_x work on the connection `client`. Call it before any block.
+// `memory` must stay in place, and RUNGMQ_PLC_SPARKPLUG_SIZE is enough for it.
+rungmq_result rungmq_plc_add_node(struct rungmq_plc *plc,
+                                  uint16_t client,
+                                  void *memory,
+                                  size_t memory_size,
+                                  const struct rungmq_plc_sparkplug_limits *limits);
+
+// Like rungmq_plc_add_node, for SPB_HOST, SPB_WATCH_x and SPB_WRITE_x. A connection has one of the
+// two.
+rungmq_result rungmq_plc_add_host(struct rungmq_plc *plc,
+                                  uint16_t client,
+                                  void *memory,
+                                  size_t memory_size,
+                                  const struct rungmq_plc_sparkplug_limits *limits);
 
 #ifdef __cplusplus
 }  // extern "C"

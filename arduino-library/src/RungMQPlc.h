@@ -29,7 +29,29 @@
 #ifndef RUNGMQ_PLC_TOPIC_BYTES
 #define RUNGMQ_PLC_TOPIC_BYTES (RUNGMQ_PLC_BLOCKS * 64)
 #endif
-#ifndef RUNGMQ_PLC_QUEUE_BYTES
+// Define RUNGMQ_PLC_NODE or RUNGMQ_PLC_HOST as the CLIENT of an SPB_NODE or an SPB_HOST. Without
+// them the firmware has nothing of Sparkplug. These are the fields of rungmq_plc_sparkplug_limits.
+#ifndef RUNGMQ_PLC_NODE_ITEMS
+#define RUNGMQ_PLC_NODE_ITEMS RUNGMQ_PLC_BLOCKS
+#endif
+#ifndef RUNGMQ_PLC_NODE_BYTES
+#define RUNGMQ_PLC_NODE_BYTES (RUNGMQ_PLC_NODE_ITEMS * 160)
+#endif
+#ifndef RUNGMQ_PLC_NODE_BIRTH_BYTES
+#define RUNGMQ_PLC_NODE_BIRTH_BYTES (RUNGMQ_PLC_NODE_ITEMS * 112 + 192)
+#endif
+#ifndef RUNGMQ_PLC_HOST_ITEMS
+#define RUNGMQ_PLC_HOST_ITEMS 64
+#endif
+#ifndef RUNGMQ_PLC_HOST_BYTES
+#define RUNGMQ_PLC_HOST_BYTES (RUNGMQ_PLC_HOST_ITEMS * 64)
+#endif
+#ifndef RUNGMQ_PLC_HOST_BIRTH_BYTES
+#define RUNGMQ_PLC_HOST_BIRTH_BYTES (RUNGMQ_PLC_HOST_ITEMS * 64)
+#endif
+#if !defined(RUNGMQ_PLC_QUEUE_BYTES) && defined(RUNGMQ_PLC_NODE)
+#define RUNGMQ_PLC_QUEUE_BYTES (1024 + RUNGMQ_PLC_NODE_BIRTH_BYTES)
+#elif !defined(RUNGMQ_PLC_QUEUE_BYTES)
 #define RUNGMQ_PLC_QUEUE_BYTES 1024
 #endif
 #ifndef RUNGMQ_PLC_QUEUE_SLOTS
@@ -49,6 +71,10 @@
 // Stands in for the files that PROFILE names on Linux. A project may define it. It is called during
 // a scan for each new connection, may not wait, and says whether it knows the profile.
 __attribute__((weak)) bool rungmqProfile(rungmq::Profile &profile);
+
+// The time of day in milliseconds since 1970, UTC, or 0 while it is not known. Sparkplug needs a
+// project to define it. It is called in each scan, and may not wait.
+__attribute__((weak)) uint64_t rungmqUtcMs();
 
 namespace rungmq {
 namespace plc {
@@ -99,6 +125,21 @@ inline uint16_t open(void *, uint16_t client, const char *name, size_t nameLengt
     return 0;
 }
 
+template <decltype(rungmq_plc_add_node) add, uint16_t Client, uint32_t Bytes, uint32_t BirthBytes,
+          uint32_t Items>
+void addSparkplug(rungmq_plc *blocks) {
+    static_assert(Client < Limits.connections,
+                  "RUNGMQ_PLC_NODE and RUNGMQ_PLC_HOST must be below RUNGMQ_PLC_CONNECTIONS.");
+    static_assert(Items <= 30000, "A node or a host can have up to 30,000 items.");
+    static uint8_t memory[RUNGMQ_PLC_SPARKPLUG_SIZE(Bytes, BirthBytes, Items)];
+    const rungmq_plc_sparkplug_limits limits = {Bytes, BirthBytes, Items};
+    add(blocks, Client, memory, sizeof memory, &limits);
+}
+
+#if defined(RUNGMQ_PLC_NODE) && defined(RUNGMQ_PLC_HOST)
+static_assert(RUNGMQ_PLC_NODE != RUNGMQ_PLC_HOST, "A node and a host need a CLIENT each.");
+#endif
+
 // Null makes every block an error.
 inline const rungmq_plc *make() {
     static uint8_t memory[MemoryBytes];
@@ -107,8 +148,17 @@ inline const rungmq_plc *make() {
     host.seed = RUNGMQ_PLC_SEED;
     host.open = open;
     host.microseconds = [](void *) { return uint32_t(micros()); };
+    host.utc_ms = [](void *) { return rungmqUtcMs ? rungmqUtcMs() : 0; };
     rungmq_plc *blocks = nullptr;
     rungmq_plc_init(&blocks, memory, sizeof memory, &Limits, &host, nullptr);
+#ifdef RUNGMQ_PLC_NODE
+    addSparkplug<rungmq_plc_add_node, RUNGMQ_PLC_NODE, RUNGMQ_PLC_NODE_BYTES,
+                 RUNGMQ_PLC_NODE_BIRTH_BYTES, RUNGMQ_PLC_NODE_ITEMS>(blocks);
+#endif
+#ifdef RUNGMQ_PLC_HOST
+    addSparkplug<rungmq_plc_add_host, RUNGMQ_PLC_HOST, RUNGMQ_PLC_HOST_BYTES,
+                 RUNGMQ_PLC_HOST_BIRTH_BYTES, RUNGMQ_PLC_HOST_ITEMS>(blocks);
+#endif
     return blocks;
 }
 

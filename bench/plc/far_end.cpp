@@ -9,6 +9,7 @@
 enum : uint8_t {
     CONNECT = 0x10,
     CONNACK = 0x20,
+    PUBLISH_QOS_0 = 0x30,
     PUBLISH_QOS_1 = 0x32,
     PUBACK = 0x40,
     SUBSCRIBE = 0x82,
@@ -82,6 +83,8 @@ void FarEnd::answer(uint8_t type, const std::string &body) {
     case CONNECT:
         readReceiveMaximum(body);
         return queue(CONNACK, {0, 0, 0});
+    case PUBLISH_QOS_0:
+        return;
     case PUBLISH_QOS_1:
         return queue(PUBACK, body.substr(2 + twoBytes(body, 0), 2));
     case PUBACK:

@@ -1,6 +1,6 @@
 // A PLC program of one MQTT_CLIENT and many value blocks, which times each of its scans.
 //
-//     plc pub|sub|mix BLOCKS idle|changing|down|handshake SCANS PROFILE CORE
+//     plc pub|sub|mix|spb BLOCKS idle|changing|down|handshake SCANS PROFILE CORE
 //     plc services idle|changing SCANS
 //
 // It prints JSON. PROFILE names certificates, for the handshake.
@@ -88,6 +88,8 @@ static std::tuple banks{
     Bank<MQTT_PUB_LREAL, true>{"energy"}, Bank<MQTT_SUB_LREAL, false>{"limit"},
 };
 static MQTT_CLIENT client;
+static SPB_NODE node;
+static std::vector<SPB_METRIC_REAL> metrics;
 
 template <typename Visit> static void forEachBank(Visit visit) {
     std::apply([&](auto &...bank) { (visit(bank), ...); }, banks);
@@ -96,6 +98,10 @@ template <typename Visit> static void forEachBank(Visit visit) {
 static void scan() {
     client();
     forEachBank([](auto &bank) { bank.call(); });
+    if (!metrics.empty())
+        node();
+    for (SPB_METRIC_REAL &metric : metrics)
+        metric();
 }
 
 // Callgrind counts what runs under this name.
@@ -133,8 +139,20 @@ static void printSpread(const char *name, std::vector<uint64_t> &ns) {
     printf("], ");
 }
 
-// Gives the number of those that subscribe.
+static void addMetrics(size_t count) {
+    node.ENABLE.set(true), node.GROUP.set(text("plant")), node.NODE.set(text("hall-2"));
+    metrics.resize(count);
+    for (size_t number = 0; number < count; number++) {
+        SPB_METRIC_REAL &metric = metrics[number];
+        metric.ENABLE.set(true), metric.UNIT.set(text("%"));
+        metric.NAME.set(text("line-4/unit-" + std::to_string(1000 + number) + "/level"));
+    }
+}
+
+// Gives the number of subscriptions.
 static size_t addBlocks(const std::string &kind, size_t count) {
+    if (kind == "spb")
+        return addMetrics(count), 2;
     size_t subscribers = 0;
     for (size_t number = 0; number < count; number++) {
         int place = kind == "mix" ? number % std::tuple_size_v<decltype(banks)> : kind == "sub";
@@ -147,7 +165,8 @@ static size_t addBlocks(const std::string &kind, size_t count) {
 int main(int argc, char **argv) {
     if (argc == 4 && argv[1] == std::string("services"))
         measureServices(argv[2] == std::string("changing"), atoi(argv[3]));
-    require(argc == 7, "usage: pub|sub|mix BLOCKS idle|changing|down|handshake SCANS PROFILE CORE");
+    require(argc == 7,
+            "usage: pub|sub|mix|spb BLOCKS idle|changing|down|handshake SCANS PROFILE CORE");
     const std::string load = argv[3];
     const bool isDown = load == "down", isStalled = load == "handshake";
     const size_t subscribers = addBlocks(argv[1], atoi(argv[2]));
@@ -171,7 +190,10 @@ int main(int argc, char **argv) {
         broker.serve();
         if (isChanging) {
             number++;
-            broker.feed([&](const std::string &topic) { return payload(topic, number); });
+            if (metrics.empty())
+                broker.feed([&](const std::string &topic) { return payload(topic, number); });
+            for (size_t i = 0; i < metrics.size(); i++)
+                sense(metrics[i].VALUE, number, i);
             forEachBank([&](auto &bank) { bank.change(number); });
         }
         if (pauses)
@@ -180,7 +202,8 @@ int main(int argc, char **argv) {
     const auto isAsIntended = [&] {
         if (isDown || isStalled)
             return isDown ? client.ERROR.get() : broker.firstByte() == 0x16;
-        return client.CONNECTED.get() && broker.subscriptions() == subscribers;
+        return client.CONNECTED.get() && broker.subscriptions() == subscribers &&
+               (metrics.empty() || metrics.back().ONLINE.get());
     };
     for (int tries = 0; !isAsIntended(); tries++) {
         require(tries < MostScansToStart, "the connection never reached its state");
@@ -191,12 +214,12 @@ int main(int argc, char **argv) {
         betweenScans(i < SettlingScans / 2 || load != "idle"), scan();
 
     Figures figures;
-    long sentBefore = 0, sent = 0, received = 0, errors = 0, ignored = 0;
+    long sentBefore = node.PUBLISHED.get(), sent = 0, received = 0, errors = 0, ignored = 0;
     forEachBank([&](auto &bank) { bank.tally(sentBefore, ignored, errors); });
     for (int i = 0; i < scans; i++) {
         betweenScans(load != "idle");
         figures.timeScan(counted_scan);
-        sent = 0;
+        sent = node.PUBLISHED.get();
         forEachBank([&](auto &bank) { bank.tally(sent, received, errors); });
     }
     // Back to back, the caches and the branch predictor are still warm.

@@ -2,6 +2,8 @@
 
 #define RUNGMQ_PLC_OWN_TRANSPORT
 #define RUNGMQ_PLC_CONNECTIONS 2
+#define RUNGMQ_PLC_NODE 0
+#define RUNGMQ_PLC_HOST 1
 #include <RungMQPlc.h>
 
 #include "rig.h"
@@ -14,6 +16,12 @@
 static Wire plain, second, encrypted;
 static MQTT_CLIENT clients[2];
 static MQTT_PUB_INT outputs[2];
+static SPB_NODE node;
+static SPB_METRIC_STRING metric;
+static SPB_HOST host;
+static uint64_t epochMs;
+
+uint64_t rungmqUtcMs() { return epochMs ? epochMs + virtualMs : 0; }
 
 bool rungmqProfile(rungmq::Profile &profile) {
     profile.host = "plant.example";
@@ -33,9 +41,11 @@ static STRING text(const std::string &words) {
 }
 
 static void scanForASecond() {
-    for (int ms = 0; ms < 1000; ms++, virtualMs++)
+    for (int ms = 0; ms < 1000; ms++, virtualMs++) {
         for (int i = 0; i < 2; i++)
             MQTT_CLIENT_body__(&clients[i]), MQTT_PUB_INT_body__(&outputs[i]);
+        SPB_NODE_body__(&node), SPB_METRIC_STRING_body__(&metric), SPB_HOST_body__(&host);
+    }
 }
 
 // Gives the ERROR_ID.
@@ -87,7 +97,28 @@ static void two_connections_have_a_transport_each() {
     EQUAL(second.broker.published.at(0).payload == "11", true);
 }
 
+static void sparkplug_waits_for_the_clock_and_keeps_to_its_connections() {
+    outputs[0].ENABLE.value = outputs[1].ENABLE.value = false;
+    node.GROUP.value = text("Leeds"), node.NODE.value = text("L4");
+    metric.NAME.value = text("Recipe"), metric.VALUE.value = text("bread");
+    host.HOST_ID.value = text("Scada"), host.CLIENT.value = 1;
+    node.ENABLE.value = metric.ENABLE.value = host.ENABLE.value = true;
+    scanForASecond();
+    EQUAL(node.ERROR_ID.value, ERROR_NoClock);
+    EQUAL(host.ERROR_ID.value, ERROR_NoClock);
+    epochMs = 1800000000000;
+    scanForASecond(), scanForASecond();
+    EQUAL(metric.ONLINE.value && host.ONLINE.value, true);
+    EQUAL(has(plain.broker.published.back().payload, "bread"), true);
+    EQUAL(has(second.broker.published.back().payload, "true"), true);
+
+    node.CLIENT.value = 1, host.ENABLE.value = false;
+    scanForASecond(), scanForASecond();
+    EQUAL(node.ERROR_ID.value, ERROR_NoSparkplug);
+}
+
 int main() {
+    SPB_NODE_init__(&node, 0), SPB_METRIC_STRING_init__(&metric, 0), SPB_HOST_init__(&host, 0);
     for (int i = 0; i < 2; i++) {
         MQTT_CLIENT_init__(&clients[i], 0), MQTT_PUB_INT_init__(&outputs[i], 0);
         clients[i].CLIENT.value = i;
@@ -96,4 +127,5 @@ int main() {
     a_profile_that_is_unknown_or_has_no_transport_is_missing();
     a_profile_brings_its_login_and_its_encryption();
     two_connections_have_a_transport_each();
+    sparkplug_waits_for_the_clock_and_keeps_to_its_connections();
 }

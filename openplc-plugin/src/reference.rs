@@ -4,7 +4,7 @@ use rungmq::plc::ErrorId;
 use rungmq::plc::pins::{BLOCKS, Block, Direction, Pin, Type};
 
 /// By the high byte of an ERROR_ID, from 1.
-const ERROR_GROUPS: [&str; 7] = [
+const ERROR_GROUPS: [&str; 8] = [
     "The installation and the program",
     "Inputs and buffers",
     "Profiles",
@@ -12,6 +12,7 @@ const ERROR_GROUPS: [&str; 7] = [
     "Sending",
     "Receiving",
     "The broker and the bridge",
+    "Sparkplug B",
 ];
 
 pub fn page() -> String {

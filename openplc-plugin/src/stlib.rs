@@ -74,6 +74,7 @@ fn category(block: &Block) -> &'static str {
     match block.name.split('_').nth(1).unwrap_or_default() {
         _ if block.name.contains("_BUF") => "Buffers",
         _ if block.is_service => "Broker and bridge",
+        _ if block.name.starts_with("SPB_") => "Sparkplug B",
         "JSON" => "Buffers",
         "CLIENT" | "STATUS" | "PRESENCE" => "Connection",
         "PUBLISH" | "PUB" => "Publish",

@@ -8,6 +8,7 @@ use super::buffer::Buffer;
 use super::form::{Form, Job};
 use super::limits::times;
 use super::shared::{Bits, Guard, Lease, Lock, Word};
+use super::sparkplug::Claim;
 use super::texts::Texts;
 use super::{ErrorId, PlcLimits};
 use crate::Status;
@@ -40,6 +41,15 @@ pub struct Desk<'m> {
     /// With the counts of earlier sessions added.
     pub status: Lock<Option<Status>>,
     pub buffers: &'m [SharedBuffer<'m>],
+    /// The [`Claim`] of a Sparkplug node or host, or 0.
+    pub claim: Word,
+    /// Whether the session's node is born with all its metrics.
+    pub is_born: Word,
+    /// The next bdSeq plus 256, once a node has had one.
+    pub bd_seq: Word,
+    /// SPOOLED, SPOOL_PERCENT and SPOOL_FAULT; and SPOOL_REFUSED, SPOOL_DROPPED and SPOOL_KEPT.
+    pub spool_levels: [Word; 3],
+    pub spool_counts: [Word; 3],
 }
 
 pub struct SharedBuffer<'m> {
@@ -73,6 +83,11 @@ impl<'m> Desk<'m> {
             is_connected: Word::default(),
             last_fault: Word::default(),
             status: Lock::new(None),
+            claim: Word::default(),
+            is_born: Word::default(),
+            bd_seq: Word::default(),
+            spool_levels: Default::default(),
+            spool_counts: Default::default(),
             buffers: carver.table_with(limits.buffers.into(), |carver, _| {
                 let buffer = Lock::new(Buffer::carve(carver, limits.buffer_bytes)?);
                 Some(SharedBuffer { buffer, is_incomplete: Word::default() })
@@ -169,6 +184,9 @@ impl<'m> Board<'m> {
         self.taken.remove(number);
         if let Some(desk) = self.desks.get(usize::from(form.client)) {
             desk.posted.remove(number);
+            if Claim(desk.claim.get()).slot() == number {
+                desk.claim.set(0);
+            }
             desk.changed.insert(number);
         }
     }

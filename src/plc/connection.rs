@@ -6,6 +6,7 @@ use core::task::Poll;
 use super::board::{Board, Desk};
 use super::host::{Host, Options, Settings};
 use super::shared::elapsed;
+use super::sparkplug::application;
 use super::texts::Texts;
 use super::{ErrorId, Session};
 use crate::{State, Status};
@@ -90,7 +91,7 @@ impl<'m, H: Host<'m>> Connection<'m, H> {
     ) -> Standing {
         let started_us = self.host.microseconds();
         self.sweep(board, now_ms);
-        self.advance(desk, wanted, now_ms);
+        self.advance(board, desk, wanted, now_ms);
         let mut standing = match self.phase {
             Phase::Off => Standing::IDLE,
             Phase::Failed(error) | Phase::Opening(Some(error)) => Standing::failed(error),
@@ -102,7 +103,8 @@ impl<'m, H: Host<'m>> Connection<'m, H> {
         });
         let mut total = self.past;
         if let Some(session) = &mut self.session {
-            session.scan(board, desk, self.phase == Phase::Leaving, now_ms);
+            let utc_ms = if session.has_agent() { self.host.utc_ms() } else { 0 };
+            session.scan(board, desk, self.phase == Phase::Leaving, (now_ms, utc_ms));
             let status = session.status();
             let is_connected = status.connected && self.phase == Phase::Running;
             standing = Standing {
@@ -132,16 +134,20 @@ impl<'m, H: Host<'m>> Connection<'m, H> {
         }
     }
 
-    fn advance(&mut self, desk: &Desk<'m>, wanted: Option<&Settings<'_>>, now_ms: u32) {
+    fn advance(
+        &mut self,
+        board: &Board<'m>,
+        desk: &Desk<'m>,
+        wanted: Option<&Settings<'_>>,
+        now_ms: u32,
+    ) {
         let stands = wanted.is_some_and(|wanted| {
             let mut texts = wanted.texts().into_iter().enumerate();
             wanted.options == self.options && texts.all(|(it, text)| self.texts.is(it, text))
         });
         let age_ms = elapsed(self.since, now_ms);
-        let settings =
-            || Settings::from_parts([0, 1, 2, 3].map(|it| self.texts.get(it)), self.options);
         let phase = match (self.phase, &self.session) {
-            (Phase::Opening(_), _) => match self.host.open(&settings()) {
+            (Phase::Opening(_), _) => match self.open(board, desk) {
                 Poll::Pending => return,
                 Poll::Ready(Err(error)) => Phase::Failed(error),
                 Poll::Ready(Ok(session)) => {
@@ -172,6 +178,24 @@ impl<'m, H: Host<'m>> Connection<'m, H> {
             }
         };
         (self.phase, self.since) = (phase, now_ms);
+    }
+
+    #[cold]
+    fn open(
+        &mut self,
+        board: &Board<'m>,
+        desk: &Desk<'m>,
+    ) -> Poll<Result<Session<'m, H::Link>, ErrorId>> {
+        let claim = self.options.claim;
+        let form = match board.slot(claim.slot()).map(|slot| slot.form.try_lock()) {
+            Some(None) => return Poll::Pending,
+            form => form.flatten(),
+        };
+        let bd_seq = desk.bd_seq.get() as u8;
+        self.host.open(&Settings {
+            application: form.as_ref().and_then(|form| application(claim, form, bd_seq)),
+            ..Settings::from_parts([0, 1, 2, 3].map(|it| self.texts.get(it)), self.options)
+        })
     }
 
     fn close(&mut self, desk: &Desk<'m>) {

@@ -73,6 +73,9 @@ pub enum ErrorId {
     ProfileInvalid = 0x0302,
     /// A certificate or key cannot be used, or this controller has no TLS. ERROR_TEXT says which; correct the profile.
     TlsSetup = 0x0303,
+    /// A file of the profile's spool cannot be used. ERROR_TEXT says which and why; correct that.
+    #[cfg(not(target_os = "none"))]
+    SpoolSetup = 0x0304,
 
     /// The host name has no address, or looking it up took too long. Check HOST and the controller's DNS.
     NameNotFound = 0x0401,
@@ -117,6 +120,12 @@ pub enum ErrorId {
     NoResponse = 0x0508,
     /// The program did not answer a request within TIMEOUT. Raise EXECUTE for each one.
     NotAnswered = 0x0509,
+    /// The spool is full, and the message is not sent. Restore the link, or give the profile a larger spool.
+    #[cfg(not(target_os = "none"))]
+    SpoolFull = 0x050A,
+    /// The spool's disk is failing, and the message is not sent. Check the disk, and the controller's log.
+    #[cfg(not(target_os = "none"))]
+    SpoolFailed = 0x050B,
 
     /// The broker refused the subscription. Check its access rules for this user and topic.
     SubscriptionRefused = 0x0601,
@@ -190,6 +199,33 @@ pub enum ErrorId {
     /// Messages would come back, and MQTT 3.1.1 cannot tell. Use 5.0, or other topics for each direction.
     #[cfg(not(target_os = "none"))]
     MappingLoops = 0x0712,
+
+    /// This firmware was built without that part of Sparkplug. Define RUNGMQ_PLC_NODE or RUNGMQ_PLC_HOST in the sketch.
+    NoSparkplug = 0x0801,
+    /// No SPB_NODE for this metric, or no SPB_HOST for this watch or write, is running. Enable one, and see its ERROR_ID.
+    NoApplication = 0x0802,
+    /// An SPB_NODE or SPB_HOST has the Will of this CLIENT. Give this block a connection of its own.
+    WillTaken = 0x0803,
+    /// Sparkplug needs a clean session. Leave CLEAN_START of the MQTT_CLIENT at TRUE.
+    NeedsCleanStart = 0x0804,
+    /// The controller's clock is not set, and Sparkplug needs the time of day. Set it, as by NTP.
+    NoClock = 0x0805,
+    /// An id or NAME is not valid. It must be UTF-8 and not empty, and an id has no /, + or #.
+    InvalidName = 0x0806,
+    /// The node or device has another metric of this NAME, as a node has bdSeq. Rename one.
+    NameTaken = 0x0807,
+    /// The metrics do not fit a birth, or the table. Spread them over more devices, or raise the limits.
+    TooManyMetrics = 0x0808,
+    /// The node or device is online, and has no metric of this NAME. Check its spelling and case, and DEVICE.
+    UnknownMetric = 0x0809,
+    /// The metric or the command is of a type that the block cannot take. Use a block of the metric's type.
+    WrongType = 0x080A,
+    /// The host, the node or the device is not online, so nothing was sent. Write again once it is.
+    NotOnline = 0x080B,
+    /// GROUP is not the one that SPB_HOST follows. Leave one of the two empty.
+    OtherGroup = 0x080C,
+    /// The broker refused the host's subscriptions or its STATE. Let this user read and write spBv1.0/#.
+    HostRefused = 0x080D,
 }
 
 impl ErrorId {

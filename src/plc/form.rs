@@ -6,6 +6,7 @@
 use super::ErrorId;
 use super::pins::Time;
 use super::shared::elapsed;
+use super::sparkplug;
 use super::texts::Texts;
 use crate::QoS;
 use crate::app::Kind;
@@ -41,6 +42,7 @@ pub enum Job {
     Mail(Mail),
     /// Whether the Will has been set.
     Presence(bool),
+    Sparkplug(sparkplug::Job),
 }
 
 #[derive(Clone, Copy)]

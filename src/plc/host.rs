@@ -3,9 +3,9 @@
 use core::task::Poll;
 
 use super::pins::Time;
-use super::{ErrorId, Session};
-use crate::Protocol;
+use super::{Application, Claim, ErrorId, Session};
 use crate::link::Transport;
+use crate::{Address, Protocol};
 
 /// Makes and ends the sessions of one connection. It is called during scans, and may not wait.
 pub trait Host<'m> {
@@ -21,6 +21,11 @@ pub trait Host<'m> {
 
     /// A steady count of microseconds, which may wrap. It times MAX_POLL.
     fn microseconds(&self) -> u32;
+
+    /// The time of day in milliseconds since 1970, UTC, or 0. Only Sparkplug asks.
+    fn utc_ms(&self) -> u64 {
+        0
+    }
 
     /// Whether the session's profile has changed since it was read.
     fn is_outdated(&self) -> bool {
@@ -46,6 +51,8 @@ pub struct Settings<'a> {
     pub response_topic: &'a [u8],
     /// Those that are not text.
     pub options: Options,
+    /// The Sparkplug node or host that the session is for. See [`Session::add_node`].
+    pub application: Option<Application<'a>>,
 }
 
 impl<'a> Settings<'a> {
@@ -56,7 +63,7 @@ impl<'a> Settings<'a> {
     #[inline]
     pub(super) fn from_parts(texts: [&'a [u8]; 4], options: Options) -> Self {
         let [host, profile, client_id, response_topic] = texts;
-        Self { host, profile, client_id, response_topic, options }
+        Self { host, profile, client_id, response_topic, options, application: None }
     }
 }
 
@@ -77,6 +84,8 @@ pub struct Options {
     pub keep_alive: Time,
     /// ACK_TIMEOUT.
     pub ack_timeout: Time,
+    /// Changes whenever the [`application`](Settings::application) does.
+    pub claim: Claim,
 }
 
 /// What a PROTOCOL pin asks for.
@@ -101,6 +110,8 @@ pub struct Login<'a> {
     pub host: &'a str,
     /// Its port, or 0.
     pub port: u16,
+    /// Brokers to try in turn. If there are any, they take the place of every host and port.
+    pub brokers: &'a [Address<'a>],
     /// The client identifier.
     pub client_id: &'a str,
     /// The user name.

@@ -64,6 +64,32 @@ impl PlcLimits {
     }
 }
 
+/// How much the edge node or the host application of a connection can hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(C)]
+pub struct SparkplugLimits {
+    /// Shared by the ids, names, units and values. A node keeps up to three copies of a STRING, each
+    /// of the most bytes that it can have.
+    pub bytes: u32,
+    /// The largest birth of a node or of one device. A metric counts as 64 bytes, its name, its unit
+    /// and the most bytes of its value. A node's must fit `queue_bytes` too.
+    pub birth_bytes: u32,
+    /// How many metrics and devices a node can have, or how many of those and nodes a host can know;
+    /// up to 30,000.
+    pub items: u16,
+}
+
+/// cbindgen:ignore
+impl SparkplugLimits {
+    /// The most `items`.
+    pub const MOST_ITEMS: u16 = 30_000;
+    /// Those of a node on a Linux controller.
+    pub const LINUX_NODE: Self = Self { bytes: 2 << 20, birth_bytes: 256 << 10, items: 2560 };
+    /// Those of a host there.
+    pub const LINUX_HOST: Self =
+        Self { bytes: 4 << 20, birth_bytes: 1 << 20, items: Self::MOST_ITEMS };
+}
+
 /// The bytes of `count` things. A sum that no memory can hold stays `usize::MAX`.
 pub(super) const fn times(count: u16, bytes: usize) -> usize {
     bytes.saturating_mul(count as usize)

@@ -10,7 +10,7 @@
 //! | `blocks` | What each block does in the task that calls it |
 //! | `connection`, `host` | Opening and ending sessions, and what that asks of a controller |
 //! | `session` | The blocks' orders, carried out on a device |
-//! | `board`, `form`, `buffer`, `shared` | Where blocks and sessions meet |
+//! | `board`, `form`, `sparkplug`, `buffer`, `shared` | Where blocks and sessions meet |
 //! | `rack` | Where the blocks of the broker and the bridge meet their threads |
 //! | `linux` | The host on Linux: profiles, TLS, a thread for all that is slow, the broker and the bridge |
 
@@ -29,6 +29,7 @@ pub mod pins;
 mod rack;
 mod session;
 mod shared;
+mod sparkplug;
 mod texts;
 
 use core::mem::MaybeUninit;
@@ -38,12 +39,13 @@ use self::board::Board;
 use self::connection::Connection;
 pub use self::error::ErrorId;
 pub use self::host::{Host, Login, Options, Settings};
-pub use self::limits::PlcLimits;
 use self::limits::times;
+pub use self::limits::{PlcLimits, SparkplugLimits};
 use self::pins::services::{bridge, broker, map, user};
 use self::pins::{Block, Pins, table};
 pub use self::session::Session;
 use self::shared::{Lock, Word};
+pub use self::sparkplug::{Application, Claim};
 use crate::engine::{Carver, room_for, total};
 use crate::{Error, SetupError};
 
@@ -95,22 +97,37 @@ impl<'m, H: Host<'m>> Plc<'m, H> {
         plc.ok_or(SetupError { error: Error::MemoryTooSmall, needed_bytes })
     }
 
+    /// Lets a program change the host of a connection, before it calls any block.
+    pub fn change_host(&mut self, client: u16, change: impl FnOnce(&mut H)) -> Option<()> {
+        change(&mut self.connections.get(usize::from(client))?.try_lock()?.host);
+        Some(())
+    }
+
     /// Runs one call of the block with this [signature](Block::signature). `now_ms` is any steady
-    /// count of milliseconds, and may wrap.
+    /// count of milliseconds, and may wrap. A Sparkplug block gets an error, unless it is given to
+    /// [`call_sparkplug`](Self::call_sparkplug) instead.
     #[inline]
     pub fn call(&self, signature: u32, pins: &impl Pins, now_ms: u32) {
         self.call_or(signature, pins, now_ms, None::<fn(Scene<'_, 'm, _>)>);
     }
 
-    /// Leaves the blocks of the broker and the bridge to `service`, if there is one.
+    /// Like [`call`](Self::call) for a Sparkplug block, and says whether it is one. A program that
+    /// never calls this has none of their code.
+    #[inline]
+    pub fn call_sparkplug(&self, signature: u32, pins: &impl Pins, now_ms: u32) -> bool {
+        blocks::sparkplug::call(signature, (pins, &self.board, self.run.get() as u16, now_ms))
+    }
+
+    /// Leaves the blocks of Sparkplug, the broker and the bridge to `other`, if there is one.
     #[inline(always)]
     fn call_or<P: Pins>(
         &self,
         signature: u32,
         pins: &P,
         now_ms: u32,
-        service: Option<impl FnOnce(Scene<'_, 'm, P>)>,
+        other: Option<impl FnOnce(Scene<'_, 'm, P>)>,
     ) {
+        use self::pins::sparkplug::{host, metric, node, watch, write};
         use blocks::*;
         let scene = (pins, &self.board, self.run.get() as u16, now_ms);
         match Block::split_signature(signature) {
@@ -118,9 +135,11 @@ impl<'m, H: Host<'m>> Plc<'m, H> {
             (table::output::SIGNATURE, Some(kind)) => Call::run(scene, |it| output::call(it, kind)),
             (table::input::SIGNATURE, Some(kind)) => Call::run(scene, |it| input::call(it, kind)),
             (broker::SIGNATURE | user::SIGNATURE | bridge::SIGNATURE | map::SIGNATURE, None)
-                if let Some(service) = service =>
+            | (node::SIGNATURE | host::SIGNATURE, None)
+            | (metric::SIGNATURE | watch::SIGNATURE | write::SIGNATURE, Some(_))
+                if let Some(other) = other =>
             {
-                service(scene)
+                other(scene)
             }
             block => Call::run(scene, |call| match block {
                 (table::json::SIGNATURE, Some(kind)) => buffer::json(call, kind),
@@ -134,6 +153,10 @@ impl<'m, H: Host<'m>> Plc<'m, H> {
                 (table::presence::SIGNATURE, None) => presence::call(call),
                 (table::write::SIGNATURE, None) => buffer::write(call),
                 (table::read::SIGNATURE, None) => buffer::read(call),
+                (node::SIGNATURE | host::SIGNATURE, None)
+                | (metric::SIGNATURE | watch::SIGNATURE | write::SIGNATURE, Some(_)) => {
+                    Err(ErrorId::NoSparkplug)
+                }
                 _ => Err(ErrorId::LibraryMismatch),
             }),
         }

@@ -43,6 +43,34 @@ impl<'m, const N: usize> Texts<'m, N> {
         self.room.len().saturating_sub(self.start(number))
     }
 
+    /// Replaces one text, and keeps those after it. A refusal changes nothing.
+    pub fn replace(&mut self, number: usize, text: &[u8]) -> Result<(), ErrorId> {
+        let (start, end, last) = (self.start(number), self.start(number + 1), self.start(N));
+        let (old_len, kept) = (end.saturating_sub(start), last.saturating_sub(end));
+        let room = self.room.get_mut(start..).unwrap_or_default();
+        if text.len().saturating_add(kept) > room.len() {
+            return Err(ErrorId::TooLarge);
+        }
+        // `copy_within` could panic.
+        let mut shift = |at: usize| {
+            let byte = room.get(old_len + at).copied();
+            room.get_mut(text.len() + at)
+                .into_iter()
+                .zip(byte)
+                .for_each(|(place, byte)| *place = byte);
+        };
+        if text.len() > old_len {
+            (0..kept).rev().for_each(&mut shift)
+        } else {
+            (0..kept).for_each(&mut shift)
+        }
+        copy_to(room, text);
+        for end in self.ends.get_mut(number..).unwrap_or_default() {
+            *end = end.wrapping_add(text.len() as u16).wrapping_sub(old_len as u16);
+        }
+        Ok(())
+    }
+
     /// Replaces the texts from `first` on, and empties any after them. A refusal changes nothing.
     pub fn set(&mut self, first: usize, texts: &[&[u8]]) -> Result<(), ErrorId> {
         let len = texts.iter().fold(0_usize, |sum, text| sum.saturating_add(text.len()));

@@ -63,6 +63,10 @@ impl Instance {
         pins.position(|pin| pin.name == name && pin.direction == direction).expect(name)
     }
 
+    pub fn has(&self, name: &str) -> bool {
+        self.block.pins.iter().any(|pin| pin.name == name)
+    }
+
     pub fn set(&self, name: &str, level: impl Into<Level>) -> &Self {
         self.levels.borrow_mut()[self.place(name, Direction::Input)] = level.into();
         self
@@ -106,7 +110,7 @@ impl Instance {
 
     /// Holds every call to the rule of PLCopen.
     pub fn check_exclusion(&self) {
-        let has = |name: &&str| self.block.pins.iter().any(|pin| pin.name == *name);
+        let has = |name: &&str| self.has(name);
         let lit: Vec<_> =
             ["BUSY", "DONE", "ERROR"].into_iter().filter(has).filter(|it| self.is(it)).collect();
         assert!(lit.len() <= 1, "{} has {lit:?}", self.block.name);

@@ -22,6 +22,9 @@ mod preemption;
 mod publishing;
 mod requests;
 mod slots;
+mod sparkplug;
+#[cfg(feature = "openplc")]
+mod spool;
 mod stall;
 #[cfg(feature = "openplc")]
 #[path = "../support/mod.rs"]

@@ -29,10 +29,22 @@ impl Panel {
         Self { site: Site::new(), port, blocks: vec![Rc::clone(&broker)].into(), broker }
     }
 
+    pub fn without_broker() -> Self {
+        let panel = Self::new();
+        panel.remove(&panel.broker);
+        panel
+    }
+
+    /// Stops the PLC and starts it again, with no block.
+    pub fn restart(&mut self) {
+        self.blocks.borrow_mut().clear();
+        self.site.run = self.site.controller.start(self.site.profiles.path().into());
+    }
+
     /// A block that is called in every scan, and is enabled if it can be.
     pub fn add(&self, name: &str, pins: &[(&str, Level)]) -> Rc<Instance> {
         let block = Rc::new(Instance::new(name));
-        if name != "MQTT_PRESENCE" {
+        if block.has("ENABLE") {
             block.set("ENABLE", true);
         }
         pins.iter().for_each(|(pin, level)| _ = block.set(pin, level.clone()));

@@ -1,13 +1,13 @@
 //! A PLC that scans its blocks every 10 ms of virtual time, with a scripted broker for each
 //! connection. Its clock starts just before the wrap.
 
-use std::cell::{RefCell, RefMut};
+use std::cell::{Cell, RefCell, RefMut};
 use std::rc::Rc;
 use std::task::Poll;
 
 use rungmq::link::{Endpoint, LinkError, Stage, Transport};
 pub use rungmq::plc::ErrorId;
-use rungmq::plc::{Host, Login, Plc, PlcLimits, Session, Settings};
+use rungmq::plc::{Host, Login, Plc, PlcLimits, Session, Settings, SparkplugLimits};
 
 pub use crate::instance::{CAPACITY, Instance, Level, Ms};
 pub use crate::rig::{
@@ -15,6 +15,7 @@ pub use crate::rig::{
 };
 
 pub const SCAN_MS: u32 = 10;
+pub const EPOCH_MS: u64 = 1_800_000_000_000;
 pub const LIMITS: PlcLimits = PlcLimits {
     queue_bytes: 8192,
     topic_bytes: 8192,
@@ -25,6 +26,8 @@ pub const LIMITS: PlcLimits = PlcLimits {
     buffer_bytes: 1000,
     queue_slots: 64,
 };
+
+const SPARKPLUG: SparkplugLimits = SparkplugLimits { bytes: 16_384, birth_bytes: 6000, items: 200 };
 
 #[derive(Clone)]
 pub struct Link(Rc<RefCell<MockBroker>>);
@@ -52,7 +55,7 @@ impl Transport for Link {
 }
 
 /// It knows one profile, `plant`.
-pub struct MockHost(Link, PlcLimits);
+pub struct MockHost(Link, PlcLimits, Rc<Cell<u64>>);
 
 impl Host<'static> for MockHost {
     type Link = Link;
@@ -63,8 +66,21 @@ impl Host<'static> for MockHost {
             b"plant" => Login { host: "of-profile", user_name: Some("plc"), ..Login::default() },
             _ => return Poll::Ready(Err(ErrorId::ProfileMissing)),
         };
-        let memory = Box::leak(Box::new_uninit_slice(Session::<Link>::memory_size(&self.1)));
-        Poll::Ready(Session::new(memory, &self.1, settings, &login, self.0.clone()))
+        let block = |size| Box::leak(Box::new_uninit_slice(size));
+        let memory = block(Session::<Link>::memory_size(&self.1));
+        let mut session = Session::new(memory, &self.1, settings, &login, self.0.clone())?;
+        match &settings.application {
+            Some(it) if it.is_host => {
+                session.add_host(block(SPARKPLUG.host_size()), &SPARKPLUG, it)
+            }
+            Some(it) => session.add_node(block(SPARKPLUG.node_size()), &SPARKPLUG, it),
+            None => {}
+        }
+        Poll::Ready(Ok(session))
+    }
+
+    fn utc_ms(&self) -> u64 {
+        self.2.get() + self.0.0.borrow().now
     }
 
     fn close(&mut self, session: Session<'static, Link>) {
@@ -85,6 +101,8 @@ pub struct Plant {
     /// What each scan calls, in order.
     pub program: Vec<Block>,
     pub now_ms: u32,
+    /// The time of day at which the PLC started.
+    pub epoch_ms: Rc<Cell<u64>>,
 }
 
 impl Plant {
@@ -93,9 +111,11 @@ impl Plant {
             .map(|_| Link(Rc::new(RefCell::new(MockBroker::new()))))
             .collect();
         let memory = Box::leak(Box::new_uninit_slice(Plc::<MockHost>::memory_size(&limits)));
-        let host = |number| Some(MockHost(links[usize::from(number)].clone(), limits));
+        let epoch_ms = Rc::new(Cell::new(EPOCH_MS));
+        let host =
+            |number| Some(MockHost(links[usize::from(number)].clone(), limits, epoch_ms.clone()));
         let plc = Plc::new(memory, &limits, seed, host).unwrap();
-        Self { plc, links, program: vec![], now_ms: 0_u32.wrapping_sub(1000) }
+        Self { plc, links, program: vec![], now_ms: 0_u32.wrapping_sub(1000), epoch_ms }
     }
 
     pub fn empty() -> Self {
@@ -150,7 +170,10 @@ impl Plant {
     }
 
     pub fn call(&self, block: &Instance) {
-        self.plc.call(block.signature, &block.wires(), self.now_ms);
+        let wires = block.wires();
+        if !self.plc.call_sparkplug(block.signature, &wires, self.now_ms) {
+            self.plc.call(block.signature, &wires, self.now_ms);
+        }
         block.check_exclusion();
     }
 

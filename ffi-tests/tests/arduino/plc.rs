@@ -59,6 +59,7 @@ fn capacities_that_cannot_work_are_compile_errors() {
     for (capacity, advice) in [
         ("BLOCKS 0", "RUNGMQ_PLC_BLOCKS must be 1 to"),
         ("TEXT_BYTES 63", "RUNGMQ_PLC_TEXT_BYTES must be 64 to"),
+        ("NODE 1", "must be below RUNGMQ_PLC_CONNECTIONS"),
         ("QUEUE_SLOTS 1", "RUNGMQ_PLC_QUEUE_SLOTS must be 2 to"),
     ] {
         let code = format!("#define RUNGMQ_PLC_{capacity}\n#include <RungMQPlc.h>");

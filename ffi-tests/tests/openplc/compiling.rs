@@ -48,9 +48,11 @@ fn on_a_board_the_broker_says_that_it_needs_linux() {
 #[test]
 fn both_glues_compile_for_an_avr_where_an_lreal_block_is_the_real_one() {
     let (folder, mut source) = (fresh_folder("avr"), Source::every_block());
-    // An AVR has no struct of over 32 kB, so of the blocks that need Linux only one has an instance.
+    // An AVR has no struct of over 32 kB, so of the blocks that need Linux only one has an instance,
+    // and of Sparkplug's one type.
     for task in &mut source.tasks {
         task.instances.retain(|(_, it)| !it.starts_with("MQTT_BR") || it == "MQTT_BRIDGE_MAP");
+        task.instances.retain(|(_, it)| !it.starts_with("SPB_") || it.ends_with("_LREAL"));
     }
     stand_ins::strucpp(&source, &folder);
     stand_ins::matiec(&source, &folder);

@@ -5,6 +5,7 @@ use std::fs;
 use crate::peer::{self, Listener, broker, wait_for_subscription};
 use crate::plc::Plc;
 use crate::source::Source;
+use crate::sparkplug;
 use crate::support::mosquitto::Mosquitto;
 use crate::support::port::ReservedPort;
 use crate::target::Target;
@@ -23,8 +24,14 @@ fn every_example_has_a_scenario() {
     let mut names: Vec<&str> = paths.filter_map(|file| file.strip_suffix(".st")).collect();
     names.retain(|name| !name.contains('/'));
     names.sort_unstable();
-    let tested =
-        ["first_message", "json_telemetry", "line_broker", "remote_setpoint", "tank_level"];
+    let tested = [
+        "edge_node",
+        "first_message",
+        "json_telemetry",
+        "line_broker",
+        "remote_setpoint",
+        "tank_level",
+    ];
     assert_eq!(names, tested);
 }
 
@@ -75,6 +82,23 @@ pub fn telemetry_is_one_json_object(target: Target) {
     listener.hear("plant/pump1/data", r#"{"bar":4.25,"motor":{"starts":17,"running":true}}"#);
     plc.order("set RUNNING 0");
     listener.hear("plant/pump1/data", r#"{"bar":4.25,"motor":{"starts":17,"running":false}}"#);
+}
+
+pub fn an_edge_node_is_born_and_obeys(target: Target) {
+    let broker = broker().start();
+    let source =
+        Source::example("edge_node", broker.port(), &["BORN", "NODE_STATE", "SPEED", "LEVEL"]);
+    let mut plc = Plc::start(&target.build("edge_node", &source));
+    let mut host = sparkplug::host(target, &broker);
+    sparkplug::aim(&mut host, "SPB_WATCH_REAL", "", "Tank1/Level");
+    sparkplug::aim(&mut host, "SPB_WATCH_DINT", "Pump1", "Speed");
+    host.wait_for("SPB_WATCH_REAL.VALUE", "71.5");
+    host.wait_for("SPB_WATCH_DINT.VALUE", 1200);
+    host.set("SPB_WRITE_DINT", &[("VALUE", &900)]);
+    sparkplug::aim(&mut host, "SPB_WRITE_DINT", "Pump1", "Speed");
+    host.wait_for("SPB_WATCH_DINT.VALUE", 900);
+    plc.wait_for("BORN", 1);
+    assert_eq!([plc.number("NODE_STATE"), plc.number("SPEED")], [5, 900]);
 }
 
 pub fn a_line_is_served_and_forwarded(target: Target) {

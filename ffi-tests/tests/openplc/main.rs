@@ -22,6 +22,7 @@ mod compiling;
 mod examples;
 mod life;
 mod services;
+mod sparkplug;
 
 /// Makes a module of tests, which runs scenarios on one target.
 macro_rules! scenarios {
@@ -53,6 +54,7 @@ macro_rules! all_scenarios {
             life::stopping_leaves_the_presence_offline,
             life::a_block_of_another_release_is_an_error,
             services::a_panel_serves_its_line_and_forwards_to_head_office,
+            sparkplug::one_plc_watches_and_writes_every_type_of_another,
             $($more)*
         }
     };
@@ -87,6 +89,7 @@ all_scenarios! { #[ignore = "needs OpenPLC v3: make openplc-check"] real_matiec,
     examples::a_high_tank_level_raises_the_alarm,
     examples::a_remote_setpoint_holds_until_it_is_stale,
     examples::telemetry_is_one_json_object,
+    examples::an_edge_node_is_born_and_obeys,
     examples::a_line_is_served_and_forwarded,
 }
 
@@ -96,5 +99,6 @@ v4_scenarios! { #[ignore = "needs STruC++: make openplc-check"] real_strucpp, V4
     examples::a_high_tank_level_raises_the_alarm,
     examples::a_remote_setpoint_holds_until_it_is_stale,
     examples::telemetry_is_one_json_object,
+    examples::an_edge_node_is_born_and_obeys,
     examples::a_line_is_served_and_forwarded,
 }

@@ -31,7 +31,7 @@ pub struct Source {
 }
 
 /// With these, both tasks publish and subscribe, and each buffer stays in one task.
-const IN_SECOND_TASK: &str = "STATUS PUBLISH PUB_INT PUB_LREAL PUB_STRING SUB_BOOL SUB_DINT SUB_REAL MESSAGE RESPOND BUF_READ BROKER_USER BRIDGE";
+const IN_SECOND_TASK: &str = "STATUS PUBLISH PUB_INT PUB_LREAL PUB_STRING SUB_BOOL SUB_DINT SUB_REAL MESSAGE RESPOND BUF_READ BROKER_USER BRIDGE SPB_HOST SPB_METRIC_INT SPB_METRIC_STRING SPB_WATCH_REAL SPB_WRITE_STRING";
 
 impl Source {
     /// Calls one of each block with nothing wired. A scenario sets and reads pins as `PUB_INT.VALUE`.
@@ -39,7 +39,7 @@ impl Source {
         let mut tasks =
             ["FIRST", "SECOND"].map(|program| Task { program: program.into(), ..Task::default() });
         for block in catalog::blocks() {
-            let name = block.name.strip_prefix("MQTT_").unwrap();
+            let name = block.name.strip_prefix("MQTT_").unwrap_or(&block.name);
             let task = &mut tasks[usize::from(IN_SECOND_TASK.split(' ').any(|it| it == name))];
             task.instances.push((format!("THE_{name}"), block.name.clone()));
             let pins = block.declared(Direction::Input).chain(block.declared(Direction::Output));

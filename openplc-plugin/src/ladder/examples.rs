@@ -1,14 +1,14 @@
 //! The examples. Their inputs have no addresses, which differ between controllers, and start at
 //! values that show something without any hardware.
 
-use rungmq::plc::pins::Type::{BOOL, DINT, REAL, TIME, UINT, WORD};
+use rungmq::plc::pins::Type::{BOOL, DINT, INT, REAL, TIME, UINT, WORD};
 
 use super::program::Action::{Follow, Reset, Set};
 use super::program::{Program, Rung, Variable};
 use super::program::{block, coil, contact, function, negated, rung, variable};
 
-pub fn all() -> [Program; 5] {
-    [first_message(), tank_level(), remote_setpoint(), json_telemetry(), line_broker()]
+pub fn all() -> [Program; 6] {
+    [first_message(), tank_level(), remote_setpoint(), json_telemetry(), edge_node(), line_broker()]
 }
 
 /// An empty project but for the connection.
@@ -194,6 +194,49 @@ fn json_telemetry() -> Program {
         ),
     ];
     connected("json_telemetry", "Publishes three values as one JSON object.", &variables, rungs)
+}
+
+fn edge_node() -> Program {
+    let variables = [
+        variable("BORN", BOOL, "SCADA knows the node"),
+        variable("NODE_STATE", INT, "Why it does not, or 5"),
+        variable("LEVEL", REAL, "Input: the level in percent").starting_at("71.5"),
+        variable("WIRE_BROKEN", BOOL, "Input: the level's loop is under 4 mA"),
+        variable("SPEED", DINT, "Output: the pump's setpoint").starting_at("1200"),
+        variable("DRIVE_LOST", BOOL, "Input: the pump's drive does not answer"),
+    ];
+    let node = [("GROUP", "'Leeds'"), ("NODE", "'Line4'"), ("STATE", "NODE_STATE")];
+    let level = [
+        ("NAME", "'Tank1/Level'"),
+        ("VALUE", "LEVEL"),
+        ("UNIT", "'%'"),
+        ("DEADBAND", "0.5"),
+        ("BAD", "WIRE_BROKEN"),
+    ];
+    let speed = [
+        ("NAME", "'Speed'"),
+        ("VALUE", "SPEED"),
+        ("DEVICE", "'Pump1'"),
+        ("UNIT", "'rpm'"),
+        ("UNREACHABLE", "DRIVE_LOST"),
+        ("WRITABLE", "TRUE"),
+        ("COMMAND", "SPEED"),
+    ];
+    let rungs = [
+        rung(
+            "Make the connection an edge node.",
+            [block("EDGE", "SPB_NODE", &node), coil("BORN", Follow)],
+        ),
+        rung(
+            "Report the level when it has moved by 0.5, with its quality.",
+            [block("LEVEL_OUT", "SPB_METRIC_REAL", &level)],
+        ),
+        rung(
+            "The pump is a device. SCADA may write its speed, and sees the result.",
+            [block("SPEED_IO", "SPB_METRIC_DINT", &speed)],
+        ),
+    ];
+    connected("edge_node", "A Sparkplug B edge node with a device.", &variables, rungs)
 }
 
 fn line_broker() -> Program {

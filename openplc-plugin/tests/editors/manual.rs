@@ -71,6 +71,9 @@ fn the_manual_names_only_blocks_that_exist_and_the_stock_ones() {
     names.extend(openplc_plugin::catalog::blocks().into_iter().map(|block| block.name));
     let manual = read("openplc.md");
     let words = manual.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
-    let used: BTreeSet<_> = words.filter(|it| it.starts_with("MQTT_")).map(String::from).collect();
+    let used: BTreeSet<_> = words
+        .filter(|it| it.starts_with("MQTT_") || it.starts_with("SPB_"))
+        .map(String::from)
+        .collect();
     assert!(used.len() > 15 && used.is_subset(&names), "{:?}", used.difference(&names));
 }

@@ -30,6 +30,7 @@ pub use payload::{
     Payload, PayloadWriter, PropertySet, PropertyWriter, Quality, Row, Template, TemplateWriter,
 };
 pub use state::HostState;
+pub(crate) use topic::check_id;
 pub use topic::{Topic, Verb};
 
 use crate::{Error, Event, Handle, SubscriptionStatus};

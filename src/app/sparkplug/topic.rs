@@ -114,7 +114,7 @@ fn join<'r>(room: &'r mut [u8], parts: &[&[u8]]) -> Result<&'r [u8], Error> {
 
 /// Checks an id, which is one level of a topic [topic-structure-namespace-valid-group-id].
 #[inline(never)]
-pub(super) fn check_id(id: &str) -> Result<&[u8], Error> {
+pub fn check_id(id: &str) -> Result<&[u8], Error> {
     let is_level = id.len() <= 0xFF && id.bytes().all(|byte| byte != b'/');
     TopicName::new(id).ok().filter(|_| is_level).map(TopicName::as_bytes).ok_or(Error::InvalidName)
 }

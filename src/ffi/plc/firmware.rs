@@ -6,6 +6,7 @@ use core::ptr::{from_mut, null};
 use core::task::Poll;
 
 use super::pins::{Row, rungmq_pin};
+use super::sparkplug::Addition;
 use crate::Error;
 use crate::engine::total;
 use crate::ffi::app::home::{self, Part};
@@ -15,7 +16,13 @@ use crate::link::Endpoint;
 use crate::plc::{ErrorId, Host, Login, Plc, PlcLimits, Session, Settings, refuse};
 
 /// The function blocks of a PLC. It lives in the memory that rungmq_plc_init was given.
-pub struct rungmq_plc(Plc<'static, FirmwareHost>);
+pub struct rungmq_plc {
+    pub(super) blocks: Plc<'static, FirmwareHost>,
+    /// Only a firmware that adds a node or a host links this.
+    pub(super) call_sparkplug: Option<CallSparkplug>,
+}
+
+type CallSparkplug = fn(&Plc<'static, FirmwareHost>, u32, &Row, u32) -> bool;
 
 impl Part for rungmq_plc {
     const TAG: usize = 0x706C;
@@ -63,6 +70,9 @@ pub struct rungmq_plc_host {
     >,
     /// A steady count of microseconds, for MAX_POLL.
     pub microseconds: Option<unsafe extern "C" fn(context: *mut c_void) -> u32>,
+    /// The time of day in milliseconds since 1970, UTC, or 0 while it is not known. Sparkplug needs
+    /// it, and carries the last time forward.
+    pub utc_ms: Option<unsafe extern "C" fn(context: *mut c_void) -> u64>,
 }
 
 pub struct FirmwareHost {
@@ -70,9 +80,10 @@ pub struct FirmwareHost {
     limits: PlcLimits,
     /// Lent to one session at a time.
     memory: *mut [MaybeUninit<u8>],
+    pub sparkplug: Option<Addition>,
 }
 
-type FirmwareSession = Session<'static, Functions>;
+pub type FirmwareSession = Session<'static, Functions>;
 
 impl FirmwareHost {
     unsafe fn make(&mut self, settings: &Settings<'_>) -> Result<FirmwareSession, ErrorId> {
@@ -96,15 +107,18 @@ impl FirmwareHost {
                 client_id: optional_text(given.client_id)?.unwrap_or_default(),
                 user_name: optional_text(given.user_name)?,
                 password: string(given.password).ok(),
+                brokers: &[],
                 seed,
             };
-            Session::new(
-                &mut *self.memory,
-                &self.limits,
-                settings,
-                &login,
-                Functions::new(given.transport)?,
-            )
+            let link = Functions::new(given.transport)?;
+            let mut session = Session::new(&mut *self.memory, &self.limits, settings, &login, link);
+            if let (Ok(session), Some(it), Some(application)) =
+                (&mut session, &self.sparkplug, &settings.application)
+                && it.is_host == application.is_host
+            {
+                (it.add)(session, &mut *it.memory, &it.limits, application);
+            }
+            session
         }
     }
 }
@@ -119,6 +133,11 @@ impl Host<'static> for FirmwareHost {
 
     fn close(&mut self, session: FirmwareSession) {
         session.into_transport();
+    }
+
+    fn utc_ms(&self) -> u64 {
+        // SAFETY: the program gave this function for this context.
+        self.functions.utc_ms.map_or(0, |read| unsafe { read(self.functions.context) })
     }
 
     fn microseconds(&self) -> u32 {
@@ -155,9 +174,10 @@ pub unsafe extern "C" fn rungmq_plc_init(
         let block = memory.split_off_mut(..Plc::<FirmwareHost>::memory_size(&limits));
         let host = |_| {
             let memory = from_mut(memory.split_off_mut(..FirmwareSession::memory_size(&limits))?);
-            Some(FirmwareHost { functions, limits, memory })
+            Some(FirmwareHost { functions, limits, memory, sparkplug: None })
         };
-        Plc::new(block.unwrap_or_default(), &limits, functions.seed as u16, host).map(rungmq_plc)
+        let blocks = Plc::new(block.unwrap_or_default(), &limits, functions.seed as u16, host)?;
+        Ok(rungmq_plc { blocks, call_sparkplug: None })
     };
     // SAFETY: the caller's contract.
     unsafe { home::init((plc, needed_bytes), (memory, memory_size), measure, make) }
@@ -179,7 +199,11 @@ pub unsafe extern "C" fn rungmq_plc_call(
     // SAFETY: the caller's contract.
     let (plc, row) = unsafe { (home::shared(plc), Row::new(pins)) };
     match plc {
-        Ok(plc) => plc.0.call(signature, &row, now_ms),
+        Ok(plc)
+            if plc
+                .call_sparkplug
+                .is_some_and(|call| call(&plc.blocks, signature, &row, now_ms)) => {}
+        Ok(plc) => plc.blocks.call(signature, &row, now_ms),
         Err(_) => refuse(&row, ErrorId::System),
     }
     row.written.get()

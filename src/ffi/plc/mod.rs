@@ -5,3 +5,4 @@ mod firmware;
 mod openplc;
 mod pins;
 mod size;
+mod sparkplug;

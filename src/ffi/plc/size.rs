@@ -1,8 +1,8 @@
-//! The terms of the header's RUNGMQ_PLC_SIZE.
+//! The terms of the header's RUNGMQ_PLC_SIZE and RUNGMQ_PLC_SPARKPLUG_SIZE.
 
 use super::firmware::{rungmq_plc, tables_size};
 use crate::ffi::app::home::block_size;
-use crate::plc::PlcLimits;
+use crate::plc::{PlcLimits, SparkplugLimits};
 
 /// Each connection of a PLC takes this many bytes, and 200 pointers.
 pub const RUNGMQ_SIZE_PLC_CONNECTION_BYTES: usize = 1200;
@@ -12,6 +12,11 @@ pub const RUNGMQ_SIZE_PLC_BLOCK_BYTES: usize = 120;
 pub const RUNGMQ_SIZE_PLC_SEAT_BYTES: usize = 300;
 /// Each queue slot of a connection takes this many bytes, and four pointers.
 pub const RUNGMQ_SIZE_PLC_QUEUE_BYTES: usize = 120;
+
+/// A Sparkplug node or host takes this many bytes...
+pub const RUNGMQ_SIZE_PLC_SPARKPLUG_BYTES: usize = 2400;
+/// ...and this many for each item.
+pub const RUNGMQ_SIZE_PLC_ITEM_BYTES: usize = 170;
 
 /// The header's macro.
 const fn bound(limits: &PlcLimits) -> usize {
@@ -56,6 +61,17 @@ const _: () = {
     ];
     while let [limits, rest @ ..] = cases {
         assert!(block_size::<rungmq_plc>(tables_size(limits)) <= bound(limits));
+        cases = rest;
+    }
+};
+
+const _: () = {
+    let mut cases: &[u16] = &[0, 1, 31, 33, 65, 129];
+    while let [items, rest @ ..] = cases {
+        let limits = SparkplugLimits { bytes: 100, birth_bytes: 200, items: *items };
+        let bound =
+            RUNGMQ_SIZE_PLC_SPARKPLUG_BYTES + 300 + *items as usize * RUNGMQ_SIZE_PLC_ITEM_BYTES;
+        assert!(limits.node_size() <= bound && limits.host_size() <= bound);
         cases = rest;
     }
 };

@@ -2,13 +2,13 @@
 
 use super::Call;
 use super::memory::Flag;
-use crate::plc::ErrorId;
 use crate::plc::board::Desk;
 use crate::plc::connection::{Connection, Standing};
 use crate::plc::host::{Host, Options, Settings};
 use crate::plc::pins::Pins;
 use crate::plc::pins::table::client::*;
 use crate::plc::shared::Lock;
+use crate::plc::{Claim, ErrorId};
 
 /// Its memory holds the number, from 1, of the connection that it owns, and its token for that.
 pub fn call<'m, H: Host<'m>>(
@@ -43,7 +43,7 @@ pub fn call<'m, H: Host<'m>>(
         desk.owner.set(call.memory.generation);
     }
     desk.lease.renew(call.now_ms, call.period_ms, Desk::LEASE_MS);
-    let wanted = (is_enabled && number == call.client).then(|| settings(pins, number));
+    let wanted = (is_enabled && number == call.client).then(|| settings(pins, desk));
     let standing = connection.scan(call.board, desk, wanted.as_ref(), call.now_ms);
     if number != call.client && standing == Standing::IDLE {
         call.memory.slot = 0;
@@ -52,21 +52,23 @@ pub fn call<'m, H: Host<'m>>(
 }
 
 #[inline]
-fn settings(pins: &impl Pins, client: u16) -> Settings<'_> {
+fn settings<'a>(pins: &'a impl Pins, desk: &Desk<'_>) -> Settings<'a> {
     Settings {
         host: HOST.get(pins),
         profile: PROFILE.get(pins),
         client_id: CLIENT_ID.get(pins),
         response_topic: RESPONSE_TOPIC.get(pins),
         options: Options {
-            client,
+            client: desk.client,
             port: PORT.get(pins),
             tls: TLS.get(pins),
             clean_start: CLEAN_START.get(pins),
             protocol: PROTOCOL.get(pins),
             keep_alive: KEEP_ALIVE.get(pins),
             ack_timeout: ACK_TIMEOUT.get(pins),
+            claim: Claim(desk.claim.get()),
         },
+        application: None,
     }
 }
 
@@ -84,7 +86,9 @@ impl<P: Pins> Call<'_, '_, P> {
     }
 }
 
-/// An AVR would keep the sentences in RAM, and has not enough of it.
+/// An AVR would keep the sentences in RAM, and has not enough of it. No connection fails with one of
+/// Sparkplug's, so no firmware need have those.
 fn sentence(error: ErrorId) -> &'static [u8] {
-    if cfg!(target_arch = "avr") { &[] } else { error.text().to_bytes() }
+    let is_spared = cfg!(target_arch = "avr") || error as u16 >= ErrorId::NoSparkplug as u16;
+    if is_spared { &[] } else { error.text().to_bytes() }
 }

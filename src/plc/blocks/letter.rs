@@ -76,7 +76,7 @@ impl<'m, P: Pins> Call<'_, 'm, P> {
     /// The handshake of PLCopen: BUSY from the edge until a result, which then holds until EXECUTE
     /// falls, and for at least one scan.
     #[inline]
-    fn shake_hands(
+    pub(super) fn shake_hands(
         &mut self,
         execute: bool,
         start: impl FnOnce(&mut Self) -> Result<(), ErrorId>,

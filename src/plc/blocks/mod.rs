@@ -14,6 +14,7 @@ pub mod output;
 pub mod presence;
 #[cfg(feature = "openplc")]
 pub mod service;
+pub mod sparkplug;
 pub mod status;
 
 pub use call::{Call, Scene};

@@ -106,10 +106,14 @@ fn check(pace: Pace, kind: Kind) -> Result<(), ErrorId> {
     qos(pace.qos)?;
     pace.period.check()?;
     pace.min_gap.check()?;
-    let band = Datum { number: pace.deadband, text: &[] }.value(kind)?;
-    if pace.deadband == 0 || band.is_deadband() { Ok(()) } else { Err(ErrorId::InvalidDeadband) }
+    check_deadband(pace.deadband, kind)
 }
 
-fn check_value(value: Datum<'_>, kind: Kind) -> Result<(), ErrorId> {
+pub(super) fn check_deadband(number: u64, kind: Kind) -> Result<(), ErrorId> {
+    let band = Datum { number, text: &[] }.value(kind)?;
+    if number == 0 || band.is_deadband() { Ok(()) } else { Err(ErrorId::InvalidDeadband) }
+}
+
+pub(super) fn check_value(value: Datum<'_>, kind: Kind) -> Result<(), ErrorId> {
     if value.value(kind)?.is_finite() { Ok(()) } else { Err(ErrorId::NotFinite) }
 }

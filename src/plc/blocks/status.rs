@@ -5,6 +5,7 @@ use crate::State;
 use crate::plc::ErrorId;
 use crate::plc::pins::table::status::*;
 use crate::plc::pins::{Pins, Time};
+use crate::plc::shared::Word;
 
 pub fn call(call: &mut Call<'_, '_, impl Pins>) -> Result<(), ErrorId> {
     let (pins, desk) = (call.pins, call.desk());
@@ -18,6 +19,17 @@ pub fn call(call: &mut Call<'_, '_, impl Pins>) -> Result<(), ErrorId> {
     }
     let desk = condition?;
     STATUS.set(pins, desk.last_fault.get() as i16);
+    if cfg!(feature = "openplc") {
+        let [waiting, percent, fault] = desk.spool_levels.each_ref().map(Word::get);
+        SPOOLED.set(pins, count(waiting));
+        SPOOL_PERCENT.set(pins, percent as u8);
+        SPOOL_FAULT.set(pins, fault > 0);
+        for (pin, word) in
+            [SPOOL_REFUSED, SPOOL_DROPPED, SPOOL_KEPT].into_iter().zip(&desk.spool_counts)
+        {
+            pin.set(pins, count(word.get()));
+        }
+    }
     let Some(status) = desk.status.try_lock().and_then(|status| *status) else { return Ok(()) };
     STATE.set(pins, status.state as i16);
     VERSION.set(pins, status.version);

@@ -6,13 +6,14 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::Poll;
 use std::thread::Thread;
+use std::time::UNIX_EPOCH;
 
 use rtrb::{Consumer, Producer, RingBuffer};
 
 use super::LIMITS;
 use crate::link::posix::{Uplink, precise_us};
 use crate::plc::pins::LONGEST_STRING;
-use crate::plc::{ErrorId, Host, Options, Session, Settings};
+use crate::plc::{Application, ErrorId, Host, Options, Session, Settings};
 use crate::protocol::wire::copy_to;
 
 pub type TcpSession = Session<'static, Uplink>;
@@ -25,22 +26,32 @@ pub enum Order {
 
 /// A copy of [`Settings`].
 pub struct Wish {
-    bytes: [u8; LIMITS.text_bytes as usize],
+    bytes: [u8; 2 * LIMITS.text_bytes as usize],
     lens: [usize; 4],
     options: Options,
+    /// Without its ids, whose lengths these are.
+    application: Option<(Application<'static>, [usize; 3])>,
 }
 
 impl Wish {
     fn of(settings: &Settings<'_>) -> Self {
         let (texts, mut bytes) = (settings.texts(), [0; _]);
-        texts.into_iter().try_fold(&mut bytes[..], copy_to);
-        Self { bytes, lens: texts.map(<[u8]>::len), options: settings.options }
+        let ids = settings.application.into_iter().flat_map(|it| it.ids);
+        texts.into_iter().chain(ids).try_fold(&mut bytes[..], copy_to);
+        let application =
+            settings.application.map(|Application { is_host, uses_aliases, bd_seq, ids }| {
+                (Application { is_host, uses_aliases, bd_seq, ids: [&[]; 3] }, ids.map(<[u8]>::len))
+            });
+        Self { bytes, lens: texts.map(<[u8]>::len), options: settings.options, application }
     }
 
     pub fn settings(&self) -> Settings<'_> {
         let mut bytes = &self.bytes[..];
-        let texts = self.lens.map(|len| bytes.split_off(..len).unwrap_or_default());
-        Settings::from_parts(texts, self.options)
+        let mut next = |len| bytes.split_off(..len).unwrap_or_default();
+        let texts = self.lens.map(&mut next);
+        let application =
+            self.application.map(|(it, lens)| Application { ids: lens.map(next), ..it });
+        Settings { application, ..Settings::from_parts(texts, self.options) }
     }
 }
 
@@ -141,6 +152,10 @@ impl Host<'static> for LinuxHost {
     #[inline]
     fn microseconds(&self) -> u32 {
         precise_us() as u32
+    }
+
+    fn utc_ms(&self) -> u64 {
+        UNIX_EPOCH.elapsed().map_or(0, |it| it.as_millis() as u64)
     }
 
     fn is_outdated(&self) -> bool {

@@ -7,6 +7,7 @@ mod host;
 mod identity;
 mod profile;
 mod services;
+mod spool;
 mod steward;
 
 use std::path::PathBuf;
@@ -22,7 +23,7 @@ use self::services::Site;
 #[doc(hidden)]
 pub use self::services::terms_of_listening;
 use self::steward::Steward;
-use super::blocks::{Call, Scene, service};
+use super::blocks::{Call, Scene, service, sparkplug};
 use super::connection::Standing;
 use super::pins::services::{bridge, broker, user};
 use super::pins::{Pins, table};
@@ -110,8 +111,12 @@ impl Controller {
     #[inline(always)]
     fn call_dated(&self, signature: u32, pins: &impl Pins, now_ms: u32) {
         if self.is_running.load(Ordering::Acquire) {
-            let service = |scene: Scene<'_, 'static, _>| self.call_service(signature, scene);
-            self.plc.call_or(signature, pins, now_ms, Some(service));
+            let other = |scene: Scene<'_, 'static, _>| {
+                if !sparkplug::call(signature, scene) {
+                    self.call_service(signature, scene);
+                }
+            };
+            self.plc.call_or(signature, pins, now_ms, Some(other));
         }
     }
 
@@ -148,7 +153,9 @@ impl Controller {
             *wait_for(&desk.status) = None;
             desk.lease.forget();
             [&desk.owner, &desk.condition, &desk.is_connected, &desk.last_fault]
-                .iter()
+                .into_iter()
+                .chain(&desk.spool_levels)
+                .chain(&desk.spool_counts)
                 .for_each(|word| word.set(0));
         }
         for (number, slot) in (0..).zip(board.slots) {

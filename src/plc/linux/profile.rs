@@ -15,12 +15,12 @@ use std::{format, fs};
 use toml::de::{DeTable, DeValue};
 
 use super::host::Complaint;
+use super::spool::Terms;
+use crate::app::spool::WhenFull;
 use crate::link::posix::{Tcp, TlsConfig, Uplink};
 use crate::plc::ErrorId;
 
 const LARGEST_FILE: u64 = 64 << 10;
-const KEYS: &str =
-    "host, port, client_id, user, password, tls, ca, cert, key, server_name, alpn, websocket_path";
 
 #[derive(Default)]
 pub struct Profile {
@@ -30,6 +30,7 @@ pub struct Profile {
     pub user: Option<String>,
     pub password: Option<String>,
     pub tls: bool,
+    pub spool: Terms,
     ca: Option<PathBuf>,
     cert: Option<PathBuf>,
     key: Option<PathBuf>,
@@ -101,6 +102,10 @@ impl Profile {
 
     fn set(&mut self, key: &str, value: &DeValue<'_>, folder: &Path) -> Result<(), String> {
         let text = || value.as_str().map(String::from).ok_or(format!("{key} must be in quotes"));
+        let truth =
+            || value.as_bool().ok_or(format!("{key} must be true or false, without quotes"));
+        let number =
+            value.as_integer().and_then(|it| u16::from_str_radix(it.as_str(), it.radix()).ok());
         match key {
             "host" => self.host = Some(text()?),
             "client_id" => self.client_id = Some(text()?),
@@ -112,16 +117,16 @@ impl Profile {
             "ca" => self.ca = Some(folder.join(text()?)),
             "cert" => self.cert = Some(folder.join(text()?)),
             "key" => self.key = Some(folder.join(text()?)),
-            "tls" => {
-                self.tls = value.as_bool().ok_or("tls must be true or false, without quotes")?
+            "spool" => self.spool.folder = Some(folder.join(text()?)),
+            "tls" => self.tls = truth()?,
+            "spool_drops_oldest" if truth()? => self.spool.when_full = WhenFull::DropOldest,
+            "spool_drops_oldest" => {}
+            "port" => self.port = number.ok_or("port must be up to 65535, without quotes")?,
+            "spool_megabytes" => {
+                let size = number.filter(|it| (1..=Terms::MOST_MEGABYTES).contains(it));
+                self.spool.megabytes = size.ok_or("spool_megabytes must be 1 to 4095, without quotes")?;
             }
-            "port" => {
-                let port =
-                    value.as_integer().map(|it| u16::from_str_radix(it.as_str(), it.radix()));
-                self.port =
-                    port.and_then(Result::ok).ok_or("port must be up to 65535, without quotes")?;
-            }
-            _ => return Err(format!("unknown key; use {KEYS}")),
+            _ => return Err("unknown key; use host, port, client_id, user, password, ca, cert, key, spool or another in the manual".into()),
         }
         Ok(())
     }

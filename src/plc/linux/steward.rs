@@ -12,11 +12,12 @@ use std::{format, io, slice, thread};
 
 use super::host::{Complaint, Counter, Order, TcpSession};
 use super::profile::{Files, Profile};
-use super::services::{OWN_USER, Pass, Site};
+use super::services::{OWN_USER, Pass, Site, addresses};
+use super::spool::{self, BdSeq};
 use super::{LIMITS, identity, wait_until};
 use crate::link::posix::Uplink;
 use crate::plc::rack::Service;
-use crate::plc::{ErrorId, Login, Options, Settings};
+use crate::plc::{ErrorId, Login, Options, Settings, SparkplugLimits};
 
 /// How often the files of each profile are looked at.
 const WATCH_PERIOD: Duration = Duration::from_secs(2);
@@ -45,12 +46,18 @@ struct Charge {
     /// What the session was made from: its files, and its way into the controller's own broker.
     files: Files,
     pass: Option<Pass>,
+    bd_seq: Option<BdSeq>,
 }
 
 impl Steward {
     pub fn new(site: Arc<Site>, counters: Vec<Counter>) -> Self {
-        let charge =
-            |counter| Charge { counter, block: Block::new(), files: Files::default(), pass: None };
+        let charge = |counter| Charge {
+            counter,
+            block: Block::new(),
+            files: Files::default(),
+            pass: None,
+            bd_seq: None,
+        };
         let connections = counters.into_iter().map(charge).collect();
         Self { site, identity: identity::of_controller(), connections }
     }
@@ -71,6 +78,7 @@ impl Steward {
                         Order::Close(session) => closing.push(charge.close(session)),
                     }
                 }
+                charge.bd_seq.iter_mut().for_each(BdSeq::save);
                 let has_changed = charge.files.have_changed()
                     || charge.pass.is_some() && charge.pass != self.site.pass();
                 charge.counter.is_outdated.store(has_changed, Ordering::Relaxed);
@@ -110,7 +118,13 @@ impl Charge {
         let system = |error: io::Error| Complaint::new(ErrorId::System, &error.to_string());
         let link = profile.link(tls)?;
         let own_id = format!("{identity}{}", settings.options.client);
+        let hosts =
+            str::from_utf8(host).ok().filter(|it| !it.is_empty()).or(profile.host.as_deref());
+        let list = hosts.filter(|it| it.contains(','));
+        let brokers = list.map(|it| addresses(it, if port > 0 { port } else { profile.port }));
+        let brokers = brokers.transpose()?.unwrap_or_default();
         let login = Login {
+            brokers: &brokers,
             host: profile.host.as_deref().unwrap_or_default(),
             port: profile.port,
             client_id: profile.client_id.as_deref().unwrap_or(&own_id),
@@ -118,19 +132,40 @@ impl Charge {
             password: profile.password.as_deref().map(str::as_bytes),
             seed: identity::seed(),
         };
-        if self.block.is_empty() {
-            self.block = allocate(TcpSession::memory_size(&LIMITS)).map_err(system)?;
-        }
+        let (node, host) = (SparkplugLimits::LINUX_NODE, SparkplugLimits::LINUX_HOST);
+        let extra = settings.application.map_or(0, |it| match it.is_host {
+            true => host.host_size(),
+            false => node.node_size(),
+        });
+        let spools = profile.spool.memory_size();
+        self.block = allocate(TcpSession::memory_size(&LIMITS) + extra + spools).map_err(system)?;
         // SAFETY: a host has one session at a time, so no other borrows the block. It is neither
         // touched nor freed until `close` has consumed this one, or the host has let go of it.
         let memory =
             unsafe { slice::from_raw_parts_mut(self.block.as_mut_ptr(), self.block.len()) };
+        let (extra, memory) = memory.split_at_mut(extra);
+        let (spools, memory) = memory.split_at_mut(spools);
         let session = TcpSession::new(memory, &LIMITS, settings, &login, link);
-        Ok(session.inspect_err(|_| self.block = Block::new())?)
+        let mut session = session.inspect_err(|_| self.block = Block::new())?;
+        let mut application = settings.application;
+        let keeper = application.as_mut().filter(|it| !it.is_host);
+        if let Some((store, bd_seq)) =
+            profile.spool.open(spools, settings.options.client, keeper)?
+        {
+            (session.store, self.bd_seq) = (Some(store.into()), bd_seq);
+        }
+        match &application {
+            Some(it) if it.is_host => session.add_host(extra, &host, it),
+            Some(it) => session.add_node(extra, &node, it),
+            None => {}
+        }
+        Ok(session)
     }
 
-    fn close(&mut self, session: TcpSession) -> Uplink {
-        let link = session.into_transport();
+    fn close(&mut self, mut session: TcpSession) -> Uplink {
+        let (store, link) = (session.store.take(), session.into_transport());
+        store.into_iter().for_each(|store| spool::close(*store));
+        self.bd_seq.take().iter_mut().for_each(BdSeq::save);
         self.block = Block::new();
         (self.files, self.pass) = (Files::default(), None);
         link

@@ -1,10 +1,11 @@
 //! How a block and the program's glue exchange pins.
 //!
-//! [`table`] and [`services`] describe every block, once. The behaviours take their pin numbers from them,
-//! and the OpenPLC package is generated from [`BLOCKS`].
+//! [`table`], [`sparkplug`] and [`services`] describe every block, once. The behaviours take their pin
+//! numbers from them, and the OpenPLC package is generated from [`BLOCKS`].
 
 mod datum;
 pub mod services;
+pub mod sparkplug;
 pub mod table;
 
 use core::marker::PhantomData;
@@ -14,7 +15,10 @@ use crate::app::Kind;
 
 /// Every block.
 pub const BLOCKS: &[Block] =
-    &join::<_, { table::BLOCKS.len() + services::BLOCKS.len() }>(table::BLOCKS, services::BLOCKS);
+    &join::<_, { OF_CONNECTIONS.len() + services::BLOCKS.len() }>(OF_CONNECTIONS, services::BLOCKS);
+
+const OF_CONNECTIONS: &[Block] =
+    &join::<_, { table::BLOCKS.len() + sparkplug::BLOCKS.len() }>(table::BLOCKS, sparkplug::BLOCKS);
 
 /// The most bytes that a STRING has, in any PLC that the glue serves.
 pub const LONGEST_STRING: usize = 254;

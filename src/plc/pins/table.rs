@@ -31,14 +31,16 @@ blocks! { super::every::PINS;
         /// Connects while TRUE. When it falls, what is pending has a second to go out.
         Input ENABLE: BOOL,
         /// The broker's name or address, with no scheme or port. If empty, that of the profile;
-        /// or with no PORT, TLS or PROFILE either, this controller's MQTT_BROKER.
+        /// or with no PORT, TLS or PROFILE either, this controller's MQTT_BROKER. On Linux it may be
+        /// a list to try in turn, such as main.example, spare.example:1884.
         Input HOST: STRING,
         /// The broker's port. If 0, that of the profile, or else 1883, or 8883 with TLS.
         Input PORT: UINT,
         /// Encrypts the connection and verifies the broker. A profile that names certificates does
         /// so whatever this says.
         Input TLS: BOOL,
-        /// The name of a file on the controller with the user, the password and the certificates.
+        /// The name of a file on the controller with the user, the password, the certificates
+        /// and any spool.
         Input PROFILE: STRING,
         /// Must be unique at the broker. If empty, that of the profile, or else one that is made
         /// from the controller's identity.
@@ -107,6 +109,18 @@ blocks! { super::every::PINS;
         Output MAX_POLL: TIME,
         /// For how long the oldest publish has been pending.
         Output OLDEST_PENDING: TIME,
+        /// Messages and Sparkplug samples in the profile's spool, that are not known to have arrived.
+        Output SPOOLED: DINT,
+        /// About how full the fuller of its files is.
+        Output SPOOL_PERCENT: USINT,
+        /// Messages and samples that it had no room for.
+        Output SPOOL_REFUSED: DINT,
+        /// Those that it has lost: to make room, to damage, or since the node no longer has the metric.
+        Output SPOOL_DROPPED: DINT,
+        /// How often the broker refused one of its messages, which is then kept for another try.
+        Output SPOOL_KEPT: DINT,
+        /// Its disk is failing.
+        Output SPOOL_FAULT: BOOL,
     }
 
     /// Publishes one message for each rising edge of EXECUTE. Messages go out in the order of their
@@ -122,8 +136,8 @@ blocks! { super::every::PINS;
         Input QOS: USINT = "1",
         /// The broker keeps the message for later subscribers.
         Input RETAINED: BOOL,
-        /// The broker has it; at QoS 0, the network has. It holds until EXECUTE falls, and for at
-        /// least one scan.
+        /// The broker has it; at QoS 0, the network has; or a spool has it on disk. It holds until
+        /// EXECUTE falls, and for at least one scan.
         Output DONE: BOOL,
         /// The message is on its way.
         Output BUSY: BOOL,
@@ -366,8 +380,8 @@ blocks! { super::every::PINS;
         Input QOS: USINT = "1",
         /// The broker keeps the message for later subscribers.
         Input RETAINED: BOOL,
-        /// The broker has it; at QoS 0, the network has. It holds until EXECUTE falls, and for at
-        /// least one scan.
+        /// The broker has it; at QoS 0, the network has; or a spool has it on disk. It holds until
+        /// EXECUTE falls, and for at least one scan.
         Output DONE: BOOL,
         /// The message is on its way.
         Output BUSY: BOOL,

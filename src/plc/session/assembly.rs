@@ -88,8 +88,9 @@ impl<'m, T: Transport> Session<'m, T> {
         let mut part = |size| memory.split_off_mut(..size).ok_or(ErrorId::System);
         let why = |refusal: SetupError| ErrorId::from(refusal.error);
         let port = if settings.options.port > 0 { settings.options.port } else { login.port };
-        let brokers = [Address::new(wired_or(settings.host, login.host)?, port)];
-        let config = config(&brokers, settings, login)?;
+        let broker = [Address::new(wired_or(settings.host, login.host)?, port)];
+        let brokers = if login.brokers.is_empty() { &broker } else { login.brokers };
+        let config = config(brokers, settings, login)?;
 
         let (ours, theirs) = (device_limits(limits), client_limits(limits));
         let block = part(ours.memory_size(&theirs))?;
@@ -121,9 +122,14 @@ impl<'m, T: Transport> Session<'m, T> {
             response_topic,
             responses: None,
             presence: Presence::default(),
+            agent: Err(ErrorId::NoSparkplug),
+            claim: settings.options.claim,
+            #[cfg(feature = "openplc")]
+            store: None,
             starts_left: 0,
             has_letters: false,
             has_begun: false,
+            is_leaving: false,
             is_finishing: false,
         })
     }
@@ -134,12 +140,14 @@ fn wired_or<'a>(pin: &'a [u8], otherwise: &'a str) -> Result<&'a str, ErrorId> {
 }
 
 fn config<'a>(
-    brokers: &'a [Address<'a>; 1],
+    brokers: &'a [Address<'a>],
     settings: &Settings<'a>,
     login: &Login<'a>,
 ) -> Result<Config<'a>, ErrorId> {
     let options = &settings.options;
-    Endpoint::check_host(brokers[0].host.as_bytes()).map_err(|_| ErrorId::InvalidHost)?;
+    for broker in brokers {
+        Endpoint::check_host(broker.host.as_bytes()).map_err(|_| ErrorId::InvalidHost)?;
+    }
     let (protocol, keep_alive_s) = (protocol(options.protocol)?, keep_alive_s(options.keep_alive)?);
     let client_id = wired_or(settings.client_id, login.client_id)?;
     // The broker would keep a session that nobody can ask for again.

@@ -6,6 +6,8 @@
 //! | `visit` | Bringing a block's form and its seat into step |
 //! | `letters` | Sending single messages in the order of their edges |
 //! | `seats` | The session's own record of each job, and what events add to it |
+//! | `sparkplug` | The agent that runs an edge node or a host application |
+//! | `store` | The spools, on Linux |
 //! | `tickets`, `mailroom` | Whose each publish and message is |
 
 mod assembly;
@@ -13,13 +15,19 @@ mod letters;
 mod mailroom;
 mod pool;
 mod seats;
+mod sparkplug;
+#[cfg(feature = "openplc")]
+mod store;
 mod tickets;
 mod visit;
 
 use self::seats::{Role, Seat, Seats};
-use super::ErrorId;
+use self::sparkplug::{Agent, Turn};
+#[cfg(feature = "openplc")]
+pub(super) use self::store::{Chronicle, Shelf, Store};
 use super::board::{Board, Desk};
 use super::texts::Texts;
+use super::{Claim, ErrorId};
 use crate::app::{Device, Poller};
 use crate::link::Transport;
 use crate::{State, Status, SubscriptionId};
@@ -40,10 +48,16 @@ pub struct Session<'m, T: Transport> {
     response_topic: Texts<'m, 2>,
     responses: Option<SubscriptionId>,
     presence: Presence,
+    /// The Sparkplug node or host of the claim, or why there is none.
+    agent: Result<&'m mut dyn Agent<'m>, ErrorId>,
+    claim: Claim,
+    #[cfg(feature = "openplc")]
+    pub(super) store: Option<std::boxed::Box<Store<'m>>>,
     starts_left: u16,
     /// Whether a visit has found a letter that may not have been sent yet.
     has_letters: bool,
     has_begun: bool,
+    is_leaving: bool,
     is_finishing: bool,
 }
 
@@ -86,6 +100,10 @@ impl<'m, T: Transport> Session<'m, T> {
         self.device.client().is_connected()
     }
 
+    pub(super) fn has_agent(&self) -> bool {
+        self.agent.is_ok()
+    }
+
     pub(super) fn fault(&self) -> Option<ErrorId> {
         self.seats.fault
     }
@@ -94,6 +112,8 @@ impl<'m, T: Transport> Session<'m, T> {
     /// waited for.
     pub(super) fn has_left(&self, age_ms: u32) -> bool {
         let is_done = !matches!(self.status().state, State::Connected | State::Disconnecting);
+        #[cfg(feature = "openplc")]
+        let is_done = is_done && self.store.as_ref().is_none_or(|it| it.is_settled);
         is_done && !self.seats.owed.is_any || age_ms > FINISH_MS + FINISH_MS / 2
     }
 
@@ -110,8 +130,9 @@ impl<'m, T: Transport> Session<'m, T> {
         board: &Board<'m>,
         desk: &Desk<'m>,
         is_leaving: bool,
-        now_ms: u32,
+        (now_ms, utc_ms): (u32, u64),
     ) {
+        self.is_leaving = is_leaving;
         if !core::mem::replace(&mut self.has_begun, true) {
             board.taken.members().for_each(|slot| self.seats.owed.insert(slot));
         }
@@ -130,13 +151,47 @@ impl<'m, T: Transport> Session<'m, T> {
             });
         }
         self.steer(board, is_leaving, now_ms);
-        self.device.poll(now_ms, &mut self.seats, |seats, event, client| {
-            seats.note_event(&event, client, now_ms);
-        });
+        self.poll(desk, now_ms, utc_ms);
         if core::mem::take(&mut self.seats.needs_review) {
-            self.review();
+            self.seats.owe(|role| matches!(role, Role::Input(_) | Role::Mail(_)));
         }
         self.visit_all(board, desk, now_ms);
+    }
+
+    /// Polls the device, and around it any agent and any store.
+    #[inline]
+    fn poll(&mut self, desk: &Desk<'m>, now_ms: u32, utc_ms: u64) {
+        let (seats, head) = (&mut self.seats, self.claim.slot());
+        if let Ok(agent) = &mut self.agent {
+            let recorder = None;
+            #[cfg(feature = "openplc")]
+            let recorder = self.store.as_deref_mut().map_or(recorder, Store::recorder);
+            let client = self.device.client_mut();
+            agent.poll(&mut Turn { client, seats, desk, head, now_ms, utc_ms }, recorder);
+        }
+        #[cfg(feature = "openplc")]
+        if let Some(store) = &mut self.store {
+            let stages = [self.is_leaving, self.is_finishing];
+            store.poll(self.device.client_mut(), (seats, desk), stages, now_ms);
+        }
+        self.device.poll(now_ms, seats, |seats, event, client| {
+            seats.note_event(&event, client, now_ms);
+            #[cfg(feature = "openplc")]
+            self.store.iter_mut().for_each(|store| store.take(&event, client));
+            if let Ok(agent) = &mut self.agent {
+                agent.take(&event, &mut Turn { client, seats, desk, head, now_ms, utc_ms });
+            }
+        });
+        if let Ok(agent) = &mut self.agent {
+            agent.report(&mut Turn {
+                client: self.device.client_mut(),
+                seats,
+                desk,
+                head,
+                now_ms,
+                utc_ms,
+            });
+        }
     }
 
     /// Connects once the jobs have started, and takes leave when that is wanted.
@@ -145,8 +200,7 @@ impl<'m, T: Transport> Session<'m, T> {
         let must_leave = is_leaving || self.presence.needs_new_connection(now_ms);
         if self.is_connected() {
             // With a full queue the offline status is refused, and this is tried again.
-            self.is_finishing =
-                self.is_finishing || must_leave && self.device.finish(FINISH_MS).is_ok();
+            self.is_finishing = self.is_finishing || must_leave && self.finish(now_ms).is_some();
         } else if self.status().state != State::Idle {
             if must_leave && !core::mem::replace(&mut self.is_finishing, true) {
                 self.device.client_mut().disconnect();
@@ -157,18 +211,17 @@ impl<'m, T: Transport> Session<'m, T> {
         }
     }
 
+    #[cold]
+    fn finish(&mut self, now_ms: u32) -> Option<()> {
+        match &mut self.agent {
+            Ok(agent) => agent.finish(self.device.client_mut(), FINISH_MS, now_ms),
+            Err(_) => self.device.finish(FINISH_MS).ok()?,
+        }
+        Some(())
+    }
+
     /// Why a subscription has failed.
     fn refusal(&self, id: SubscriptionId) -> Option<ErrorId> {
         ErrorId::of_subscription(self.device.client().subscription(id)?.status)
-    }
-
-    /// Has every block that subscribes look at how its subscription stands.
-    fn review(&mut self) {
-        let Seats { seats, owed, .. } = &mut self.seats;
-        for (seat, slot) in seats.iter().zip(0..u16::MAX) {
-            if matches!(seat.role, Role::Input(_) | Role::Mail(_)) {
-                owed.insert(slot);
-            }
-        }
     }
 }

@@ -3,6 +3,7 @@
 //! An event cannot wait for a form. So it is noted here, and the seat is owed a visit.
 
 use super::mailroom::{Line, Mailroom, Parts};
+use super::sparkplug::Place;
 use super::tickets::{Holder, Tickets};
 use crate::app::{BindingId, Bindings, Notice, OutputId};
 use crate::engine::place_of;
@@ -37,6 +38,7 @@ pub enum Role {
     Input(InputSeat),
     Mail(MailSeat),
     Presence,
+    Sparkplug(Place),
 }
 
 #[derive(Clone, Copy)]
@@ -127,8 +129,17 @@ pub struct Seats<'m> {
 }
 
 impl Seats<'_> {
+    /// Has every seat of some roles visited.
+    pub fn owe(&mut self, is_owed: fn(&Role) -> bool) {
+        for (seat, slot) in self.seats.iter().zip(0..u16::MAX) {
+            if is_owed(&seat.role) {
+                self.owed.insert(slot);
+            }
+        }
+    }
+
     /// The seat of a ticket's holder, unless that has gone. It is owed a visit.
-    fn seat_of(&mut self, Holder { slot, generation }: Holder) -> Option<&mut Seat> {
+    pub fn seat_of(&mut self, Holder { slot, generation }: Holder) -> Option<&mut Seat> {
         self.owed.insert(slot);
         self.seats.get_mut(usize::from(slot)).filter(|seat| seat.generation == generation)
     }

@@ -54,6 +54,9 @@ impl<'m, T: Transport> Session<'m, T> {
 
     #[inline]
     fn exchange(&mut self, seat: &mut Seat, form: &mut Form<'m>, now_ms: u32) {
+        if let (Role::Sparkplug(place), Ok(agent)) = (&mut seat.role, &mut self.agent) {
+            agent.exchange(place, form, now_ms);
+        }
         let Form { job, texts, refusal, letter, .. } = form;
         let subscription = match (&mut seat.role, job) {
             (Role::Output(ours), Job::Output(theirs)) => {
@@ -177,6 +180,8 @@ impl<'m, T: Transport> Session<'m, T> {
             Job::Output(output) => self.start_output(slot, output, texts),
             Job::Input(input) => self.start_input(slot, input, texts),
             Job::Mail(mail) => self.start_mail(slot, mail, texts),
+            Job::Sparkplug(_) => self.start_sparkplug(slot, form),
+            Job::Presence(_) if self.has_agent() => Err(ErrorId::WillTaken),
             Job::Presence(_) if self.presence.slot.is_some() => Err(ErrorId::Duplicate),
             Job::Presence(is_set) => {
                 (self.presence, *is_set) = (Presence::outdated(Some(slot)), false);
@@ -262,10 +267,16 @@ impl<'m, T: Transport> Session<'m, T> {
                     client.release(self.scratch.joined()).ok();
                 }
             }
+            // A node that is leaving dies as it was born.
+            Role::Sparkplug(place) => {
+                if let (Ok(agent), false) = (&mut self.agent, self.is_leaving) {
+                    agent.end(place, seats);
+                }
+            }
             Role::Presence => {
                 self.presence = Presence::outdated(None);
                 // The block may have moved to a slot that was visited first, and was refused.
-                (0..seats.seats.len() as u16).for_each(|slot| self.retry(slot));
+                seats.owe(|role| matches!(role, Role::Refused));
             }
         }
     }

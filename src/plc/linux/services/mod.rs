@@ -31,6 +31,7 @@ use std::vec::Vec;
 
 pub use self::door::terms_of_listening;
 pub use self::gate::OWN_USER;
+pub use self::sides::addresses;
 use super::{hold, wait_for, wait_until};
 use crate::link::posix::spawn;
 use crate::plc::rack::{BRIDGES, Racks, Service, Services};

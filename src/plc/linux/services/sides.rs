@@ -69,10 +69,7 @@ impl Terms {
     }
 
     pub fn addresses(&self) -> Result<Vec<Address<'_>>, ErrorId> {
-        let hosts = items(self.profile.host.as_deref().unwrap_or_default());
-        let addresses: Option<Vec<_>> = hosts.map(|it| address(it, self.profile.port)).collect();
-        let addresses = addresses.filter(|it| (1..=Config::MAX_BROKERS).contains(&it.len()));
-        addresses.ok_or(ErrorId::InvalidHosts)
+        addresses(self.profile.host.as_deref().unwrap_or_default(), self.profile.port)
     }
 
     /// `base` has the addresses, and what the bridge itself needs.
@@ -88,6 +85,13 @@ impl Terms {
             ..base
         }
     }
+}
+
+/// The brokers of a list. One that names no port has `port`.
+pub fn addresses(list: &str, port: u16) -> Result<Vec<Address<'_>>, ErrorId> {
+    let addresses: Option<Vec<_>> = items(list).map(|it| address(it, port)).collect();
+    let addresses = addresses.filter(|it| (1..=Config::MAX_BROKERS).contains(&it.len()));
+    addresses.ok_or(ErrorId::InvalidHosts)
 }
 
 fn address(text: &str, port: u16) -> Option<Address<'_>> {
