@@ -55,14 +55,15 @@ static void make_client(const rungmq_protocol *protocol) {
     static const rungmq_limits limits = {
         .size = sizeof limits,
         .receive_buffer = 192,
-        .send_buffer = 128,
+        .send_buffer = 192,
         .queue_bytes = 320,
         .subscription_bytes = 128,
         .login_bytes = 128,
         .queue_slots = 4,
         .subscriptions = 4,
+        .inbound_qos2 = 1,
     };
-    static uint8_t memory[RUNGMQ_CLIENT_SIZE(192 + 320 + 3 * 128, 4, 4, 0, 0, 0)];
+    static uint8_t memory[RUNGMQ_CLIENT_SIZE(2 * 192 + 320 + 2 * 128, 4, 4, 0, 1, 0)];
     static rungmq_config config;
     static rungmq_transport transport;
     OK(rungmq_config_init(&config, sizeof config, protocol));
