@@ -1,7 +1,7 @@
 # `make bench BENCH="sockets faults"` runs only those parts; see bench/report.py.
 
 BENCH_BIN := build/bench
-BENCH_RUST := shapes bridge crowd worst-poll far-end socket-rungmq socket-rumqttc sparkplug sparkplug-codec
+BENCH_RUST := shapes bridge spool crowd worst-poll far-end socket-rungmq socket-rumqttc sparkplug sparkplug-codec
 BENCH_C := $(addprefix $(BENCH_BIN)/,scan broker-cost c-rungmq c-mosquitto c-paho-sync c-paho-async)
 BENCH_CC = mkdir -p $(BENCH_BIN) && $(CC) $(CFLAGS) $(WARNINGS) -pthread -Iinclude -o $@
 

@@ -85,6 +85,12 @@ def across_bridge() -> None:
     print_grid("Load", grid_of(counts("bridge")))
 
 
+def through_spool() -> None:
+    paragraph("## Instructions per record, through a spool")
+    paragraph("On a medium in RAM, with a call of service after each push.")
+    print_grid("Record", grid_of(counts("spool")))
+
+
 def through_broker() -> None:
     paragraph("## Instructions per delivery, through a broker in C")
     paragraph("MQTT 5.0, with eight clients connected over links in memory.")

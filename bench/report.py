@@ -25,6 +25,7 @@ PARTS = {
     "peers": instructions.against_peers,
     "shapes": instructions.by_shape,
     "bridge": instructions.across_bridge,
+    "spool": instructions.through_spool,
     "c-broker": instructions.through_broker,
     "cortex-m4": instructions.on_cortex_m4,
     "sockets": sockets.report,

@@ -74,6 +74,13 @@
 // The same, for the default limits.
 #define RUNGMQ_DEFAULT_SPB_HOST_SIZE RUNGMQ_SPB_HOST_SIZE(16384u, 1024, 256u)
 
+// Enough memory for a spool, and for a forwarder on a spool with those `frame_bytes`.
+#define RUNGMQ_SPOOL_SIZE(frame_bytes, stage_bytes) \
+    (RUNGMQ_SIZE_SPOOL_BYTES + 24 * sizeof(void *) + (frame_bytes) + (stage_bytes))
+#define RUNGMQ_FORWARDER_SIZE(frame_bytes, window)                       \
+    (RUNGMQ_SIZE_FORWARDER_BYTES + 16 * sizeof(void *) + (frame_bytes) + \
+     (window) * (RUNGMQ_SIZE_WINDOW_BYTES + sizeof(void *)))
+
 // Enough memory for a bridge. `bytes` is outbound_bytes + inbound_bytes + 4 * mapping_bytes, plus
 // twice the sum of both buffers, flight_bytes, login_bytes and reason_bytes.
 #define RUNGMQ_BRIDGE_SIZE(bytes, messages, mappings, upstream_aliases)      \
@@ -202,6 +209,19 @@
 
 // In place of a device's number, the node itself.
 #define RUNGMQ_SPB_NO_DEVICE 0
+
+// A spool takes this many bytes, and 24 pointers.
+#define RUNGMQ_SIZE_SPOOL_BYTES 400
+
+// A forwarder takes this many bytes, and 16 pointers.
+#define RUNGMQ_SIZE_FORWARDER_BYTES 220
+
+// Each place in its window takes this many bytes, and a pointer.
+#define RUNGMQ_SIZE_WINDOW_BYTES 44
+
+// From a function of a medium: the operation is under way. The spool asks for the same again, and
+// for nothing else, until it is over.
+#define RUNGMQ_MEDIUM_BUSY 32767
 
 // A bridge takes this many bytes, and 230 pointers.
 #define RUNGMQ_SIZE_BRIDGE_BYTES 1700
@@ -696,43 +716,32 @@ typedef uint8_t rungmq_spb_host_phase;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
-// What a bridge's event reports, and so which member of its union holds.
-enum rungmq_bridge_event_kind
+// What keeps a spool from using its medium.
+enum rungmq_spool_fault
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
   : uint8_t
 #endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
  {
-    // `client`: an event of one side's client, such as RUNGMQ_EVENT_CONNECTED.
-    RUNGMQ_BRIDGE_EVENT_CLIENT = 1,
-    // `mapping`: a side has answered the subscription of a mapping, or cannot carry it.
-    RUNGMQ_BRIDGE_EVENT_MAPPING = 2,
-    // `undelivered`: a message from this side has not crossed.
-    RUNGMQ_BRIDGE_EVENT_UNDELIVERED = 3,
+    // Nothing is wrong.
+    RUNGMQ_SPOOL_FAULT_NONE = 0,
+    // The medium failed in its last operation; the spool keeps trying.
+    RUNGMQ_SPOOL_FAULT_MEDIUM_FAILED = 1,
+    // The medium holds something other than a spool; check its address, or wipe it.
+    RUNGMQ_SPOOL_FAULT_FOREIGN = 2,
+    // The spool is in a format that this release does not know; use the release that wrote it, or wipe it.
+    RUNGMQ_SPOOL_FAULT_UNKNOWN_VERSION = 3,
+    // The spool was made with another size or number of sectors, or size of word; restore them, or wipe it.
+    RUNGMQ_SPOOL_FAULT_OTHER_GEOMETRY = 4,
+    // The spool was written with a larger frame_bytes; restore that, or wipe it.
+    RUNGMQ_SPOOL_FAULT_FRAMES_TOO_LARGE = 5,
+    // The medium is missing or unfit; it needs two sectors or more, of 128 bytes and three words or more, under 4 GiB in all, and a word that divides a sector and fits frame_bytes.
+    RUNGMQ_SPOOL_FAULT_BAD_GEOMETRY = 6,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
-typedef enum rungmq_bridge_event_kind rungmq_bridge_event_kind;
+typedef enum rungmq_spool_fault rungmq_spool_fault;
 #else
-typedef uint8_t rungmq_bridge_event_kind;
-#endif // __STDC_VERSION__ >= 202311L
-#endif // __cplusplus
-
-// One of a bridge's two connections.
-enum rungmq_bridge_side
-#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
-  : uint8_t
-#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
- {
-    // The local broker.
-    RUNGMQ_BRIDGE_SIDE_LOCAL = 0,
-    // The upstream broker.
-    RUNGMQ_BRIDGE_SIDE_UPSTREAM = 1,
-};
-#ifndef __cplusplus
-#if __STDC_VERSION__ >= 202311L
-typedef enum rungmq_bridge_side rungmq_bridge_side;
-#else
-typedef uint8_t rungmq_bridge_side;
+typedef uint8_t rungmq_spool_fault;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
@@ -772,6 +781,46 @@ enum rungmq_bridge_obstacle
 typedef enum rungmq_bridge_obstacle rungmq_bridge_obstacle;
 #else
 typedef uint8_t rungmq_bridge_obstacle;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// What a bridge's event reports, and so which member of its union holds.
+enum rungmq_bridge_event_kind
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint8_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // `client`: an event of one side's client, such as RUNGMQ_EVENT_CONNECTED.
+    RUNGMQ_BRIDGE_EVENT_CLIENT = 1,
+    // `mapping`: a side has answered the subscription of a mapping, or cannot carry it.
+    RUNGMQ_BRIDGE_EVENT_MAPPING = 2,
+    // `undelivered`: a message from this side has not crossed.
+    RUNGMQ_BRIDGE_EVENT_UNDELIVERED = 3,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum rungmq_bridge_event_kind rungmq_bridge_event_kind;
+#else
+typedef uint8_t rungmq_bridge_event_kind;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// One of a bridge's two connections.
+enum rungmq_bridge_side
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint8_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // The local broker.
+    RUNGMQ_BRIDGE_SIDE_LOCAL = 0,
+    // The upstream broker.
+    RUNGMQ_BRIDGE_SIDE_UPSTREAM = 1,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum rungmq_bridge_side rungmq_bridge_side;
+#else
+typedef uint8_t rungmq_bridge_side;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
@@ -1332,6 +1381,10 @@ typedef struct rungmq_client rungmq_client;
 // the caller owns and must not move. To end it, destroy its client.
 typedef struct rungmq_device rungmq_device;
 
+// Publishes through a spool, in order and at least once. It is that spool's only reader, and serves
+// one client. The caller owns its memory, and must not move it.
+typedef struct rungmq_forwarder rungmq_forwarder;
+
 // The function blocks of a PLC. It lives in the memory that rungmq_plc_init was given.
 typedef struct rungmq_plc rungmq_plc;
 
@@ -1348,6 +1401,13 @@ typedef struct rungmq_spb_host rungmq_spb_host;
 // A Sparkplug edge node on one client, in memory that the caller owns and must not move. The
 // client's Will is the node's, so a device beneath it can have no status topic.
 typedef struct rungmq_spb_node rungmq_spb_node;
+
+// A queue of records that survives a power cut, in memory that the caller owns and must not move.
+typedef struct rungmq_spool rungmq_spool;
+
+// A locked file of a fixed size, on Linux. A thread of its own reads, writes and syncs it, so that
+// rungmq_spool_service never waits. It serves one spool.
+typedef struct rungmq_spool_file rungmq_spool_file;
 
 // TCP or TLS over IPv4 and IPv6, on Linux. Name look-up, connecting, closing and TLS run on a
 // thread of its own at normal priority, so that no call from the client waits. It serves one client.
@@ -2338,6 +2398,142 @@ typedef struct rungmq_spb_host_state {
     // How often an item has come or gone. Until this moves, an item's number is the same item's.
     uint32_t changes;
 } rungmq_spb_host_state;
+
+// Something that behaves like NOR flash, with addresses from 0.
+//
+// Each function returns 0 once it is done, RUNGMQ_MEDIUM_BUSY, or anything else if it has failed.
+// It may wait, and may not call the spool. No operation crosses the end of a sector, and no word is
+// programmed twice between erases. Only `sync` may be null.
+typedef struct rungmq_medium {
+    // Set by rungmq_medium_init.
+    uint32_t size;
+    // How many sectors there are; at least 2.
+    uint32_t sectors;
+    // The bytes that are erased together.
+    uint32_t sector_bytes;
+    // The address and the length of every read and program are multiples of this. The default is 1.
+    uint16_t word_bytes;
+    // Passed to each function. It must stay valid for as long as the spool is used.
+    void *context;
+    // Fills `buffer`. Give words that are lost for good, as to an ECC error, as zeros: a read that
+    // fails is tried again until it succeeds.
+    int32_t (*read)(void *context, uint32_t address, uint8_t *buffer, size_t len);
+    // Programs words that are erased. It should fail if they do not read back.
+    int32_t (*program)(void *context, uint32_t address, const uint8_t *bytes, size_t len);
+    // Sets every byte of the sector that starts at `address` to 0xFF.
+    int32_t (*erase)(void *context, uint32_t address);
+    // Makes all that has been done safe from a power cut.
+    int32_t (*sync)(void *context);
+} rungmq_medium;
+
+// The RAM of a spool, and how long it may put off writing.
+typedef struct rungmq_spool_config {
+    // Set by rungmq_spool_config_init.
+    uint32_t size;
+    // The longest that a record waits for others to share its frame. One that is released within
+    // half of this is not written at all, unless the stage is filling up. The default is 1000.
+    uint32_t flush_ms;
+    // The longest that a release waits for a frame to carry it. The default is 10,000.
+    uint32_t release_ms;
+    // The most that one step reads or programs; at least 64. A record can be 24 bytes less. It may
+    // be raised for a medium that is in use, but not lowered. The default is 512.
+    size_t frame_bytes;
+    // The room for records that wait to be written; at least `frame_bytes`. The default is 1024.
+    size_t stage_bytes;
+    // Whether a full spool drops its oldest sector. By default it refuses new records.
+    bool drop_oldest;
+} rungmq_spool_config;
+
+// The number of a record. Each has one more than the last, also across resets; but the number of
+// a record that a reset caught before it was stored is given again.
+typedef uint64_t rungmq_serial;
+
+// A spool's state and counters. The counters start at 0 after a reset, and wrap.
+typedef struct rungmq_spool_state {
+    // The serial of the oldest record that has not been released.
+    rungmq_serial oldest;
+    // Every record below this serial is safe from a power cut, or has been released.
+    rungmq_serial stored;
+    // The serial that the next record will get.
+    rungmq_serial next;
+    // Records that have not been released.
+    uint32_t waiting;
+    // Records that were refused because the spool was full.
+    uint32_t refused;
+    // Records that were dropped to make room.
+    uint32_t dropped;
+    // Records that were lost to damage on the medium.
+    uint32_t damaged;
+    // About how many more bytes the medium can take.
+    uint32_t free_bytes;
+    // How many it can take when it is empty.
+    uint32_t capacity_bytes;
+    // The most bytes that a record can have.
+    uint32_t largest_record;
+    // How often the spool has been round its medium, which is how often it has erased each sector.
+    uint32_t laps;
+    // Operations in which the medium failed.
+    uint32_t medium_errors;
+    // What is wrong now.
+    rungmq_spool_fault fault;
+    // Whether the medium has been scanned, so that records are taken.
+    bool is_open;
+} rungmq_spool_state;
+
+// How a forwarder drains its spool.
+typedef struct rungmq_forwarder_config {
+    // Set by rungmq_forwarder_config_init.
+    uint32_t size;
+    // After how many milliseconds the messages that were kept are tried again. The default is ten
+    // minutes.
+    uint32_t retry_ms;
+    // The most messages that the client has at once. They never take more than half of its queue's
+    // free room. The default is 8.
+    uint16_t window;
+    // The most messages in any second, or 0 for no limit. A backlog only shrinks if this is more than
+    // the program publishes. The default is 100.
+    uint16_t per_second;
+    // Whether a message that the broker refuses for good is discarded. By default it is kept.
+    bool discard_refused;
+} rungmq_forwarder_config;
+
+// A spooled message that could not be delivered.
+typedef struct rungmq_forwarder_failure {
+    // The message. Its topic does not end in NUL.
+    struct rungmq_publication publication;
+    // Why; rungmq_bridge_obstacle_text has the words.
+    rungmq_bridge_obstacle obstacle;
+    // The broker's code, if it gave one.
+    uint8_t reason_code;
+    // Whether it is still in the spool, for another try. If not, it is gone.
+    bool is_kept;
+} rungmq_forwarder_failure;
+
+// A forwarder's counters. They start at 0 after a reset, and wrap.
+typedef struct rungmq_forwarder_state {
+    // Messages that the broker has acknowledged, or at QoS 0 has been sent.
+    uint32_t forwarded;
+    // Messages that the client has now.
+    uint32_t in_flight;
+    // Messages that were sent again, and so may have arrived twice.
+    uint32_t resent;
+    // How often a message could not be delivered, and was kept for another try.
+    uint32_t kept;
+    // Messages that could not be delivered, and are gone.
+    uint32_t discarded;
+    // Messages whose Message Expiry Interval passed.
+    uint32_t expired;
+    // Records that were not messages, and were skipped.
+    uint32_t skipped;
+    // Messages that went without their properties, because the connection was 3.1.1.
+    uint32_t properties_omitted;
+    // The number of the obstacle to the last message that was kept or discarded, or 0.
+    uint8_t last_obstacle;
+    // The broker's code for that message, or for a later one that it had no room for.
+    uint8_t last_reason;
+    // Whether every message has been delivered, or kept for later.
+    bool is_drained;
+} rungmq_forwarder_state;
 
 // Topics that cross a bridge. A topic is `local_prefix` and a match of `filter` on one side, and
 // `upstream_prefix` and the same match on the other.
@@ -3928,6 +4124,149 @@ const char *rungmq_spb_node_phase_text(uint8_t phase);
 
 // What a rungmq_spb_host_phase means.
 const char *rungmq_spb_host_phase_text(uint8_t phase);
+
+// Clears a medium, for the caller to fill in. `size` is `sizeof *medium`.
+rungmq_result rungmq_medium_init(struct rungmq_medium *medium, size_t size);
+
+// Fills a configuration with the defaults. `size` is `sizeof *config`.
+rungmq_result rungmq_spool_config_init(struct rungmq_spool_config *config, size_t size);
+
+// Makes a spool in `memory`, for which RUNGMQ_SPOOL_SIZE is enough. It does not touch the medium.
+// `needed_bytes` is as for rungmq_client_init.
+rungmq_result rungmq_spool_init(struct rungmq_spool **spool,
+                                void *memory,
+                                size_t memory_size,
+                                const struct rungmq_spool_config *config,
+                                const struct rungmq_medium *medium,
+                                size_t *needed_bytes);
+
+// Does at most one read, program, erase or sync, which takes as long as the medium does. The first
+// calls open the spool, and no other function but rungmq_spool_open touches the medium.
+//
+// Returns the milliseconds for which it can be left alone unless the spool gets another call, 0 if
+// more work waits, or a negative rungmq_error. The status tells of a fault of the medium.
+int32_t rungmq_spool_service(struct rungmq_spool *spool, uint32_t now_ms);
+
+// Services a spool until it is open, for a program that may wait as it starts. Returns RUNGMQ_OK, a
+// rungmq_spool_fault, which is positive, or a negative rungmq_error.
+int32_t rungmq_spool_open(struct rungmq_spool *spool, uint32_t now_ms);
+
+// Has the next calls of rungmq_spool_service write every record and release without waiting for more,
+// as before a sleep or when the supply begins to fail.
+rungmq_result rungmq_spool_flush(struct rungmq_spool *spool);
+
+// Has the next calls of rungmq_spool_service erase the whole medium, whatever it holds, and open an
+// empty spool. Every record is lost.
+rungmq_result rungmq_spool_wipe(struct rungmq_spool *spool);
+
+// Copies out the state and the counters. `size` is `sizeof *state`.
+rungmq_result rungmq_spool_status(const struct rungmq_spool *spool,
+                                  struct rungmq_spool_state *state,
+                                  size_t size);
+
+// What a rungmq_spool_fault means.
+const char *rungmq_spool_fault_text(uint8_t fault);
+
+// Adds a record of the program's own, to a spool that has no forwarder. `serial` may be null.
+//
+// It is refused with RUNGMQ_ERROR_NOT_NOW until the spool is open, RUNGMQ_ERROR_TOO_LARGE if no frame
+// can hold it, RUNGMQ_ERROR_SPOOL_FULL, or RUNGMQ_ERROR_QUEUE_FULL until the stage has been written.
+rungmq_result rungmq_spool_push(struct rungmq_spool *spool,
+                                const void *bytes,
+                                size_t len,
+                                rungmq_serial *serial);
+
+// Gives the next unread record, and counts it as read. Its bytes are valid until the next call on the
+// spool, and must not be passed to that call. `serial` may be null.
+//
+// Returns 1 with a record, 0 if there is none in RAM yet, or a negative rungmq_error.
+int32_t rungmq_spool_next(struct rungmq_spool *spool,
+                          struct rungmq_bytes *record,
+                          rungmq_serial *serial);
+
+// Reads again from the oldest record that has not been released.
+rungmq_result rungmq_spool_rewind(struct rungmq_spool *spool);
+
+// Is done with every record below a serial, read or not. After a reset some may be read again.
+rungmq_result rungmq_spool_release(struct rungmq_spool *spool, rungmq_serial before);
+
+// Opens a file of up to `bytes`, which is 16 KiB or more, and fills `*medium` for rungmq_spool_init
+// with the same `config`. A file that is missing or empty is first written out in full, so call this
+// before the scan begins.
+//
+// If the file cannot be used, a message that names it and the cause is written into `error`, cut to
+// `error_capacity`; `error` may be null.
+rungmq_result rungmq_spool_file_new(struct rungmq_spool_file **file,
+                                    struct rungmq_medium *medium,
+                                    const char *path,
+                                    uint32_t bytes,
+                                    const struct rungmq_spool_config *config,
+                                    char *error,
+                                    size_t error_capacity);
+
+// Closes a file that no spool uses any more; null is ignored. It waits for the operation under way,
+// so keep it out of a scan.
+void rungmq_spool_file_free(struct rungmq_spool_file *file);
+
+// Fills a configuration with the defaults. `size` is `sizeof *config`.
+rungmq_result rungmq_forwarder_config_init(struct rungmq_forwarder_config *config, size_t size);
+
+// Makes a forwarder in `memory`, for which RUNGMQ_FORWARDER_SIZE is enough. The spool must outlive
+// it. `needed_bytes` is as for rungmq_client_init.
+rungmq_result rungmq_forwarder_init(struct rungmq_forwarder **forwarder,
+                                    void *memory,
+                                    size_t memory_size,
+                                    const struct rungmq_forwarder_config *config,
+                                    struct rungmq_spool *spool,
+                                    size_t *needed_bytes);
+
+// Adds a message to the spool, or is refused as by rungmq_spool_push. `flags` is the QoS, with
+// RUNGMQ_RETAIN if wanted. The message is safe from a power cut once `*serial` is below the spool's
+// `stored`; `serial` may be null.
+rungmq_result rungmq_forwarder_publish(struct rungmq_forwarder *forwarder,
+                                       const char *topic,
+                                       const void *payload,
+                                       size_t payload_len,
+                                       uint32_t flags,
+                                       rungmq_serial *serial);
+
+// Like rungmq_forwarder_publish, with properties. A Message Expiry Interval runs from `now_ms`. The
+// topic cannot be a registered one, nor the payload streamed.
+rungmq_result rungmq_forwarder_publish_with(struct rungmq_forwarder *forwarder,
+                                            const struct rungmq_publication *publication,
+                                            uint32_t now_ms,
+                                            rungmq_serial *serial);
+
+// Takes an event of the client; give it every one. Returns 1 if that was the conclusion of a spooled
+// message, 0 if not, or a negative rungmq_error.
+int32_t rungmq_forwarder_take(struct rungmq_forwarder *forwarder,
+                              struct rungmq_client *client,
+                              const struct rungmq_event *event);
+
+// Releases what has arrived, and gives a connected client some of what waits. Call it after the
+// client's poll and before rungmq_spool_service. It returns as rungmq_client_poll does.
+int32_t rungmq_forwarder_poll(struct rungmq_forwarder *forwarder,
+                              struct rungmq_client *client,
+                              uint32_t now_ms);
+
+// Tells it the seconds since 1970, so that the time without power counts toward a Message Expiry
+// Interval. Without them, a message from before a reset is as old as the forwarder.
+rungmq_result rungmq_forwarder_set_time(struct rungmq_forwarder *forwarder,
+                                        uint32_t unix_s,
+                                        uint32_t now_ms);
+
+// Gives the message that the last poll could not deliver; a poll stops at the first. Its bytes are
+// valid until the next. `size` is `sizeof *failure`.
+//
+// Returns 1 with a message, 0 if there was none, or a negative rungmq_error.
+int32_t rungmq_forwarder_undelivered(const struct rungmq_forwarder *forwarder,
+                                     struct rungmq_forwarder_failure *failure,
+                                     size_t size);
+
+// Copies out the counters. `size` is `sizeof *state`.
+rungmq_result rungmq_forwarder_status(const struct rungmq_forwarder *forwarder,
+                                      struct rungmq_forwarder_state *state,
+                                      size_t size);
 
 // Fills a mapping without prefixes. `size` is `sizeof *mapping`. The filter must live until
 // rungmq_bridge_init has returned.

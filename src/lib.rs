@@ -52,3 +52,7 @@ struct BrokerManual;
 #[cfg(all(doctest, feature = "std"))]
 #[doc = include_str!("../docs/sparkplug.md")]
 struct SparkplugManual;
+
+#[cfg(all(doctest, feature = "std"))]
+#[doc = include_str!("../docs/spool.md")]
+struct SpoolManual;

@@ -12,5 +12,6 @@
 #include "rungmq/bridge.h"
 #include "rungmq/client_transport.h"
 #include "rungmq/device.h"
+#include "rungmq/forwarder.h"
 #include "rungmq/poller.h"
 #include "rungmq/upload.h"

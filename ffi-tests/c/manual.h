@@ -10,6 +10,8 @@ extern rungmq_bridge *bridge;
 extern rungmq_broker *broker;
 extern rungmq_client *client;
 extern rungmq_device *device;
+extern rungmq_forwarder *forwarder;
+extern rungmq_spool *spool;
 extern rungmq_config config;
 extern rungmq_transport transport;
 extern rungmq_tcp *tcp;

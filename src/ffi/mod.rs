@@ -23,6 +23,7 @@ mod properties;
 mod publish;
 mod size;
 mod sparkplug;
+mod spool;
 mod subscribe;
 #[cfg(feature = "std")]
 mod tcp;

@@ -211,6 +211,27 @@ impl rungmq_publication {
         stream_len: 0,
         properties: rungmq_bytes::NONE,
     };
+
+    #[inline(always)]
+    pub(super) unsafe fn contents<'a>(
+        &self,
+    ) -> Result<(Topic<'a>, Payload<'a>, Properties<'a>), Error> {
+        // SAFETY: the caller's contract.
+        unsafe {
+            let topic = match (self.topic_id, self.topic_len) {
+                (0, 0) => Topic::Name(string(self.topic)?),
+                (0, len) => Topic::Name(slice(self.topic.cast(), len)?),
+                (id, _) if self.topic.is_null() => topic_id(id)?.into(),
+                _ => return Err(Error::InvalidArgument),
+            };
+            let payload = match (self.stream_len, self.payload_len) {
+                (0, len) => Payload::Bytes(slice(self.payload.cast(), len)?),
+                (len, 0) => Payload::Streamed(len),
+                _ => return Err(Error::InvalidArgument),
+            };
+            Ok((topic, payload, self.properties.properties()?))
+        }
+    }
 }
 
 /// Clears a publication. `size` is `sizeof *publication`.
@@ -233,18 +254,7 @@ pub unsafe extern "C" fn rungmq_client_publish_with(
     // SAFETY: the caller's contract.
     call(|| unsafe {
         let (handle, given) = (handle(client)?, options(publication)?);
-        let topic = match (given.topic_id, given.topic_len) {
-            (0, 0) => Topic::Name(string(given.topic)?),
-            (0, len) => Topic::Name(slice(given.topic.cast(), len)?),
-            (id, _) if given.topic.is_null() => topic_id(id)?.into(),
-            _ => return Err(Error::InvalidArgument),
-        };
-        let payload = match (given.stream_len, given.payload_len) {
-            (0, len) => Payload::Bytes(slice(given.payload.cast(), len)?),
-            (len, 0) => Payload::Streamed(len),
-            _ => return Err(Error::InvalidArgument),
-        };
-        submit(handle, (topic, payload, given.properties.properties()?), given.flags, ticket)
+        submit(handle, given.contents()?, given.flags, ticket)
     })
 }
 
@@ -318,11 +328,18 @@ pub unsafe extern "C" fn rungmq_client_next_unconfirmed(
 }
 
 impl From<Unconfirmed<'_>> for rungmq_unconfirmed {
-    fn from(Unconfirmed { publication: given, ticket, was_sent }: Unconfirmed<'_>) -> Self {
-        let mut publication = rungmq_publication {
+    fn from(Unconfirmed { publication, ticket, was_sent }: Unconfirmed<'_>) -> Self {
+        let ticket = ticket.map_or(0, |ticket| ticket.0.get());
+        Self { publication: publication.into(), ticket, was_sent }
+    }
+}
+
+impl From<Publication<'_>> for rungmq_publication {
+    fn from(given: Publication<'_>) -> Self {
+        let mut publication = Self {
             flags: given.qos as u32 | (u32::from(given.retain) * RUNGMQ_RETAIN) | RUNGMQ_SERIES,
             properties: given.properties.as_bytes().into(),
-            ..rungmq_publication::BLANK
+            ..Self::BLANK
         };
         match given.topic {
             Topic::Name(name) => {
@@ -337,6 +354,6 @@ impl From<Unconfirmed<'_>> for rungmq_unconfirmed {
             }
             Payload::Streamed(len) => publication.stream_len = len,
         }
-        Self { publication, ticket: ticket.map_or(0, |ticket| ticket.0.get()), was_sent }
+        publication
     }
 }

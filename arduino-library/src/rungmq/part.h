@@ -1,5 +1,5 @@
-// What Bindings, Poller and Upload share. A device knows them only through this, so a sketch that
-// makes none links none.
+// What Bindings, Poller, Upload and the like share. A device knows them only through this, so a
+// sketch that makes none links none.
 
 #pragma once
 

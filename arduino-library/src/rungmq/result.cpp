@@ -11,6 +11,7 @@ const char errors[] PROGMEM = RUNGMQ_ERROR_SENTENCES;
 const char faults[] PROGMEM = RUNGMQ_FAULT_SENTENCES;
 const char outcomes[] PROGMEM = RUNGMQ_OUTCOME_SENTENCES;
 const char rejections[] PROGMEM = RUNGMQ_REJECTION_SENTENCES;
+const char spoolFaults[] PROGMEM = RUNGMQ_SPOOL_FAULT_SENTENCES;
 const char states[] PROGMEM = RUNGMQ_STATE_SENTENCES;
 
 // Each entry is a code, a sentence and a NUL, and the last has no sentence. A `switch` would
@@ -29,6 +30,7 @@ const __FlashStringHelper *describe(rungmq_error error) { return find(errors, er
 const __FlashStringHelper *describe(rungmq_fault fault) { return find(faults, fault); }
 const __FlashStringHelper *describe(rungmq_outcome outcome) { return find(outcomes, outcome); }
 const __FlashStringHelper *describe(rungmq_rejection reason) { return find(rejections, reason); }
+const __FlashStringHelper *describe(rungmq_spool_fault fault) { return find(spoolFaults, fault); }
 const __FlashStringHelper *describe(rungmq_state state) { return find(states, state); }
 
 const __FlashStringHelper *Result::text() const {

@@ -13,6 +13,7 @@ const __FlashStringHelper *describe(rungmq_error error);
 const __FlashStringHelper *describe(rungmq_fault fault);
 const __FlashStringHelper *describe(rungmq_outcome outcome);
 const __FlashStringHelper *describe(rungmq_rejection rejection);
+const __FlashStringHelper *describe(rungmq_spool_fault fault);
 const __FlashStringHelper *describe(rungmq_state state);
 
 // The refusal of any call before Device::begin has succeeded.

@@ -8,6 +8,8 @@ use core::hint::black_box;
 use core::mem::MaybeUninit;
 
 use embedded_io::{ErrorKind, ErrorType, Read, ReadReady, Write, WriteReady};
+use embedded_storage::nor_flash::{self, NorFlash, NorFlashErrorKind, ReadNorFlash};
+use rungmq::app::spool::{Nor, Spool};
 use rungmq::app::{Bindings, Device, Format, Json, Value, respond};
 use rungmq::broker::Broker;
 use rungmq::link::embedded_io::{Fixed, Fresh};
@@ -40,6 +42,7 @@ pub extern "C" fn firmware_main() {
     WebSocket::new(Fixed::new(Uart), buffer, path, unknown()).map(client).ok();
     device(Fixed::new(Uart));
     values();
+    black_box(spool());
     broker();
 }
 
@@ -165,6 +168,49 @@ impl Write for Uart {
 
 impl WriteReady for Uart {
     fn write_ready(&mut self) -> Result<bool, ErrorKind> {
+        unknown()
+    }
+}
+
+fn spool() -> Option<()> {
+    let mut flash = Nor::with_sectors(Chip, unknown(), unknown()).ok()?;
+    let mut spool = Spool::new(unknown(), unknown()).ok()?;
+    while unknown() {
+        black_box((spool.push(unknown()).ok(), spool.service(&mut flash, unknown())));
+    }
+    Some(())
+}
+
+struct Chip;
+
+impl nor_flash::ErrorType for Chip {
+    type Error = NorFlashErrorKind;
+}
+
+impl ReadNorFlash for Chip {
+    const READ_SIZE: usize = 4;
+
+    fn read(&mut self, offset: u32, bytes: &mut [u8]) -> Result<(), NorFlashErrorKind> {
+        black_box((offset, bytes));
+        unknown()
+    }
+
+    fn capacity(&self) -> usize {
+        unknown()
+    }
+}
+
+impl NorFlash for Chip {
+    const WRITE_SIZE: usize = 8;
+    const ERASE_SIZE: usize = 2048;
+
+    fn erase(&mut self, from: u32, to: u32) -> Result<(), NorFlashErrorKind> {
+        black_box((from, to));
+        unknown()
+    }
+
+    fn write(&mut self, offset: u32, bytes: &[u8]) -> Result<(), NorFlashErrorKind> {
+        black_box((offset, bytes));
         unknown()
     }
 }

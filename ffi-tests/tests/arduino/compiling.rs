@@ -83,6 +83,7 @@ fn capacities_that_cannot_fit_are_compile_errors() {
         ("rungmq::Device<> d; rungmq::Bindings<500> it(d);", "These Bindings cannot fit the RAM"),
         ("rungmq::Device<> d; rungmq::Poller<500> it(d);", "This Poller cannot fit the RAM"),
         ("rungmq::Bridge<> it;", "This Bridge cannot fit the RAM"),
+        ("rungmq::Spool<4096> it;", "This Spool cannot fit the RAM"),
         ("rungmq::Json<1> it;", "its two braces"),
     ] {
         assert_refused(avr("atmega2560"), &format!("#include <RungMQ.h>\n{declaration}"), advice);

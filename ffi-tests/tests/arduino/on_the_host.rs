@@ -56,6 +56,11 @@ fn typed_values_and_uploads_go_in_and_out() {
 }
 
 #[test]
+fn a_spool_keeps_messages_through_an_outage_and_a_reset() {
+    program(Core::Esp32, "spool", &[])("");
+}
+
+#[test]
 fn the_bridge_does_what_its_header_says() {
     program(Core::Any, "bridge", &[])("");
 }

@@ -63,6 +63,7 @@ fn the_tests_without_a_broker_name_every_function() {
         "broker",
         "payloads",
         "sparkplug",
+        "spool",
     ]
     .map(|name| fs::read_to_string(root().join(format!("ffi-tests/c/{name}.c"))).unwrap())
     .concat();

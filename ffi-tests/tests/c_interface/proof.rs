@@ -45,8 +45,9 @@ impl Interface {
     }
 
     fn functions(self) -> Vec<&'static str> {
-        let needs_std =
-            |name: &str| name.starts_with("rungmq_tcp") || name.starts_with("rungmq_tls");
+        let needs_std = |name: &str| {
+            ["rungmq_tcp", "rungmq_tls", "rungmq_spool_file"].iter().any(|it| name.starts_with(it))
+        };
         match self {
             Self::C => header::functions().into_iter().filter(|name| !needs_std(name)).collect(),
             Self::Part(start) => {
@@ -200,6 +201,7 @@ fn firmware_links_only_the_parts_that_it_uses() {
         ("rungmq_device_", &["switchboard"]),
         ("rungmq_bindings_", &["bindings", "Float"]),
         ("rungmq_poller_", &["poller", "Float"]),
+        ("rungmq_forwarder_", &["spool"]),
         ("rungmq_broker_", &["6broker"]),
         ("rungmq_bridge_", &["6bridge", "deferring"]),
         ("rungmq_spb_node_", &["sparkplug"]),

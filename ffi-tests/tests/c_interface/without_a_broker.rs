@@ -29,6 +29,11 @@ fn devices_bindings_and_pollers_check_their_arguments() {
 }
 
 #[test]
+fn a_spool_checks_its_arguments_and_forwards_after_a_reset() {
+    passes("spool");
+}
+
+#[test]
 fn a_bridge_checks_its_arguments_and_joins_two_scripted_peers() {
     passes("bridge");
 }

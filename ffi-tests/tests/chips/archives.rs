@@ -12,7 +12,8 @@ use crate::symbols::{Symbols, declared, header_code};
 #[test]
 fn each_exports_just_the_functions_of_the_header_that_need_no_operating_system() {
     let mut expected = declared();
-    expected.retain(|name| !name.starts_with("rungmq_tcp") && !name.starts_with("rungmq_tls"));
+    let needs_std = ["rungmq_tcp", "rungmq_tls", "rungmq_spool_file"];
+    expected.retain(|name| !needs_std.iter().any(|start| name.starts_with(start)));
     for chip in ALL {
         let mut expected = expected.clone();
         // An AVR has too little RAM for a broker.

@@ -61,7 +61,7 @@ static SPARKPLUG_LIMITS: [(&Chip, [u32; 7]); 1] =
 const SMALL_CLIENT: &str = "RUNGMQ_CLIENT_SIZE(3 * 256 + 2 * 64, 4, 2, 0, 4, 0)";
 
 /// The bytes of code, of initialised variables and of zeroed ones in what a compiler makes.
-fn sections(gcc: &mut Command) -> [u32; 3] {
+pub fn sections(gcc: &mut Command) -> [u32; 3] {
     let folder = TempDir::new().unwrap();
     let image = folder.path().join("image");
     run(gcc.arg("-o").arg(&image));
@@ -95,7 +95,7 @@ fn flash(chip: &Chip, version: u8) -> u32 {
 }
 
 /// The bytes of a static array whose size is this C expression.
-fn memory(chip: &Chip, size: &str) -> u32 {
+pub fn memory(chip: &Chip, size: &str) -> u32 {
     let folder = TempDir::new().unwrap();
     let source = folder.path().join("memory.c");
     fs::write(&source, format!("#include <rungmq.h>\nchar memory[{size}];\n")).unwrap();
@@ -137,7 +137,7 @@ fn measure_sparkplug(chip: &'static Chip) -> [u32; 7] {
         .map(|(_, options)| flash(options) - if options.contains(' ') { node } else { client })
 }
 
-fn assert_within<const N: usize>(
+pub fn assert_within<const N: usize>(
     (title, headings): (&str, [&str; N]),
     limits: &[(&'static Chip, [u32; N])],
     measure: fn(&'static Chip) -> [u32; N],

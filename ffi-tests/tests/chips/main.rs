@@ -21,3 +21,4 @@ mod footprint;
 mod linux;
 mod openplc;
 mod plc;
+mod spool;

@@ -37,8 +37,9 @@ pub struct Writer<'m> {
     seen: u64,
     seen_at: Option<Instant>,
     look_ms: u32,
-    /// Attempts at starting a sector that have failed in a row.
+    /// Attempts at starting a sector that have failed in a row, and the sectors given up before it.
     failures: u8,
+    skipped: u8,
 }
 
 impl<'m> Writer<'m> {
@@ -55,6 +56,7 @@ impl<'m> Writer<'m> {
             seen_at: None,
             look_ms: config.flush_ms / 2,
             failures: 0,
+            skipped: 0,
         }
     }
 
@@ -130,25 +132,26 @@ impl<'m> Writer<'m> {
 
     /// The sector after the head, or one a little further on if that keeps failing.
     pub fn next_sector(&self, log: &Log) -> Sector {
-        let skipped =
-            u32::from(self.failures / TRIES).min(log.ring.geometry.sectors.saturating_sub(2));
+        let skipped = u32::from(self.skipped).min(log.ring.geometry.sectors.saturating_sub(2));
         (0..=skipped).fold(log.head.sector, |sector, _| log.ring.after(sector))
     }
 
     /// Notes that a frame or a header is safely written.
     pub fn wrote(&mut self, mark: Mark, now: Instant) {
-        (self.marked, self.marked_at, self.failures) = (mark.released, now, 0);
-        self.is_mark_due = false;
+        (self.marked, self.marked_at, self.is_mark_due) = (mark.released, now, false);
+        (self.failures, self.skipped) = (0, 0);
     }
 
     pub fn sector_failed(&mut self) {
-        self.failures = (self.failures + 1) % (TRIES * (MOST_SKIPPED + 1));
+        self.failures += 1;
+        if self.failures == TRIES {
+            self.failures = 0;
+            self.skipped = if self.skipped < MOST_SKIPPED { self.skipped + 1 } else { 0 };
+        }
     }
 
     /// Goes back to the nearest sector, and says whether it had passed over any.
     pub fn stop_skipping(&mut self) -> bool {
-        let was_skipping = self.failures >= TRIES;
-        self.failures *= u8::from(!was_skipping);
-        was_skipping
+        core::mem::take(&mut self.skipped) > 0
     }
 }

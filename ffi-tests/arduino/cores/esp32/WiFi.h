@@ -17,5 +17,7 @@ struct EspClass {
     void deepSleep(uint64_t microseconds);
 };
 
+void configTime(long offsetS, int daylightOffsetS, const char *server);
+
 extern WiFiClass WiFi;
 extern EspClass ESP;
