@@ -95,7 +95,7 @@ impl Outgoing {
         [band, room, published]: [&mut [u8]; 3],
     ) -> Result<bool, Error> {
         copy_to(room, value).ok_or(Error::TooLarge)?;
-        let published = published.get(..self.published_len.into()).unwrap_or_default();
+        let published = self.published(published);
         let has_changed = self.on_change
             && value != published
             && (!self.has_deadband || is_past(kind, [value, published, band]));
@@ -108,6 +108,12 @@ impl Outgoing {
     #[inline]
     pub fn value<'r>(&self, room: &'r [u8]) -> &'r [u8] {
         room.get(..self.value_len.unwrap_or(0).into()).unwrap_or_default()
+    }
+
+    /// The bytes of the value last published.
+    #[inline]
+    pub fn published<'r>(&self, room: &'r [u8]) -> &'r [u8] {
+        room.get(..self.published_len.into()).unwrap_or_default()
     }
 
     /// Whether it has changed or been triggered.

@@ -2,7 +2,7 @@
 
 use core::mem::MaybeUninit;
 
-use crate::engine::{Arena, Carver, Clock, Instant, place_of, room_for, total};
+use crate::engine::{Arena, Carver, Clock, Instant, hash, place_of, room_for, total};
 use crate::protocol::wire::copy_to;
 use crate::tuning::hot;
 use crate::{Error, Handle, QoS, SetupError, SubscribeOptions, SubscriptionId};
@@ -21,6 +21,8 @@ pub struct Table<'m, E, const N: usize> {
     pub last: u16,
     /// The rows up to this number are all taken.
     taken: u16,
+    /// Whether room may have been left between rows.
+    has_gaps: bool,
 }
 
 /// What a field starts with, and the least room that it has.
@@ -35,7 +37,7 @@ impl<'m, E: Copy, const N: usize> Table<'m, E, N> {
         let rows = carver.table(count.into(), None)?;
         let mut arena = Arena::default();
         arena.carve(carver, bytes, count)?;
-        Some(Self { rows, arena, last: 0, taken: 0 })
+        Some(Self { rows, arena, last: 0, taken: 0, has_gaps: false })
     }
 
     /// Adds a row, whose first field is not empty.
@@ -59,7 +61,7 @@ impl<'m, E: Copy, const N: usize> Table<'m, E, N> {
 
     pub fn remove(&mut self, id: u16) -> Result<(), Error> {
         let row = self.rows.get_mut(place_of(id)).and_then(Option::take);
-        self.taken = self.taken.min(id.wrapping_sub(1));
+        (self.taken, self.has_gaps) = (self.taken.min(id.wrapping_sub(1)), true);
         row.and_then(|_| self.arena.release(id)).map(drop).ok_or(Error::NotFound)
     }
 
@@ -86,6 +88,7 @@ impl<'m, E: Copy, const N: usize> Table<'m, E, N> {
         let new_len = bytes.len().try_into().map_err(|_| Error::TooLarge)?;
         let run = self.arena.resize(id, start.saturating_add(bytes.len()));
         copy_to(run.and_then(|run| run.get_mut(start..)).ok_or(Error::TableFull)?, bytes);
+        self.has_gaps |= *len != new_len || later.iter().any(|&len| len > 0);
         *len = new_len;
         later.fill(0);
         Ok(())
@@ -93,7 +96,9 @@ impl<'m, E: Copy, const N: usize> Table<'m, E, N> {
 
     /// Gathers the room that removed and shortened rows have left.
     pub fn compact(&mut self) {
-        self.arena.compact();
+        if core::mem::take(&mut self.has_gaps) {
+            self.arena.compact();
+        }
     }
 
     pub fn entries_mut(&mut self) -> impl Iterator<Item = &mut E> {
@@ -130,6 +135,11 @@ impl<'m, E: Copy, const N: usize> Table<'m, E, N> {
             })
         })
     }
+}
+
+/// The key of a name among those of one parent, for an index.
+pub fn name_key(parent: u16, name: &[u8]) -> u16 {
+    hash(name).wrapping_add(parent.wrapping_mul(0x9E37))
 }
 
 /// Makes a part from the first `size` bytes of a block.

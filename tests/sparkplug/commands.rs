@@ -103,14 +103,18 @@ fn a_command_for_a_dead_device_is_refused_and_one_for_another_node_ignored() {
 }
 
 #[test]
-fn an_alias_means_nothing_until_a_birth_has_given_it() {
+fn the_alias_of_a_removed_metric_never_reaches_the_next_with_its_number() {
     let mut rig = Edge::idle();
     let tank = rig.born();
     rig.node().remove(tank.speed).unwrap();
     let valve = rig.add(Definition::new("Valve", DataType::Int16).of(tank.pump).writable());
     assert_eq!(valve, tank.speed);
     rig.order(PUMP, &[bare(tank.speed.0.into(), 900_i16)]);
-    assert_eq!((rig.refusals(), rig.commanded(valve)), ((1, Some(Flaw::UnknownMetric)), None));
+    rig.order(PUMP, &[bare(tank.speed.0.into(), 900_i16)]);
+    assert_eq!((rig.refusals(), rig.commanded(valve)), ((2, Some(Flaw::UnknownMetric)), None));
+    let alias = rig.said()[1].named("Valve").alias.unwrap();
+    rig.order(PUMP, &[bare(alias, 1_i16)]);
+    assert_eq!(rig.commanded(valve), Some(Value::I16(1)));
 }
 
 #[test]

@@ -254,3 +254,118 @@ fn a_node_that_sleeps_between_samples_repeats_none_of_them() {
         flash = store(&mut rig).flash.clone();
     }
 }
+
+#[test]
+fn the_backlog_drains_while_many_devices_change_in_every_scan() {
+    for count in [5, 15, 16, 17] {
+        let mut rig = with_history(Setup::v5(), chip());
+        let devices: Vec<_> =
+            (0..count).map(|it| rig.node().add_device(&it.to_string()).unwrap()).collect();
+        let ids: Vec<_> = devices
+            .iter()
+            .map(|&it| rig.add(Definition::new("N", DataType::Int16).of(it)))
+            .collect();
+        run(&mut rig, ids[0], 1000..1200);
+        rig.connect();
+        for step in 0..300_i16 {
+            ids.iter().for_each(|&id| rig.set(id, step));
+            rig.sleep(100);
+            rig.poll();
+            let (now_ms, Store { spool, flash, .. }) = (rig.now_ms(), store(&mut rig));
+            flash.settle(spool, now_ms);
+        }
+        let said = rig
+            .broker()
+            .delivered
+            .iter()
+            .map(|it| Said::new(&it.topic, &it.payload, it.qos, false));
+        assert!(replayed(&said.collect::<Vec<_>>()).starts_with(&speeds(1000..1200)), "{count}");
+    }
+}
+
+#[test]
+fn a_value_that_only_a_birth_had_is_corrected() {
+    let mut rig = with_history(Setup::v5(), chip());
+    let id = rig.add(Definition::new("On", DataType::Boolean));
+    rig.node().retune(id, &Reporting { min_gap_ms: 60_000, ..Reporting::BY_EXCEPTION }).unwrap();
+    rig.set(id, false);
+    rig.go_online();
+    rig.advance_seconds(20);
+    rig.set(id, true);
+    rig.ask_for_rebirth();
+    assert_eq!(rig.said().pop().unwrap().named("On").datum, true.into());
+    rig.set(id, false);
+    rig.advance_seconds(60);
+    assert_eq!(rig.said().pop().unwrap().values(), [false.into()]);
+}
+
+#[test]
+fn each_recorded_sample_of_a_node_that_takes_many_polls_reaches_the_broker() {
+    let limits = NodeLimits { per_poll: 7, ..NodeLimits::DEFAULT };
+    let mut rig = Edge::build(Setup::v5(), &limits, &CONFIG).unwrap();
+    rig.program.store = Some(Store::new(chip(), &HistoryConfig::DEFAULT));
+    rig.set_time(EPOCH);
+    let ids: Vec<_> =
+        (0..30).map(|it| rig.add(Definition::new(&it.to_string(), DataType::Int32))).collect();
+    let mut random = fastrand::Rng::with_seed(3);
+    rig.go_online();
+    for step in 0..3000 {
+        rig.set(ids[random.usize(..30)], step);
+        rig.sleep(10);
+        rig.poll();
+    }
+    rig.advance_seconds(60);
+    let metrics = rig.said().into_iter().skip(1).flat_map(|it| it.metrics);
+    let samples: BTreeSet<_> =
+        metrics.map(|it| (it.timestamp_ms, format!("{:?}", it.datum))).collect();
+    let status = store(&mut rig).history.status();
+    assert_eq!((samples.len(), status.unrecorded), (status.recorded as usize, 0));
+}
+
+#[test]
+fn no_history_is_larger_than_a_birth_that_the_broker_took() {
+    let mut rig = with_history(Setup::v5().stating(PropertyId::MaximumPacketSize, 200), chip());
+    let tank = rig.add_tank();
+    run(&mut rig, tank.speed, 0..100);
+    rig.go_online();
+    rig.advance_seconds(5);
+    assert!(replayed(&rig.said()).ends_with(&speeds(0..100)));
+}
+
+#[test]
+fn a_devices_last_value_is_recorded_and_precedes_its_death() {
+    let mut rig = with_history(Setup::v5(), chip());
+    let tank = rig.add_tank();
+    rig.go_online();
+    rig.advance_seconds(20);
+    rig.said();
+    rig.set(tank.speed, 7_i16);
+    rig.node().set_online(tank.pump, false).unwrap();
+    let said = rig.said();
+    assert_eq!(
+        (topics(&said), said[0].values()),
+        (vec!["DDATA/plc/pump", "DDEATH/plc/pump"], speeds(7..8))
+    );
+    rig.cut_and_reconnect();
+    assert_eq!(replayed(&rig.said()), speeds(7..8));
+}
+
+#[test]
+fn a_device_that_returns_amid_its_history_is_born_afresh_and_the_replay_goes_on() {
+    let mut rig = with_history(Setup::v5(), chip());
+    store(&mut rig).history =
+        History::new(&HistoryConfig { per_second: 2, ..HistoryConfig::DEFAULT });
+    let tank = rig.add_tank();
+    run(&mut rig, tank.speed, 0..100);
+    rig.node().set_online(tank.pump, false).unwrap();
+    rig.go_online();
+    rig.advance_seconds(3);
+    rig.node().set_online(tank.pump, true).unwrap();
+    rig.advance_seconds(60);
+    let said = rig.said();
+    let births = said.iter().filter(|it| it.topic.starts_with("DBIRTH"));
+    assert!(
+        births.map(|it| it.metrics[0].properties.quality()).eq([Quality::Stale, Quality::Good])
+    );
+    assert_eq!((&replayed(&said)[1..], rig.node().status().births), (&speeds(0..100)[..], 1));
+}

@@ -70,7 +70,7 @@ fn a_host_that_hears_that_it_is_offline_says_again_that_it_is_not() {
 }
 
 #[test]
-fn a_host_that_cannot_hear_does_not_claim_to_be_online() {
+fn a_host_that_cannot_hear_does_not_claim_to_be_online_and_tries_again() {
     let mut rig = Scada::idle(Setup::v5(), &HostLimits::DEFAULT);
     rig.broker().script(|arrival| match arrival.packet {
         Sent::Subscribe { id, .. } => Reply::With(suback(Version::V5, id, &[0x87, 1])),
@@ -78,6 +78,9 @@ fn a_host_that_cannot_hear_does_not_claim_to_be_online() {
     });
     rig.go_online();
     assert_eq!((states(&mut rig).len(), rig.host().status().phase), (0, HostPhase::Refused));
+    rig.broker().behave();
+    rig.advance_seconds(30);
+    assert_eq!(states(&mut rig), [state(true, EPOCH)]);
 }
 
 #[test]
@@ -131,4 +134,17 @@ fn a_write_never_comes_late() {
     rig.broker().write_room = usize::MAX;
     rig.go_online();
     assert_eq!(rig.said(), []);
+}
+
+#[test]
+fn a_host_whose_finish_is_called_off_is_online_again_with_a_later_time() {
+    let mut rig = Scada::online();
+    rig.broker().fall_silent();
+    let now_ms = rig.now_ms();
+    rig.program.host.finish(&mut rig.program.client, 5000, now_ms);
+    states(&mut rig);
+    rig.broker().behave();
+    rig.connect();
+    rig.advance_until(|status| status.connects == 2);
+    assert_eq!(states(&mut rig), [state(true, EPOCH + rig.now())]);
 }

@@ -229,3 +229,28 @@ fn texts_of_changing_length_share_the_room_and_one_without_any_is_bad() {
     assert!(item.datum().is_null() && item.quality() == Quality::Bad);
     assert_eq!(rig.host().status().overflows, 1);
 }
+
+#[test]
+fn a_flaw_that_each_rebirth_brings_back_is_asked_about_less_and_less() {
+    let (mut rig, mut requests, mut seq) = (Scada::watching(), 0, 2);
+    for _ in 0..3600 {
+        rig.tell(SPEED, seq, &[bare(2, 1_i16)]);
+        rig.tell(SPEED, seq + 1, &[bare(2, 70_000)]);
+        rig.advance_seconds(1);
+        seq = seq.wrapping_add(2);
+        if !rig.requests().is_empty() {
+            rig.give_births();
+            (requests, seq) = (requests + 1, 2);
+        }
+    }
+    assert!((12..20).contains(&requests), "{requests}");
+}
+
+#[test]
+fn a_birth_that_its_own_death_overtook_revives_nothing() {
+    let mut rig = Scada::watching();
+    rig.tell("DDEATH/plc/fan", 3, &[]);
+    rig.tell("DBIRTH/plc/fan", 2, &[Metric::new("On", true)]);
+    assert!(!rig.item("fan", "").is_online());
+    assert_eq!(rig.requests(), [0]);
+}

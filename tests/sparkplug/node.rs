@@ -412,3 +412,56 @@ fn a_finish_waits_for_the_birth_and_keeps_its_deadline_without_a_broker() {
     rig.advance(5000);
     assert!(rig.status().safe_to_sleep);
 }
+
+#[test]
+fn a_change_while_a_device_was_offline_for_a_moment_is_reported() {
+    let mut rig = Edge::idle();
+    let tank = rig.born();
+    rig.node().set_online(tank.pump, false).unwrap();
+    rig.set(tank.speed, 1_i16);
+    rig.node().set_online(tank.pump, true).unwrap();
+    assert_eq!(rig.said()[0].values(), [1_i16.into()]);
+}
+
+#[test]
+fn a_finish_that_is_called_off_brings_a_new_connection_and_birth() {
+    let mut rig = Edge::idle();
+    rig.born();
+    rig.broker().fall_silent();
+    rig.finish_node(5000);
+    assert_eq!(rig.phase(), NodePhase::Leaving);
+    rig.broker().behave();
+    rig.connect();
+    rig.advance_seconds(5);
+    assert_eq!(rig.said()[0].named("bdSeq").datum, 1_i64.into());
+}
+
+#[test]
+fn a_dead_node_is_not_born_on_the_connection_that_drains_other_messages() {
+    let mut rig = Edge::with(Setup::v311(), &CONFIG);
+    rig.born();
+    rig.broker().fall_silent();
+    rig.finish_node(60_000);
+    rig.settle();
+    rig.broker().reset_link();
+    rig.broker().behave();
+    rig.send("spBv1.0/plant/other", payload(None, &[]), AtLeastOnce);
+    rig.advance_until(|status| status.safe_to_sleep);
+    assert_eq!(topics(&rig.said()), ["other"]);
+}
+
+#[test]
+fn a_message_that_the_program_cancels_brings_new_births() {
+    let mut setup = Setup::v5();
+    setup.limits.send_buffer = 256;
+    let mut rig = Edge::with(setup, &CONFIG);
+    let tank = rig.born();
+    rig.broker().write_room = 0;
+    for speed in 0..12_i16 {
+        rig.set(tank.speed, speed);
+        rig.settle();
+    }
+    rig.cancel_all();
+    rig.broker().write_room = usize::MAX;
+    assert_eq!(rig.said().pop().unwrap().named("Speed").datum, 11_i16.into());
+}

@@ -149,6 +149,8 @@ fn a_node_gives_its_definitions_in_the_nbirth_alone_and_holds_instances_to_them(
     rig.advance_seconds(86_401);
     assert_eq!(rig.said().iter().map(Said::values).collect::<Vec<_>>(), [[instance(&[rpm, on])]]);
     rig.order("DCMD/plc/pump", &[Metric::new("M1", instance(&[on]))]);
+    rig.order("DCMD/plc/pump", &[Metric::new("M1", instance(&[Metric::new("Amps", 1)]))]);
+    assert_eq!(rig.refusals(), (1, Some(Flaw::WrongType)));
     let now_ms = rig.now_ms();
     assert_eq!(rig.node().command(id, now_ms).unwrap().0, Some(instance(&[on])));
 }

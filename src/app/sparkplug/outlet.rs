@@ -25,10 +25,6 @@ impl<'m> Outlet<'m> {
         Self { room, len: 0, tickets: [None; _], accepted: 0, concluded: 0 }
     }
 
-    pub fn capacity(&self) -> usize {
-        self.room.len()
-    }
-
     /// Adds to the payload.
     #[inline]
     pub fn write(&mut self, write: impl FnOnce(&mut PayloadWriter<'_>)) {
@@ -83,11 +79,10 @@ impl<'m> Outlet<'m> {
         ticket
     }
 
-    pub fn conclude(&mut self, ticket: Ticket) {
-        if let Some(place) = self.tickets.iter_mut().find(|it| **it == Some(ticket)) {
-            *place = None;
-            super::count(&mut self.concluded);
-        }
+    /// Takes a conclusion, and says whether it is of one of these messages.
+    pub fn conclude(&mut self, ticket: Ticket) -> bool {
+        let place = self.tickets.iter_mut().find(|it| **it == Some(ticket));
+        place.and_then(Option::take).inspect(|_| super::count(&mut self.concluded)).is_some()
     }
 
     pub fn unconcluded(&self) -> u32 {

@@ -205,7 +205,7 @@ pub unsafe extern "C" fn rungmq_spb_node_take_with(
 /// The metric that one part of an accepted command is for, and the value in that metric's type.
 fn written(node: &Node<'_>, device: &[u8], metric: &Metric<'_>) -> Option<(u16, rungmq_spb_value)> {
     let id = match (metric.name, device) {
-        ("", _) => MetricId(metric.alias?.try_into().ok()?),
+        ("", _) => MetricId(metric.alias? as u16),
         (name, []) => node.find(DeviceId::NODE, name)?,
         (name, _) => node.find(node.find_device(str::from_utf8(device).ok()?)?, name)?,
     };

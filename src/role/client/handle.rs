@@ -497,6 +497,11 @@ impl Handle<'_> {
         self.connection.phase < Phase::Announced
     }
 
+    /// Whether a [`finish`](Self::finish) or a [`disconnect`](Self::disconnect) is under way.
+    pub fn is_finishing(&self) -> bool {
+        matches!(self.connection.wish, Wish::Drain | Wish::Leave)
+    }
+
     /// Whether every connection starts a session, which ends with it.
     pub fn has_clean_sessions(&self) -> bool {
         self.connection.clean_start && self.connection.session_expiry_s == 0

@@ -4,7 +4,7 @@ use super::super::{DataType, Datum, Flaw, Metric, Quality, Topic, Verb, count};
 use super::track::Track;
 use super::{HostLimits, Role};
 use crate::Error;
-use crate::app::table::Table;
+use crate::app::table::{self, Table};
 use crate::engine::{Carver, Index, hash, total};
 
 const PROPERTIES: usize = 1;
@@ -261,8 +261,7 @@ impl<'m> Directory<'m> {
 }
 
 fn name_key(parent: u16, [group, name]: [&[u8]; 2]) -> u16 {
-    let place = if group.is_empty() { parent } else { hash(group) };
-    hash(name).wrapping_add(place.wrapping_mul(0x9E37))
+    table::name_key(if group.is_empty() { parent } else { hash(group) }, name)
 }
 
 #[inline]

@@ -4,7 +4,11 @@ use super::super::outlet::{RETRY, require_will, set_will};
 use super::super::{Flaw, HostState, Metric, REBIRTH, Topic, Verb, count, is_refusal, message_of};
 use super::listener::{Listener, OnNotice};
 use super::{Host, HostPhase, Notice, command};
+use crate::engine::Timer;
 use crate::{Error, Event, Handle, Outcome, Publication, QoS, SubscriptionStatus, Ticket, Wait};
+
+/// How long after the broker has refused it a host tries again.
+const REFUSAL_MS: u32 = 30_000;
 
 /// Events, polls and leaving.
 impl<'m> Host<'m> {
@@ -34,6 +38,8 @@ impl<'m> Host<'m> {
                 let result = self.timestamp().and_then(|it| self.set_will(client, it));
                 require_will(client, result).ok();
             }
+            // A client that finishes may connect once more, for the program's other messages.
+            Event::Connected { .. } if client.is_finishing() => *phase = HostPhase::Leaving,
             Event::Connected { .. } => *phase = HostPhase::Subscribing,
             Event::Disconnected { .. } => {
                 *phase = HostPhase::Offline;
@@ -141,6 +147,16 @@ impl<'m> Host<'m> {
                 Ok(())
             }
             HostPhase::Subscribing => self.announce(client),
+            HostPhase::Refused if self.clock.steady.has_lasted(&mut self.refusal, REFUSAL_MS) => {
+                self.subscriptions.iter().for_each(|&id| _ = client.resubscribe(id));
+                self.status.phase = HostPhase::Subscribing;
+                return Wait(0);
+            }
+            // The finish was called off. Nodes would ignore this connection's older timestamp.
+            HostPhase::Leaving if client.is_connected() && !client.is_finishing() => {
+                client.reconnect();
+                return Wait(0);
+            }
             HostPhase::Online if self.clock.has_rung => self.ask_for_rebirths(client),
             _ => Ok(()),
         };
@@ -166,7 +182,7 @@ impl<'m> Host<'m> {
         if statuses.contains(&Some(SubscriptionStatus::Pending)) {
             return Ok(());
         }
-        self.ticket = None;
+        (self.ticket, self.refusal) = (None, Timer::STOPPED);
         if !statuses.iter().any(|status| status.is_none_or(is_refusal)) {
             let state = HostState { is_online: true, timestamp_ms: self.timestamp_ms };
             let answer = self.publish_state(client, state);
@@ -182,9 +198,9 @@ impl<'m> Host<'m> {
                 .track(node)
                 .filter(|_| !is_online)
                 .into_iter()
-                .for_each(|it| it.give_up(at));
+                .for_each(|it| it.start_over(at));
         });
-        self.clock.has_rung = true;
+        self.clock.steady.ring();
         Ok(())
     }
 

@@ -39,13 +39,15 @@ impl Listener<'_, '_> {
             return node.map_or(Ok(()), |node| self.take_node_death(node, payload));
         }
         let node = self.directory.enter(0, Role::Node, name)?;
-        if topic.verb == Verb::Birth {
-            // Even a birth that is refused puts an end to the aliases of the last.
-            let device = self.directory.find(node, Role::Device, [&[], topic.device]);
-            self.bury(if is_node { node } else { device.unwrap_or(0) }, self.utc_ms);
-        }
         let result = payload.and_then(|payload| self.take_payload(node, topic, &payload));
-        result.inspect_err(|_| self.give_up(node))
+        result.inspect_err(|_| {
+            // Even a birth that is refused puts an end to the aliases of the last.
+            if topic.verb == Verb::Birth {
+                let device = self.directory.find(node, Role::Device, [&[], topic.device]);
+                self.bury(if is_node { node } else { device.unwrap_or(0) }, self.utc_ms);
+            }
+            self.give_up(node);
+        })
     }
 
     fn give_up(&mut self, node: u16) {
@@ -75,26 +77,32 @@ impl Listener<'_, '_> {
             (self.has_request, self.has_gap) = (true, true);
             self.tell(node, Change::Gap);
         }
-        if topic.verb == Verb::Birth {
+        if topic.verb != Verb::Data {
             let device = self.directory.enter(node, Role::Device, device)?;
-            return self.take_birth(device, payload, sent_ms);
+            let entry = self.directory.table.entry_mut(device).ok_or(Flaw::Offline)?;
+            if order == Order::Late && entry.timestamp_ms >= sent_ms {
+                // A later birth or death of the device may have overtaken it.
+                self.give_up(node);
+            } else if topic.verb == Verb::Birth {
+                self.take_birth(device, payload, sent_ms)?;
+            } else {
+                // [operational-behavior-edge-node-termination-host-action-ddeath-devices-offline]
+                entry.timestamp_ms = sent_ms;
+                self.bury(device, sent_ms);
+            }
+            return Ok(());
         }
         let holder = match topic.device {
             [] => Some(node),
             _ => self.directory.find(node, Role::Device, device),
         };
-        if topic.verb == Verb::Death {
-            // [operational-behavior-edge-node-termination-host-action-ddeath-devices-offline]
-            self.bury(holder.unwrap_or(0), sent_ms);
-            return Ok(());
-        }
         let holder = holder.filter(|&id| self.directory.is_online(id)).ok_or(Flaw::Offline)?;
         payload.metrics().try_for_each(|metric| self.resolve(holder, &mut metric?).map(drop))?;
-        self.directory.track(node).into_iter().for_each(|track| track.take_data());
         self.take_values(holder, payload, sent_ms, order == Order::Late)
     }
 
     fn take_birth(&mut self, id: u16, payload: &Payload<'_>, sent_ms: u64) -> Result<(), Flaw> {
+        self.bury(id, self.utc_ms);
         // The metrics that it no longer has make room first. The others keep their numbers.
         let directory = &mut *self.directory;
         let is_unlisted = |_, entry: &Entry| entry.role() == Role::Metric && !entry.is_online;
@@ -148,7 +156,7 @@ impl Listener<'_, '_> {
             let mut metric = metric?;
             let id = self.resolve(holder, &mut metric)?;
             let timestamp_ms = *metric.timestamp_ms.get_or_insert(sent_ms);
-            let is_newer = |entry: &Entry| entry.timestamp_ms > timestamp_ms;
+            let is_newer = |entry: &Entry| entry.timestamp_ms >= timestamp_ms;
             metric.is_historical |= is_late && self.directory.table.entry(id).is_some_and(is_newer);
             if !metric.is_historical {
                 self.directory.store(id, &metric.datum, metric.properties.quality(), timestamp_ms);

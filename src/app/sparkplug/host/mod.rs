@@ -24,7 +24,7 @@ use super::topic::{check_id, group_filter, state_topic};
 use super::wall_clock::WallClock;
 use super::{Datum, Metric, Verb};
 use crate::app::table::carve;
-use crate::engine::total;
+use crate::engine::{Timer, total};
 use crate::{Error, Handle, QoS, SetupError, SubscriptionId, Ticket};
 
 /// Room for the topic of any host's STATE.
@@ -45,6 +45,7 @@ pub struct Host<'m> {
     timestamp_ms: u64,
     /// That of the last online STATE.
     ticket: Option<Ticket>,
+    refusal: Timer,
     reorder_ms: u32,
 }
 
@@ -92,6 +93,7 @@ impl<'m> Host<'m> {
             },
             timestamp_ms: 0,
             ticket: None,
+            refusal: Timer::STOPPED,
             reorder_ms: config.reorder_ms,
         };
         // The longest that it can be, so that a client without room for it is refused now.
@@ -150,7 +152,7 @@ impl<'m> Host<'m> {
         Ok(ItemId(id))
     }
 
-    /// Has a node asked for its births, at most once in 5 s, until they come or it dies.
+    /// Has a node asked for its births, with growing pauses, until they come or it dies.
     pub fn request_rebirth(&mut self, node: ItemId) -> Result<(), Error> {
         self.directory.track(node.0).ok_or(Error::NotFound)?.give_up(0);
         self.clock.has_rung = true;
@@ -179,17 +181,16 @@ impl<'m> Host<'m> {
         now_ms: u32,
     ) -> Result<Ticket, Error> {
         self.clock.tick(now_ms);
+        let directory = &self.directory;
         let (item, reading) =
-            self.item(id).zip(self.directory.reading(id.0)).ok_or(Error::NotFound)?;
+            Item::new(directory, id.0).zip(directory.reading(id.0)).ok_or(Error::NotFound)?;
         let datum = datum.into().cast(reading.data_type).map_err(|_| Error::WrongType)?;
         if !item.is_online() || self.status.phase != HostPhase::Online {
             return Err(Error::NotNow);
         }
         // [payloads-alias-data-cmd-requirement]
-        let (alias, directory) = (reading.alias, &self.directory);
-        let name =
-            Item::new(directory, id.0).filter(|_| alias.is_none()).map_or("", |it| it.name());
-        let metric = Metric { alias, ..Metric::new(name, datum) };
+        let name = if reading.alias.is_none() { item.name() } else { "" };
+        let metric = Metric { alias: reading.alias, ..Metric::new(name, datum) };
         command(&mut self.outlet, client, (directory, id.0), &metric, self.clock.utc_ms())
     }
 }

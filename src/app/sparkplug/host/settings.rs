@@ -49,7 +49,7 @@ pub enum HostPhase {
     Subscribing = 2,
     /// The host has published that it is online.
     Online = 3,
-    /// The broker or the client refuses a subscription or the STATE message.
+    /// The broker or the client refuses a subscription or the STATE message; it is tried again in 30 s.
     Refused = 4,
     /// The host has published that it is offline.
     Leaving = 5,

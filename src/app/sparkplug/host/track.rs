@@ -3,6 +3,8 @@
 /// The least time between two requests to a node. It doubles while they do not help.
 const FIRST_PAUSE_MS: u32 = 5000;
 const LONGEST_PAUSE_MS: u32 = 300_000;
+/// They have helped if none is needed for this long after the pause.
+const HEALED_MS: u64 = 120_000;
 
 /// Times are uptimes.
 #[derive(Clone, Copy, Default)]
@@ -66,11 +68,9 @@ impl Track {
         Order::AfterGap
     }
 
-    /// Notes that data was understood.
-    pub fn take_data(&mut self) {
-        if !self.is_broken {
-            self.pause_ms = 0;
-        }
+    /// Calls for a rebirth that is needed through no fault of the node's.
+    pub fn start_over(&mut self, at: u64) {
+        *self = Self { bd_seq: self.bd_seq, is_broken: true, due_at: Some(at), ..Self::default() };
     }
 
     /// Calls for a rebirth at a time, or as soon after it as the pause allows.
@@ -86,7 +86,8 @@ impl Track {
 
     /// A request is QoS 0, so it is repeated until a birth or a death comes.
     pub fn note_asked(&mut self, now: u64) {
-        self.pause_ms = (self.pause_ms * 2).clamp(FIRST_PAUSE_MS, LONGEST_PAUSE_MS);
+        let doubled = if now > self.quiet_until + HEALED_MS { 0 } else { self.pause_ms * 2 };
+        self.pause_ms = doubled.clamp(FIRST_PAUSE_MS, LONGEST_PAUSE_MS);
         self.quiet_until = now + u64::from(self.pause_ms);
         (self.due_at, self.is_broken) = (Some(self.quiet_until), true);
     }

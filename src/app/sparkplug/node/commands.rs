@@ -28,6 +28,9 @@ pub fn take(
                 continue;
             }
             let id = target(metrics, device, &metric).ok_or(Flaw::UnknownMetric)?;
+            if !metrics.admits(&metric.datum, false) {
+                return Err(Flaw::WrongType);
+            }
             let (entry, [.., room]) = metrics.table.get_mut(id).map_err(|_| Flaw::UnknownMetric)?;
             if !entry.is_writable {
                 return Err(Flaw::ReadOnly);
@@ -57,10 +60,11 @@ pub fn take(
     Ok(wants_rebirth)
 }
 
-/// The metric that is meant. One that no birth has announced may have an older one's alias.
+/// The metric that is meant. Before its birth, an alias is that of another run of the program.
 fn target(metrics: &Metrics<'_>, device: u16, metric: &Metric<'_>) -> Option<u16> {
     let id = match metric.name {
-        "" => metric.alias?.try_into().ok()?,
+        "" => Some(metric.alias? as u16)
+            .filter(|&id| metrics.table.entry(id).map(|it| it.alias(id)) == metric.alias)?,
         name => metrics.find(device, name.as_bytes())?,
     };
     metrics.table.entry(id).filter(|it| it.parent == device && it.is_born).map(|_| id)

@@ -1,22 +1,20 @@
 //! A node's history: every sample goes into a spool, and leaves it once the broker is known to have
 //! it. What is left after an outage or a restart is sent again, with its own time and the flag.
 
-use super::super::{Metric, Topic, Verb, count};
-use super::metrics::{METRIC_OVERHEAD, Metrics, Role};
+use super::super::{Metric, Verb, count};
+use super::metrics::{Metrics, Role, Which};
 use super::proof::Proof;
 use super::record::Record;
 use super::{Node, NodePhase};
 use crate::app::spool::{Serial, Spool};
 use crate::app::table::tick;
-use crate::engine::{Clock, Pacer, Timer, total};
+use crate::engine::{Clock, Pacer, Timer};
 use crate::{Error, Handle, Wait};
 
 /// For how long sampling waits for a spool that is busy, as it is while flash is erased.
 const PATIENCE_MS: u32 = 1000;
-/// No history is added while this many of the node's messages wait for the link.
+/// A poll adds history until this many messages wait for the link, not counting its live ones.
 const UNSENT: u32 = 4;
-/// The most that a payload's time and sequence number take.
-const PAYLOAD_OVERHEAD: usize = 11;
 
 /// How a history is replayed, and for how long it is kept.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -115,8 +113,9 @@ impl History {
         node.tick(now_ms);
         self.follow_restart(node, spool);
         let is_held = self.sweep(node, spool).is_err();
-        node.is_behind =
-            self.row > 0 || node.has_changes || self.has_backlog(spool) || self.has_recalled;
+        let had_backlog = self.has_backlog(spool);
+        node.is_behind = self.row > 0 || node.has_changes || had_backlog || self.has_recalled;
+        let room = UNSENT.saturating_sub(node.voice.outlet.unconcluded());
         if node.voice.is_between_rounds() {
             self.in_round = spool.next_serial();
         }
@@ -125,7 +124,7 @@ impl History {
             if node.voice.rounds != rounds || !node.voice.has_more() {
                 let sent = if self.has_backlog(spool) { spool.unread() } else { self.in_round };
                 self.handed = self.handed.max(sent.min(self.in_round));
-                wait = wait.min(self.replay(node, spool, client));
+                wait = wait.min(self.replay(node, spool, client, room));
             }
             let HistoryConfig { proof_ms, host_grace_ms, .. } = self.config;
             let delay_ms = proof_ms.max(node.primary.follow.map_or(0, |_| host_grace_ms));
@@ -135,7 +134,7 @@ impl History {
         }
         self.status.has_backlog = self.has_backlog(spool);
         let is_sweeping = self.row > 0 || node.has_changes && node.clock.utc_ms().is_some();
-        match is_sweeping && !is_held {
+        match is_sweeping && !is_held || had_backlog && !self.status.has_backlog {
             true => Wait(0),
             false => wait.min(Wait(self.clock.until_alarm().unwrap_or(0))),
         }
@@ -169,6 +168,7 @@ impl History {
         let Some(utc_ms) = node.clock.utc_ms() else { return Ok(()) };
         if self.row == 0 && core::mem::take(&mut node.has_changes) {
             self.row = 1;
+            node.metrics.for_each_device(|device| device.last_sweep = device.last_sweep.min(1));
         }
         for _ in 0..node.per_poll {
             if self.row == 0 {
@@ -176,11 +176,18 @@ impl History {
             }
             if let Ok(entry) = node.metrics.entry(self.row)
                 && let (device, true) = (entry.parent, entry.is_due(&mut node.clock.steady))
-                && node.metrics.entry(device)?.is_online
+                && node.metrics.entry(device).is_ok_and(|it| it.is_online || it.last_sweep > 0)
             {
                 self.sample(node, spool, device, utc_ms)?;
             }
             self.row = if self.row < node.metrics.table.last { self.row + 1 } else { 0 };
+            if self.row == 0 {
+                node.metrics.for_each_device(|device| {
+                    if device.last_sweep == 1 {
+                        (device.last_sweep, node.voice.is_restless) = (0, true);
+                    }
+                });
+            }
         }
         Ok(())
     }
@@ -194,7 +201,8 @@ impl History {
     ) -> Result<(), Error> {
         let (id, metrics) = (self.row, &mut node.metrics);
         let is_first = !metrics.entry(id)?.value.was_published;
-        let (metric, quality) = metrics.get(id, false, utc_ms).ok_or(Error::NotFound)?;
+        let (metric, quality) =
+            metrics.get(id, Which::Present, false, utc_ms).ok_or(Error::NotFound)?;
         let record = Record {
             device: metrics.topic(device, Verb::Data).device,
             name: metrics.names(id)[0],
@@ -204,7 +212,7 @@ impl History {
         };
         // A metric that has never been set has no history.
         if is_first && record.datum.is_null() {
-            metrics.note_reported(id, &mut node.clock.steady);
+            metrics.note_reported(id, utc_ms, &mut node.clock.steady);
             return Ok(());
         }
         match record.write(|parts| spool.push(parts)) {
@@ -220,11 +228,11 @@ impl History {
             }
             Err(_) => count(&mut self.status.unrecorded),
         }
-        metrics.note_reported(id, &mut node.clock.steady);
+        metrics.note_reported(id, utc_ms, &mut node.clock.steady);
         // This sample takes the place of one that was never sent, or may not be sent itself.
         let has_replaced = core::mem::replace(&mut metrics.entry(id)?.has_news, true);
         let device = metrics.entry(device)?;
-        if has_replaced || !device.is_born {
+        if has_replaced || !device.is_born || device.was_born_stale {
             self.live_from = spool.next_serial();
         }
         (device.has_news, node.voice.is_restless) = (true, true);
@@ -236,9 +244,10 @@ impl History {
         node: &mut Node<'_>,
         spool: &mut Spool<'_>,
         client: &mut Handle<'_>,
+        mut room: u32,
     ) -> Wait {
         let (mut looks, mut wait) = (node.per_poll, Wait(u32::MAX));
-        while node.voice.is_between_rounds() && node.voice.outlet.unconcluded() < UNSENT {
+        while node.voice.is_between_rounds() && room > 0 {
             if !self.has_backlog(spool) {
                 if core::mem::take(&mut self.has_recalled) {
                     node.metrics.for_each_device(|device| device.is_recalled = false);
@@ -249,7 +258,7 @@ impl History {
             let Some(device) = self.gather(node, spool, &mut looks) else { break };
             node.voice.put_aside(device);
             node.speak(client);
-            wait = Wait(0);
+            (room, wait) = (room - 1, Wait(0));
         }
         if looks == 0 || self.has_recalled && node.voice.is_restless { Wait(0) } else { wait }
     }
@@ -270,12 +279,7 @@ impl History {
                 _ if serial < self.handed => {}
                 None => count(&mut self.status.orphaned),
                 Some(([device, id], record)) => {
-                    let Topic { group, node, .. } = metrics.topic(device, Verb::Data);
-                    let ids = [group, node, record.device, record.name].map(<[u8]>::len);
-                    let value_len = record.datum.to_bytes(&mut [0; 8]).len();
-                    let around = Topic::OVERHEAD + PAYLOAD_OVERHEAD + METRIC_OVERHEAD;
-                    let needed = total(&[total(&ids), around, value_len, voice.outlet.len]);
-                    if chosen.is_some_and(|it| it != device || needed > voice.outlet.capacity()) {
+                    if chosen.is_some_and(|it| it != device) {
                         break;
                     }
                     let entry = metrics.entry(device).ok()?;
@@ -294,10 +298,15 @@ impl History {
                         timestamp_ms: Some(record.timestamp_ms),
                         datum: record.datum,
                         is_historical: true,
-                        ..metrics.get(id, !voice.uses_aliases, 0)?.0
+                        ..metrics.get(id, Which::Present, !voice.uses_aliases, 0)?.0
                     };
                     voice.dress(&mut metric, false);
+                    let len = voice.outlet.len;
                     voice.write(&metric, record.quality);
+                    if len > 0 && voice.outlet.len + record.device.len() > voice.largest_birth {
+                        voice.outlet.len = len;
+                        break;
+                    }
                     chosen = Some(device);
                     count(&mut self.status.replayed);
                 }

@@ -58,7 +58,9 @@ impl Node<'_> {
                 // [topics-nbirth-bdseq-increment]
                 self.voice.bd_seq = self.voice.bd_seq.wrapping_add(self.is_spent.into());
                 self.status.next_bd_seq = self.voice.bd_seq.wrapping_add(1);
-                (self.is_spent, self.is_dead, self.status.is_deaf) = (false, false, false);
+                // A client that finishes may connect once more, for the program's other messages.
+                self.is_dead &= client.is_finishing();
+                (self.is_spent, self.status.is_deaf) = (false, false);
                 let result = self.set_will(client);
                 self.status.error = require_will(client, result).err().map_or(0, |it| it as i32);
             }
@@ -70,7 +72,10 @@ impl Node<'_> {
             Event::Concluded(it) => {
                 self.is_buried |=
                     Some(it.ticket) == self.farewell.ticket && it.outcome.is_success();
-                self.voice.outlet.conclude(it.ticket);
+                // One that the program has cancelled leaves a gap.
+                if self.voice.outlet.conclude(it.ticket) && !it.outcome.is_success() {
+                    self.rebirth();
+                }
             }
             Event::Subscription { id, status, .. } => {
                 let is_primary = self.primary.follow.is_some() && id.0 == self.primary.subscription;
@@ -150,11 +155,17 @@ impl Node<'_> {
                 return Wait(u32::MAX);
             }
         };
-        let Self { voice, metrics, clock, status, .. } = self;
+        let Self { voice, metrics, clock, status, has_changes, .. } = self;
         let (accepted, failures, clock) =
             (voice.outlet.accepted, voice.failures, &mut clock.steady);
-        let result =
-            voice.speak(&mut Turn { metrics, client, clock, utc_ms, looks: self.per_poll });
+        let result = voice.speak(&mut Turn {
+            metrics,
+            client,
+            clock,
+            utc_ms,
+            looks: self.per_poll,
+            has_changes,
+        });
         status.phase = if voice.is_born { NodePhase::Online } else { NodePhase::Birthing };
         match result {
             Ok(()) if accepted != voice.outlet.accepted => status.error = 0,
@@ -218,7 +229,8 @@ impl Node<'_> {
 
     /// Reports what is due, publishes the NDEATH and has the client [`finish`](Handle::finish), all
     /// within `timeout_ms`, over the polls that follow. Use it in place of the client's own calls,
-    /// whose DISCONNECT would discard the Will. [`Handle::connect`] starts the node again.
+    /// whose DISCONNECT would discard the Will. Once the node is `Leaving`,
+    /// [`Handle::connect`] starts it again.
     pub fn finish(&mut self, timeout_ms: u32, now_ms: u32) {
         self.clock.tick(now_ms);
         let (since, timer) = (self.clock.steady.uptime(), Timer::STOPPED);
@@ -236,7 +248,7 @@ impl Node<'_> {
             return;
         }
         let left_ms = farewell.timeout_ms.saturating_sub(clock.steady.age(farewell.since));
-        farewell.follow = None;
+        farewell.follow = Some(Self::see_off);
         clock.steady.ring();
         if !client.is_connected() {
             return client.disconnect();
@@ -249,6 +261,17 @@ impl Node<'_> {
             node.farewell.ticket = node.die(client);
         }
         client.finish(left_ms);
+    }
+
+    /// If the program calls the client's finish off, the node needs a new connection and bdSeq.
+    fn see_off(node: &mut Node<'_>, client: &mut Handle<'_>) {
+        if !client.is_finishing() {
+            node.farewell.follow = None;
+            if node.is_dead {
+                client.reconnect();
+                node.clock.steady.ring();
+            }
+        }
     }
 }
 

@@ -8,8 +8,8 @@ use crate::Error;
 use crate::app::Kind;
 use crate::app::incoming::Incoming;
 use crate::app::outgoing::{Judge, Outgoing};
-use crate::app::table::Table;
-use crate::engine::{Carver, Clock, Index, hash, total};
+use crate::app::table::{Table, name_key};
+use crate::engine::{Carver, Clock, Index, total};
 use crate::protocol::wire::Writer;
 use crate::tuning::hot_shared;
 
@@ -20,7 +20,11 @@ pub const NODE: u16 = 1;
 /// the node's own two metrics and the rest of the topic.
 const MESSAGE_OVERHEAD: usize = 128;
 /// The most that a metric takes besides its name, its properties and its capacity.
-pub const METRIC_OVERHEAD: usize = 48;
+const METRIC_OVERHEAD: usize = 50;
+
+/// Says whether a value suits a metric, and if it must be whole, whether it is. Only a program that
+/// defines a Template links one.
+pub type Inspector = fn(&Metrics<'_>, &Datum<'_>, bool) -> bool;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Role {
@@ -32,12 +36,27 @@ pub enum Role {
     Note,
 }
 
+/// Which of a metric's values is meant.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Which {
+    Present,
+    /// The one that was last counted as reported.
+    Reported,
+}
+
+/// What goes with a value.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Marks {
+    is_null: bool,
+    /// None until it is first other than good.
+    quality: Option<Quality>,
+}
+
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Entry {
     pub role: Role,
     pub data_type: DataType,
-    is_null: bool,
     pub is_writable: bool,
     /// Whether a birth has told hosts of it. A device's birth ends with its death or a new NBIRTH.
     pub is_born: bool,
@@ -46,8 +65,14 @@ pub struct Entry {
     pub is_online: bool,
     /// An offline device is to be born all the same, so that its history can be sent.
     pub is_recalled: bool,
-    /// None until it is first other than good.
-    quality: Option<Quality>,
+    /// A device's birth was such a one, and so had stale values.
+    pub was_born_stale: bool,
+    /// 2 once a device has gone offline, and 1 while a history looks for its last values.
+    pub last_sweep: u8,
+    /// Of the present value, and of the reported one.
+    marks: [Marks; 2],
+    /// How many metrics had been removed when it was added.
+    generation: u16,
     /// A metric's device.
     pub parent: u16,
     /// The next metric of that device, or the next device.
@@ -56,7 +81,8 @@ pub struct Entry {
     pub ends: [u16; 2],
     /// The most that a metric adds to a birth, or that a device's birth takes.
     birth_bytes: usize,
-    timestamp_ms: u64,
+    /// The same. That of the present value is 0 unless the program gave one.
+    timestamps_ms: [u64; 2],
     pub value: Outgoing,
     pub command: Incoming,
 }
@@ -67,21 +93,29 @@ impl Entry {
         Self {
             role,
             data_type: DataType::Unknown,
-            is_null: true,
             is_writable: false,
             is_born: false,
             has_news: false,
             is_online: true,
             is_recalled: false,
-            quality: None,
+            was_born_stale: false,
+            last_sweep: 0,
+            marks: [Marks { is_null: true, quality: None }; 2],
+            generation: 0,
             parent: 0,
             next: 0,
             ends: [0; 2],
             birth_bytes: 0,
-            timestamp_ms: 0,
+            timestamps_ms: [0; 2],
             value: Outgoing::NEW,
             command: Incoming::default(),
         }
+    }
+
+    /// A number is given again, and an alias is not: a command for the last metric to have the
+    /// number may still be on its way.
+    pub fn alias(&self, id: u16) -> u64 {
+        (u32::from(self.generation) << 16 | u32::from(id)).into()
     }
 
     pub fn kind(&self) -> Kind {
@@ -108,10 +142,12 @@ pub struct Metrics<'m> {
     names: Index<'m>,
     /// The first and the last device.
     ends: [u16; 2],
+    removals: u16,
     /// The largest birth that can be written.
     payload_bytes: usize,
     /// Only a program that sets a deadband links the arithmetic.
     pub judge: Judge,
+    pub inspector: Option<Inspector>,
 }
 
 impl<'m> Metrics<'m> {
@@ -131,7 +167,15 @@ impl<'m> Metrics<'m> {
         let table = Table::carve(carver, rows, limits.bytes)?;
         names.carve(carver, rows)?;
         let payload_bytes = limits.payload_bytes;
-        Some(Self { table, names, ends: [0; 2], payload_bytes, judge: |_, _| true })
+        Some(Self {
+            table,
+            names,
+            ends: [0; 2],
+            removals: 0,
+            payload_bytes,
+            judge: |_, _| true,
+            inspector: None,
+        })
     }
 
     #[apply(hot_shared)]
@@ -162,7 +206,12 @@ impl<'m> Metrics<'m> {
         let is_named = |id| {
             self.table.entry(id).is_some_and(|it| it.parent == parent) && self.names(id)[0] == name
         };
-        self.names.find(key(parent, name), is_named)
+        self.names.find(name_key(parent, name), is_named)
+    }
+
+    /// A device other than the node.
+    pub fn device(&mut self, id: u16) -> Result<&mut Entry, Error> {
+        self.in_role(if id == NODE { 0 } else { id }, Role::Device)
     }
 
     /// A device, or for no name the node.
@@ -199,6 +248,7 @@ impl<'m> Metrics<'m> {
             data_type,
             is_writable,
             parent,
+            generation: self.removals,
             birth_bytes: total(&[METRIC_OVERHEAD, name.len(), described, size]),
             command: Incoming::new(definition.max_age_ms),
             ..Entry::new(role)
@@ -236,7 +286,7 @@ impl<'m> Metrics<'m> {
         }
         // A device may have the node's name.
         if id != NODE {
-            self.names.insert(key(parent, name), id);
+            self.names.insert(name_key(parent, name), id);
         }
         let ends = match self.table.entry_mut(parent) {
             Some(device) => {
@@ -254,6 +304,7 @@ impl<'m> Metrics<'m> {
 
     /// Removes a metric, or a device with all of its own.
     pub fn remove(&mut self, id: u16) -> Result<(), Error> {
+        self.removals = self.removals.wrapping_add(1);
         while let first @ 1.. = self.entry(id)?.ends[0] {
             self.remove_row(first)?;
         }
@@ -278,7 +329,7 @@ impl<'m> Metrics<'m> {
         };
         *ends =
             [if ends[0] == id { next } else { ends[0] }, if next == 0 { before } else { ends[1] }];
-        self.names.remove(key(parent, self.names(id)[0]), id);
+        self.names.remove(name_key(parent, self.names(id)[0]), id);
         self.table.remove(id)
     }
 
@@ -289,6 +340,12 @@ impl<'m> Metrics<'m> {
             change(device);
             id = device.next;
         }
+    }
+
+    /// Whether a value is no Template, or one that agrees with its definition.
+    #[inline]
+    pub fn admits(&self, datum: &Datum<'_>, is_whole: bool) -> bool {
+        self.inspector.is_none_or(|conforms| conforms(self, datum, is_whole))
     }
 
     /// Stores a sample. If that has made the metric due, it gives the metric's device.
@@ -305,47 +362,59 @@ impl<'m> Metrics<'m> {
         let (mut number, rule) = ([0; 8], (entry.kind(), self.judge));
         let is_news =
             entry.value.set(rule, datum.to_bytes(&mut number), [band, room, published])?;
-        let quality = Some(quality).filter(|&it| it != Quality::Good || entry.quality.is_some());
-        let is_other = quality != entry.quality || datum.is_null() != entry.is_null;
+        let [present, _] = &mut entry.marks;
+        let quality = Some(quality).filter(|&it| it != Quality::Good || present.quality.is_some());
+        let marks = Marks { is_null: datum.is_null(), quality };
+        let is_other = core::mem::replace(present, marks) != marks;
         entry.value.is_triggered |= is_other;
-        (entry.quality, entry.is_null, entry.timestamp_ms) =
-            (quality, datum.is_null(), timestamp_ms);
+        entry.timestamps_ms[0] = timestamp_ms;
         Ok((is_news || is_other).then_some(entry.parent))
     }
 
-    /// Counts a metric's value as reported, and sets the alarm for its period.
+    /// Makes a metric's present value the reported one, as of `utc_ms` unless it has a time of its
+    /// own, and sets the alarm for its period.
     #[apply(hot_shared)]
-    pub fn note_reported(&mut self, id: u16, clock: &mut Clock) {
+    pub fn note_reported(&mut self, id: u16, utc_ms: u64, clock: &mut Clock) {
         if let Ok((entry, [.., room, published, _])) = self.table.get_mut(id) {
             entry.value.note_published(room, published, clock);
+            let [own_ms, _] = entry.timestamps_ms;
+            entry.timestamps_ms[1] = if own_ms > 0 { own_ms } else { utc_ms };
+            entry.marks[1] = entry.marks[0];
             entry.is_due(clock);
         }
     }
 
-    /// A metric's value and any quality, as of `utc_ms` unless it has a time of its own. Only if it
+    /// Has a metric reported unless its present value is the reported one, and says whether it will.
+    pub fn catch_up(&mut self, id: u16) -> bool {
+        self.table.get_mut(id).is_ok_and(|(entry, [.., room, published, _])| {
+            entry.value.is_triggered |= entry.value.value(room) != entry.value.published(published);
+            entry.value.is_triggered
+        })
+    }
+
+    /// One of a metric's values and any quality, as of `utc_ms` unless it has a time. Only if it
     /// `is_named` does it have its name.
     #[apply(hot_shared)]
     pub fn get(
         &self,
         id: u16,
+        which: Which,
         is_named: bool,
         utc_ms: u64,
     ) -> Option<(Metric<'_>, Option<Quality>)> {
-        let (entry, [name, properties, _, room, ..]) = self.table.get(id).ok()?;
-        let datum = match entry.is_null {
-            true => Datum::null(entry.data_type),
-            false => Datum::load(entry.data_type, entry.value.value(room)),
+        let (entry, [name, properties, _, room, published, _]) = self.table.get(id).ok()?;
+        let (marks, own_ms) = (entry.marks[which as usize], entry.timestamps_ms[which as usize]);
+        let datum = match which {
+            _ if marks.is_null => Datum::null(entry.data_type),
+            Which::Present => Datum::load(entry.data_type, entry.value.value(room)),
+            Which::Reported => Datum::load(entry.data_type, entry.value.published(published)),
         };
         let metric = Metric {
-            alias: (entry.role == Role::Metric).then_some(id.into()),
-            timestamp_ms: Some(if entry.timestamp_ms > 0 { entry.timestamp_ms } else { utc_ms }),
+            alias: (entry.role == Role::Metric).then_some(entry.alias(id)),
+            timestamp_ms: Some(if own_ms > 0 { own_ms } else { utc_ms }),
             properties: PropertySet(properties),
             ..Metric::new(if is_named { str::from_utf8(name).ok()? } else { "" }, datum)
         };
-        Some((metric, entry.quality))
+        Some((metric, marks.quality))
     }
-}
-
-fn key(parent: u16, name: &[u8]) -> u16 {
-    hash(name).wrapping_add(parent.wrapping_mul(0x9E37))
 }

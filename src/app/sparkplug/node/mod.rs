@@ -30,7 +30,6 @@ pub use self::primary::PrimaryHost;
 pub use self::settings::{
     Definition, DeviceId, MetricId, NodeConfig, NodeLimits, NodePhase, NodeStatus, Sample,
 };
-use self::templates::Inspector;
 use self::voice::Voice;
 use super::topic::check_id;
 use super::wall_clock::WallClock;
@@ -62,7 +61,6 @@ pub struct Node<'m> {
     voice: Voice<'m>,
     metrics: Metrics<'m>,
     clock: WallClock,
-    inspector: Option<Inspector>,
     farewell: Farewell,
     primary: Primary,
 }
@@ -110,7 +108,6 @@ impl<'m> Node<'m> {
             voice: Voice::new(room, config),
             metrics,
             clock: WallClock::default(),
-            inspector: None,
             farewell: Farewell::default(),
             primary: Primary::default(),
         };
@@ -149,7 +146,7 @@ impl<'m> Node<'m> {
     /// Adds a metric, which is null until it is first [`set`](Self::set), and is reported by
     /// exception. If its device's birth could outgrow `payload_bytes` it is [`Error::TooLarge`].
     pub fn add(&mut self, definition: &Definition<'_>) -> Result<MetricId, Error> {
-        if definition.data_type == DataType::Template && self.inspector.is_none() {
+        if definition.data_type == DataType::Template && self.metrics.inspector.is_none() {
             return Err(Error::WrongType);
         }
         let id = self.metrics.add(definition, Role::Metric)?;
@@ -162,13 +159,13 @@ impl<'m> Node<'m> {
     pub fn define(&mut self, name: &str, definition: Datum<'_>) -> Result<(), Error> {
         let template =
             definition.template().filter(|it| it.is_definition && it.definition.is_empty());
-        if !template.is_some_and(|it| templates::has_sound_members(&self.metrics, &it)) {
+        if !template.is_some_and(|it| templates::has_sound_members(&self.metrics, &it, true)) {
             return Err(Error::WrongType);
         }
         let capacity = definition.to_bytes(&mut [0; 8]).len();
         let row = Definition { capacity, ..Definition::new(name, DataType::Template) };
         let id = self.metrics.add(&row, Role::Definition)?;
-        self.inspector = Some(templates::conforms);
+        self.metrics.inspector = Some(templates::conforms);
         self.rebirth();
         self.metrics.set(id, &Sample::new(definition)).map(drop)
     }
@@ -184,18 +181,16 @@ impl<'m> Node<'m> {
 
     /// Removes a metric.
     pub fn remove(&mut self, id: MetricId) -> Result<(), Error> {
-        self.remove_row(id.0, Role::Metric)
+        self.metrics.in_role(id.0, Role::Metric)?;
+        self.rebirth();
+        self.metrics.remove(id.0)
     }
 
     /// Removes a device and its metrics.
     pub fn remove_device(&mut self, id: DeviceId) -> Result<(), Error> {
-        self.remove_row(if id.0 == NODE { 0 } else { id.0 }, Role::Device)
-    }
-
-    fn remove_row(&mut self, id: u16, role: Role) -> Result<(), Error> {
-        self.metrics.in_role(id, role)?;
+        self.metrics.device(id.0)?;
         self.rebirth();
-        self.metrics.remove(id)
+        self.metrics.remove(id.0)
     }
 
     /// The device with this id.
@@ -238,7 +233,7 @@ impl Node<'_> {
     /// Like [`set`](Self::set), with a quality or a time.
     pub fn set_sample(&mut self, id: MetricId, sample: &Sample<'_>) -> Result<(), Error> {
         self.metrics.in_role(id.0, Role::Metric)?;
-        if self.inspector.is_some_and(|conforms| !conforms(&self.metrics, &sample.datum)) {
+        if !self.metrics.admits(&sample.datum, true) {
             return Err(Error::WrongType);
         }
         self.metrics.set(id.0, sample)?.map_or(Ok(()), |device| self.note_news(device))
@@ -263,15 +258,13 @@ impl Node<'_> {
 
     /// Says whether the node can reach a device. A change brings its DBIRTH or its DDEATH.
     pub fn set_online(&mut self, id: DeviceId, is_online: bool) -> Result<(), Error> {
-        let device = self.metrics.in_role(if id.0 == NODE { 0 } else { id.0 }, Role::Device)?;
-        if core::mem::replace(&mut device.is_online, is_online) != is_online {
-            // It was born for its history alone, with stale values.
-            if core::mem::take(&mut device.is_recalled) {
-                self.rebirth();
-            }
-            (self.voice.is_restless, self.has_changes) = (true, true);
+        let device = self.metrics.device(id.0)?;
+        if core::mem::replace(&mut device.is_online, is_online) == is_online {
+            return Ok(());
         }
-        Ok(())
+        device.last_sweep = if self.voice.has_history && !is_online { 2 } else { 0 };
+        (device.is_recalled, self.voice.is_restless) = (false, true);
+        self.note_news(id.0)
     }
 
     /// The last value that a host wrote to a metric, and how that stands. The metric itself keeps
@@ -288,7 +281,7 @@ impl Node<'_> {
         Ok((bytes.map(|bytes| Datum::load(entry.data_type, bytes)), state))
     }
 
-    /// Has all the births sent again, as a host's request does.
+    /// Has all the births sent again.
     pub fn rebirth(&mut self) {
         self.voice.restart(&mut self.metrics);
     }

@@ -2,7 +2,7 @@
 
 use super::super::{DataType, Datum, PropertySet, Quality};
 
-/// The number of a metric, which is also its alias. It may be given again once it is removed.
+/// The number of a metric, which is also the low 16 bits of its alias. It may be given again once it is removed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct MetricId(pub u16);
 
@@ -24,7 +24,7 @@ pub struct NodeLimits {
     /// each other value. A unit takes 16 bytes besides its text.
     pub bytes: usize,
     /// The longest message with its topic. A birth needs 128 bytes and its ids, and for each metric
-    /// 48 bytes, its name, its properties and the capacity of its value.
+    /// 50 bytes, its name, its properties and the capacity of its value.
     pub payload_bytes: usize,
     /// How many metrics, devices and Template definitions there can be; up to 65,532.
     pub metrics: u16,

@@ -1,33 +1,33 @@
 //! Holds the instances of a Template to their definition.
 
 use super::super::{Datum, Template};
-use super::metrics::{Metrics, NODE, Role};
+use super::metrics::{Metrics, NODE, Role, Which};
 
-/// Says whether a value suits a metric. Only a program that defines a Template links the real one.
-pub type Inspector = fn(&Metrics<'_>, &Datum<'_>) -> bool;
-
-/// Whether an instance has all the members of its definition, and no other member or parameter
-/// [payloads-template-instance-members-birth]. Any other value passes.
-pub fn conforms(metrics: &Metrics<'_>, datum: &Datum<'_>) -> bool {
+/// Whether an instance has only members and parameters of its definition, and if it `is_whole` each
+/// member once [payloads-template-instance-members-birth]. Any other value passes.
+pub fn conforms(metrics: &Metrics<'_>, datum: &Datum<'_>, is_whole: bool) -> bool {
     let Some(instance) = datum.template() else { return true };
     definition_of(metrics, &instance).is_some_and(|definition| {
-        instance.members().count() == definition.members().count()
-            && is_within(members(&instance), members(&definition))
-            && is_within(members(&definition), members(&instance))
+        let has_all = || {
+            instance.members().count() == definition.members().count()
+                && is_within(members(&definition), members(&instance))
+        };
+        is_within(members(&instance), members(&definition))
             && is_within(instance.parameters(), definition.parameters())
-            && has_sound_members(metrics, &instance)
+            && (!is_whole || has_all())
+            && has_sound_members(metrics, &instance, is_whole)
     })
 }
 
 /// Whether each member that is an instance conforms. A datum's depth bounds the recursion.
-pub fn has_sound_members(metrics: &Metrics<'_>, template: &Template<'_>) -> bool {
-    template.members().all(|member| conforms(metrics, &member.datum))
+pub fn has_sound_members(metrics: &Metrics<'_>, template: &Template<'_>, is_whole: bool) -> bool {
+    template.members().all(|member| conforms(metrics, &member.datum, is_whole))
 }
 
 fn definition_of<'a>(metrics: &'a Metrics<'_>, instance: &Template<'_>) -> Option<Template<'a>> {
     let id = metrics.find(NODE, instance.definition.as_bytes())?;
     metrics.table.entry(id).filter(|it| it.role == Role::Definition && !instance.is_definition)?;
-    metrics.get(id, false, 0)?.0.datum.template()
+    metrics.get(id, Which::Present, false, 0)?.0.datum.template()
 }
 
 fn members<'a>(

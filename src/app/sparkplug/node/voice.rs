@@ -5,7 +5,7 @@
 
 use super::super::outlet::Outlet;
 use super::super::{BD_SEQ, Metric, PropertySet, Quality, REBIRTH, Verb, count};
-use super::metrics::{Metrics, NODE};
+use super::metrics::{Metrics, NODE, Which};
 use crate::engine::Clock;
 use crate::{Error, Handle, QoS};
 
@@ -30,6 +30,8 @@ pub struct Voice<'m> {
     device: u16,
     /// Whether the round ends with the message in hand.
     is_aside: bool,
+    /// The size of the largest of these births with its device's id, which others can therefore take.
+    pub largest_birth: usize,
     pub rounds: u32,
     pub restarts: u32,
     pub births: u32,
@@ -43,6 +45,8 @@ pub struct Turn<'a, 'm, 'c> {
     pub clock: &'a mut Clock,
     pub utc_ms: u64,
     pub looks: u16,
+    /// Whether a metric may have fallen due since a history last looked.
+    pub has_changes: &'a mut bool,
 }
 
 impl<'m> Voice<'m> {
@@ -62,6 +66,7 @@ impl<'m> Voice<'m> {
             metric: 0,
             device: 0,
             is_aside: false,
+            largest_birth: 0,
             rounds: 0,
             restarts: 0,
             births: 0,
@@ -77,6 +82,7 @@ impl<'m> Voice<'m> {
         }
         (self.verb, self.device, self.seq, self.outlet.len) = (None, 0, 0, 0);
         (self.is_restless, self.is_born, self.is_aside) = (true, false, false);
+        self.largest_birth = 0;
         count(&mut self.restarts);
     }
 
@@ -113,14 +119,21 @@ impl<'m> Voice<'m> {
         let device = turn.metrics.entry(self.device)?;
         let has_news = core::mem::take(&mut device.has_news);
         self.metric = device.ends[0];
-        self.verb = match (device.is_born, device.is_online || device.is_recalled) {
-            (false, true) => Some(Verb::Birth),
-            (true, is_wanted) if has_news => {
+        let is_outdated = device.is_born && device.was_born_stale && device.is_online;
+        let is_fading = device.is_born && device.last_sweep > 0;
+        let is_wanted = (device.is_online || device.is_recalled || is_fading) && !is_outdated;
+        self.verb = match (device.is_born, is_wanted) {
+            (false, true) => {
+                device.was_born_stale = !device.is_online;
+                Some(Verb::Birth)
+            }
+            (true, _) if has_news && !is_outdated => {
                 self.is_restless |= !is_wanted;
                 Some(Verb::Data)
             }
             (true, false) => {
                 self.metric = 0;
+                self.is_restless |= is_outdated;
                 Some(Verb::Death)
             }
             _ => return self.pass_on(turn),
@@ -145,15 +158,19 @@ impl<'m> Voice<'m> {
         if !(is_birth || if self.has_history { has_news } else { entry.is_due(turn.clock) }) {
             return Ok(());
         }
+        // A history has recorded the reported value. A birth must have the present one all the same.
+        let which = if is_birth { Which::Present } else { Which::Reported };
         if !self.has_history {
-            metrics.note_reported(id, turn.clock);
+            metrics.note_reported(id, turn.utc_ms, turn.clock);
+        } else if is_birth {
+            *turn.has_changes |= metrics.catch_up(id);
         }
-        let is_recalled = is_birth && !metrics.entry(self.device)?.is_online;
+        let is_stale = is_birth && metrics.entry(self.device)?.was_born_stale;
         let is_named = is_birth || !self.uses_aliases;
         let (mut metric, quality) =
-            metrics.get(id, is_named, turn.utc_ms).ok_or(Error::NotFound)?;
+            metrics.get(id, which, is_named, turn.utc_ms).ok_or(Error::NotFound)?;
         self.dress(&mut metric, is_birth);
-        self.write(&metric, if is_recalled { Some(Quality::Stale) } else { quality });
+        self.write(&metric, if is_stale { Some(Quality::Stale) } else { quality });
         Ok(())
     }
 
@@ -190,7 +207,11 @@ impl<'m> Voice<'m> {
             let topic = turn.metrics.topic(self.device, verb);
             result = self.outlet.publish(turn.client, &topic, QoS::AtMostOnce).map(drop);
             match result {
-                Ok(()) => self.seq = self.seq.wrapping_add(1),
+                Ok(()) => {
+                    let size = if verb == Verb::Birth { len + topic.device.len() } else { 0 };
+                    (self.seq, self.largest_birth) =
+                        (self.seq.wrapping_add(1), self.largest_birth.max(size));
+                }
                 // To ask again would get the same answer, and hold up all that follows.
                 Err(error) if verb == Verb::Data && error != Error::QueueFull => {
                     count(&mut self.failures)
