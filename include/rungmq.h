@@ -196,10 +196,10 @@
 #define RUNGMQ_SIZE_HANDLER_BYTES 40
 
 // A Sparkplug node takes this many bytes, and 64 pointers.
-#define RUNGMQ_SIZE_SPB_NODE_BYTES 480
+#define RUNGMQ_SIZE_SPB_NODE_BYTES 528
 
 // Each of its metrics, devices and definitions takes this many bytes, and five pointers.
-#define RUNGMQ_SIZE_SPB_METRIC_BYTES 132
+#define RUNGMQ_SIZE_SPB_METRIC_BYTES 148
 
 // A Sparkplug host takes this many bytes, and 48 pointers.
 #define RUNGMQ_SIZE_SPB_HOST_BYTES 440
@@ -281,10 +281,10 @@
 #define RUNGMQ_SIZE_PLC_QUEUE_BYTES 120
 
 // A Sparkplug node or host takes this many bytes...
-#define RUNGMQ_SIZE_PLC_SPARKPLUG_BYTES 2400
+#define RUNGMQ_SIZE_PLC_SPARKPLUG_BYTES 2480
 
 // ...and this many for each item.
-#define RUNGMQ_SIZE_PLC_ITEM_BYTES 170
+#define RUNGMQ_SIZE_PLC_ITEM_BYTES 186
 
 // What an event reports, and so which member of its union holds.
 enum rungmq_event_kind
@@ -703,7 +703,7 @@ enum rungmq_spb_host_phase
     RUNGMQ_SPB_HOST_PHASE_SUBSCRIBING = 2,
     // The host has published that it is online.
     RUNGMQ_SPB_HOST_PHASE_ONLINE = 3,
-    // The broker or the client refuses a subscription or the STATE message.
+    // The broker or the client refuses a subscription or the STATE message; it is tried again in 30 s.
     RUNGMQ_SPB_HOST_PHASE_REFUSED = 4,
     // The host has published that it is offline.
     RUNGMQ_SPB_HOST_PHASE_LEAVING = 5,
@@ -2117,7 +2117,7 @@ typedef struct rungmq_spb_node_limits {
     // each other value. A unit takes 16 bytes besides its text.
     size_t bytes;
     // The longest message with its topic. A birth needs 128 bytes and its ids, and for each metric
-    // 48 bytes, its name, its properties and the capacity of its value.
+    // 50 bytes, its name, its properties and the capacity of its value.
     size_t payload_bytes;
     // How many metrics, devices and Template definitions there can be; up to 65,532.
     uint16_t metrics;

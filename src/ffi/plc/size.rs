@@ -14,9 +14,9 @@ pub const RUNGMQ_SIZE_PLC_SEAT_BYTES: usize = 300;
 pub const RUNGMQ_SIZE_PLC_QUEUE_BYTES: usize = 120;
 
 /// A Sparkplug node or host takes this many bytes...
-pub const RUNGMQ_SIZE_PLC_SPARKPLUG_BYTES: usize = 2400;
+pub const RUNGMQ_SIZE_PLC_SPARKPLUG_BYTES: usize = 2480;
 /// ...and this many for each item.
-pub const RUNGMQ_SIZE_PLC_ITEM_BYTES: usize = 170;
+pub const RUNGMQ_SIZE_PLC_ITEM_BYTES: usize = 186;
 
 /// The header's macro.
 const fn bound(limits: &PlcLimits) -> usize {

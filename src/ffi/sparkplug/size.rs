@@ -6,9 +6,9 @@ use crate::app::sparkplug::{Host, HostLimits, Node, NodeLimits};
 use crate::ffi::app::home::block_size;
 
 /// A Sparkplug node takes this many bytes, and 64 pointers.
-pub const RUNGMQ_SIZE_SPB_NODE_BYTES: usize = 480;
+pub const RUNGMQ_SIZE_SPB_NODE_BYTES: usize = 528;
 /// Each of its metrics, devices and definitions takes this many bytes, and five pointers.
-pub const RUNGMQ_SIZE_SPB_METRIC_BYTES: usize = 132;
+pub const RUNGMQ_SIZE_SPB_METRIC_BYTES: usize = 148;
 /// A Sparkplug host takes this many bytes, and 48 pointers.
 pub const RUNGMQ_SIZE_SPB_HOST_BYTES: usize = 440;
 /// Each of its items takes this many bytes, and three pointers.
