@@ -158,7 +158,7 @@ pub fn two_busy_tasks_share_a_connection(target: Target) {
 fn expect_on_every_block(plc: &mut Plc, error: ErrorId) {
     plc.order("scans 2");
     for block in catalog::blocks() {
-        let name = block.name.strip_prefix("MQTT_").unwrap();
+        let name = block.name.strip_prefix("MQTT_").unwrap_or(&block.name);
         plc.expect(name, &[("ERROR", &1), ("ERROR_ID", &(error as u16))]);
     }
     plc.expect("CLIENT", &[("ERROR_TEXT", &error), ("CONNECTED", &0)]);

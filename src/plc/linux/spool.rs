@@ -117,18 +117,18 @@ impl Terms {
         path: &Path,
     ) -> Result<Shelf<'static>, Complaint> {
         let (config, bytes) =
-            (SpoolConfig { when_full: self.when_full, ..SPOOL }, u32::from(self.megabytes) << 20);
-        let mut file = SpoolFile::open(path, bytes.into()).map_err(|why| complain(path, why))?;
+            (SpoolConfig { when_full: self.when_full, ..SPOOL }, u64::from(self.megabytes) << 20);
+        let mut file = SpoolFile::open(path, bytes).map_err(|why| complain(path, why))?;
         let mut spool = Spool::new(memory, &config).map_err(|why| complain(path, why))?;
         spool.open(&mut file, precise_ms()).map_err(|why| complain(path, why))?;
         let medium = Threaded::spawn(file, &config).map_err(|why| complain(path, why))?;
-        Ok(Shelf { spool, medium, bytes })
+        Ok(Shelf { spool, medium })
     }
 }
 
 /// Writes what is left, and frees the files for the next session.
 pub fn close(store: Store<'_>) {
-    for Shelf { mut spool, mut medium, .. } in
+    for Shelf { mut spool, mut medium } in
         [store.messages].into_iter().chain(store.chronicle.map(|it| it.shelf))
     {
         spool.flush();

@@ -12,7 +12,9 @@ use super::seats::Seats;
 use super::sparkplug::Recorder;
 use super::tickets::Holder;
 use crate::app::sparkplug::{History, Node};
-use crate::app::spool::{Forwarder, Serial, Spool, SpoolFault, SpoolStatus, Threaded};
+use crate::app::spool::{
+    Forwarder, Geometry, Medium, Serial, Spool, SpoolFault, SpoolStatus, Threaded,
+};
 use crate::plc::ErrorId;
 use crate::plc::board::Desk;
 use crate::{Error, Event, Handle, Publication, State, Wait};
@@ -23,8 +25,6 @@ const STEPS_PER_SCAN: usize = 4;
 pub struct Shelf<'m> {
     pub spool: Spool<'m>,
     pub medium: Threaded,
-    /// The size of its file.
-    pub bytes: u32,
 }
 
 /// What a node keeps.
@@ -57,8 +57,9 @@ impl Shelf<'_> {
     }
 
     fn percent(&self, status: &SpoolStatus) -> u32 {
-        // One sector in sixteen may be on its way to being erased.
-        let room = u64::from(self.bytes) * 15 / 16;
+        // One sector may be on its way to being erased.
+        let Geometry { sectors, sector_bytes, .. } = self.medium.geometry();
+        let room = u64::from(sectors - 1) * u64::from(sector_bytes);
         (room.saturating_sub(status.free_bytes.into()) * 100 / room) as u32
     }
 }
