@@ -226,6 +226,17 @@ static void a_plc_checks_its_arguments(struct rig *rig) {
     CHECK(rungmq_plc_call((void *)rig->client, 0, pins, 0) >> ERROR == 3);
     CHECK(pins[ERROR].number && pins[ERROR_ID].number == SYSTEM);
 
+    static uint8_t node[RUNGMQ_PLC_SPARKPLUG_SIZE(500, 600, 7)], application[sizeof node];
+    rungmq_plc_sparkplug_limits room = {500, 600, 7};
+    REFUSED(rungmq_plc_add_node(plc, 0, NULL, sizeof node, &room), BAD_POINTER);
+    REFUSED(rungmq_plc_add_node(plc, 0, node, sizeof node, NULL), BAD_POINTER);
+    REFUSED(rungmq_plc_add_node(plc, 0, node, 1100, &room), MEMORY_TOO_SMALL);
+    REFUSED(rungmq_plc_add_host(plc, 2, application, sizeof application, &room), NOT_FOUND);
+    OK(rungmq_plc_add_node(plc, 0, node, sizeof node, &room));
+    OK(rungmq_plc_add_host(plc, 1, application, sizeof application, &room));
+    room.items = 30001;
+    REFUSED(rungmq_plc_add_node(plc, 0, node, sizeof node, &room), INVALID_ARGUMENT);
+
     limits.connections = 0;
     REFUSED(rungmq_plc_init(&plc, block, 10000, &limits, &host, NULL), INVALID_ARGUMENT);
     free(block);

@@ -95,7 +95,7 @@ fn every_instance_and_pin_on_a_rung_is_declared() {
             let instance = declared(block.attribute("instanceName").unwrap()).unwrap();
             let type_name = block.attribute("typeName").unwrap();
             assert!(named(all(instance, "derived"), type_name).is_some());
-            if type_name.starts_with("MQTT_") {
+            if type_name.starts_with("MQTT_") || type_name.starts_with("SPB_") {
                 let pou = named(all(project.root(), "pou"), type_name).unwrap();
                 for pin in all(block, "variable").filter_map(|it| it.attribute("formalParameter")) {
                     let exists = named(all(pou, "variable"), pin).is_some();
