@@ -29,6 +29,20 @@ fn a_flipped_bit_anywhere_costs_one_frame_at_most_and_is_counted() {
 }
 
 #[test]
+fn a_sound_frame_with_serials_that_were_never_given_counts_as_damage() {
+    let mut rig = Rig::new();
+    rig.store(60);
+    let size = frame::size(&rig.flash.bytes[48..]).unwrap() as usize;
+    let first = &mut rig.flash.bytes[48..][..size];
+    first[frame::HEAD + 6] = 1;
+    frame::seal(first, Place { file: 1, offset: 48 }).unwrap();
+    rig.reset();
+    let (read, damaged) = (rig.read(), rig.status().damaged);
+    assert!((1..6).contains(&damaged), "{damaged}");
+    assert_eq!(read, serials(damaged.into()..60));
+}
+
+#[test]
 fn a_lost_sector_does_not_lose_the_rest() {
     for (sector, filler) in [(0, 0), (1, 0xFF), (2, 0x55)] {
         let mut rig = Rig::new();

@@ -92,11 +92,15 @@ impl<'m> Reader<'m> {
     }
 
     /// Takes the records out of what has been read, as far as their serials follow each other.
-    pub fn take(&mut self, mut sweep: Sweep, ring: &Ring) -> Option<()> {
+    pub fn take(&mut self, mut sweep: Sweep, ring: &Ring, unwritten: u64) -> Option<()> {
         // The program may have gone back while the medium was busy.
         (sweep.spot() == self.to).then_some(())?;
         let len = sweep.len(ring);
         while let Some(found) = sweep.next(self.window.buffer.get(..len)?, ring) {
+            // It is not of this log, whatever its checksum says.
+            if found.end > unwritten {
+                continue;
+            }
             if !self.window.holds(self.unread) {
                 self.miss(found.mark.next);
                 self.window.restart(found.mark.next);

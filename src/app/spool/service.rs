@@ -260,7 +260,7 @@ impl Spool<'_> {
                 let header = Header::read(self.reader.lend(ENVELOPE)?, ring.base(sector.index));
                 self.log.scouted(sector, header.and_then(Result::ok));
             }
-            Job::Read(sweep) => self.reader.take(sweep, &ring)?,
+            Job::Read(sweep) => self.reader.take(sweep, &ring, self.writer.stage.first)?,
             Job::Erase(sector) => self.service.job = Some(self.header(sector)),
             Job::Header(sector) => {
                 self.writer.wrote(self.service.mark, now);
