@@ -4,7 +4,7 @@ fn main() {
     println!("cargo::rerun-if-changed=c");
     println!("cargo::rerun-if-changed=../include/rungmq.h");
     let mut build = cc::Build::new();
-    build.include("../include").files(["c/arguments.c", "c/calls.c", "c/plant.c"]);
+    build.include("../include").files(["c/arguments.c", "c/calls.c", "c/plant.c", "c/sparkplug.c"]);
     if std::env::var("CARGO_CFG_SANITIZE").is_ok_and(|sanitizer| sanitizer == "address") {
         build.flag("-fsanitize=address");
     }

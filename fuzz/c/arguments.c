@@ -35,6 +35,11 @@ void *scratch(size_t size) {
     return blocks[block_count++] = calloc(size, 1);
 }
 
+void *any_aligned(size_t size) {
+    size_t offset = any_byte() % 8;
+    return (uint8_t *)scratch(offset + size) + offset;
+}
+
 size_t scratch_count(void) { return block_count; }
 
 void free_scratch(size_t kept) {

@@ -24,6 +24,8 @@ typedef struct {
 variable any_variable(void);
 
 void *scratch(size_t size);
+// It starts at any alignment, and ends where AddressSanitizer is watching.
+void *any_aligned(size_t size);
 size_t scratch_count(void);
 void free_scratch(size_t kept);
 

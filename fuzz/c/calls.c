@@ -252,7 +252,7 @@ static rungmq_result call_broker(rungmq_broker *broker) {
 }
 
 static rungmq_result choose_call(void) {
-    switch (any_byte() % 12) {
+    switch (any_byte() % 14) {
     case 0:
         return publish();
     case 1:
@@ -270,6 +270,9 @@ static rungmq_result choose_call(void) {
     case 7:
         plant.now += any_number() % 70000;
         return RUNGMQ_OK;
+    case 12:
+    case 13:
+        return call_sparkplug();
     default:
         scan();
         scan();

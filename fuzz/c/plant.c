@@ -52,8 +52,7 @@ static void close_link(void *context, uint32_t link) {
     links[link].state = CLOSED;
 }
 
-// A handler may make any call.
-static void maybe_call(void) {
+void maybe_call(void) {
     if (!is_in_handler && any_byte() >= 0xC0) {
         is_in_handler = true;
         any_call();
@@ -79,6 +78,7 @@ static void on_event(void *context, rungmq_client *client, const rungmq_event *e
     (void)context;
     assert(rungmq_client_poll(client, plant.now) == RUNGMQ_ERROR_NESTED);
     rungmq_bindings_take(plant.bindings, event, plant.now);
+    show_sparkplug(event);
     maybe_call();
     if (event->kind == RUNGMQ_EVENT_MESSAGE || event->kind == RUNGMQ_EVENT_CHUNK)
         touch_message(&event->as.message);
@@ -128,12 +128,6 @@ static void authenticate(void *context, const rungmq_broker_login *login,
     verdict->kind = byte < 0xE0 ? RUNGMQ_BROKER_ACCEPT : byte % 5;
 }
 
-// It starts at any alignment, and ends where AddressSanitizer is watching.
-static void *block(size_t size) {
-    size_t offset = any_byte() % 8;
-    return (uint8_t *)scratch(offset + size) + offset;
-}
-
 static void make_client(void) {
     rungmq_limits limits;
     rungmq_limits_init(&limits, sizeof limits);
@@ -159,19 +153,23 @@ static void make_client(void) {
     const rungmq_transport *link = &links[CLIENT].near;
     size_t size = rungmq_client_size(&limits);
     if (choices & 0x20) {
-        assert(rungmq_client_init(&plant.client, block(size), size, &config, link, NULL) == 0);
+        assert(rungmq_client_init(&plant.client, any_aligned(size), size, &config, link, NULL) ==
+               0);
+        if (choices & 0x40)
+            make_sparkplug();
         rungmq_client_connect(plant.client);
     } else {
         rungmq_device_limits own = {.bytes = 64, .copy_bytes = 48, .filters = 3, .waiters = 2};
         size = RUNGMQ_DEVICE_SIZE(size, 64, 48, 3, 2);
-        assert(!rungmq_device_init(&plant.device, block(size), size, &config, link, &own, NULL));
+        assert(
+            !rungmq_device_init(&plant.device, any_aligned(size), size, &config, link, &own, NULL));
         plant.client = rungmq_device_client(plant.device);
     }
     size = RUNGMQ_BINDINGS_SIZE(3, 128);
-    assert(rungmq_bindings_init(&plant.bindings, block(size), size, 3, 128, NULL) == 0);
+    assert(rungmq_bindings_init(&plant.bindings, any_aligned(size), size, 3, 128, NULL) == 0);
     rungmq_poller_limits poller = {.bytes = 160, .payload_bytes = 40, .outputs = 3, .per_poll = 2};
     size = RUNGMQ_POLLER_SIZE(160, 40, 3);
-    assert(rungmq_poller_init(&plant.poller, block(size), size, &poller, NULL) == 0);
+    assert(rungmq_poller_init(&plant.poller, any_aligned(size), size, &poller, NULL) == 0);
 }
 
 static void make_broker(void) {
@@ -192,7 +190,8 @@ static void make_broker(void) {
     listener.write = write_link;
     listener.close = close_link;
     size_t size = rungmq_broker_size(&limits);
-    assert(rungmq_broker_init(&plant.broker, block(size), size, &config, &listener, NULL) == 0);
+    assert(rungmq_broker_init(&plant.broker, any_aligned(size), size, &config, &listener, NULL) ==
+           0);
 }
 
 // Both of its sides are at the one broker.
@@ -215,7 +214,7 @@ static void make_bridge(void) {
     config.local.broker.host = config.local.client_id = "local";
     config.upstream.broker.host = config.upstream.client_id = "upstream";
     size_t size = rungmq_bridge_size(&limits);
-    rungmq_bridge_init(&plant.bridge, block(size), size, &config, &links[LOCAL].near,
+    rungmq_bridge_init(&plant.bridge, any_aligned(size), size, &config, &links[LOCAL].near,
                        &links[UPSTREAM].near, NULL);
     rungmq_bridge_connect(plant.bridge);
 }
@@ -228,6 +227,8 @@ static int32_t poll_client(void) {
 void scan(void) {
     rungmq_poller_poll(plant.poller, plant.client, plant.now);
     poll_client();
+    rungmq_spb_node_poll(plant.node, plant.now);
+    rungmq_spb_host_poll(plant.host, plant.now);
     rungmq_bridge_poll(plant.bridge, plant.now);
     rungmq_broker_poll(plant.broker, plant.now);
 }

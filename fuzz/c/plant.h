@@ -11,6 +11,8 @@ extern struct plant {
     rungmq_poller *poller;
     rungmq_broker *broker;
     rungmq_bridge *bridge;
+    rungmq_spb_node *node;
+    rungmq_spb_host *host;
     rungmq_broker_link last_link;
     uint32_t now;
 } plant;
@@ -21,3 +23,9 @@ rungmq_ticket any_ticket(void);
 void on_notice(void *context, rungmq_device *device, const rungmq_notice *notice);
 void scan(void);
 void any_call(void);
+// A handler may make any call.
+void maybe_call(void);
+
+void make_sparkplug(void);
+void show_sparkplug(const rungmq_event *event);
+rungmq_result call_sparkplug(void);
