@@ -6,7 +6,7 @@ mod folder;
 mod written;
 
 // What follows is the product's own code, which no library exports.
-use rungmq::{link, plc};
+use rungmq::{app, link, plc};
 
 #[allow(dead_code, reason = "the daemon uses the rest")]
 #[path = "../../../../src/daemon"]
@@ -54,6 +54,20 @@ mod host {
         pub fn new(_: crate::plc::ErrorId, words: &str) -> Self {
             Self(words.into())
         }
+    }
+}
+
+/// And of their spools.
+mod spool {
+    #[derive(Default)]
+    pub struct Terms {
+        pub folder: Option<std::path::PathBuf>,
+        pub megabytes: u16,
+        pub when_full: crate::app::spool::WhenFull,
+    }
+
+    impl Terms {
+        pub const MOST_MEGABYTES: u16 = 4095;
     }
 }
 
