@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use clap::{ArgAction, ValueEnum, value_parser};
 use rungmq::link::Endpoint;
-use rungmq::link::posix::{Pem, Tcp, TlsConfig, Uplink};
+use rungmq::link::posix::{Tcp, TlsBuilder, TlsConfig, Uplink};
 use rungmq::protocol::{Text, TopicError, TopicName};
 use rungmq::{Address, Config, Protocol, QoS, Will};
 
@@ -138,16 +138,11 @@ impl Flags {
         if !self.uses_tls() {
             return Ok(Tcp::new()?);
         }
-        let mut builder = TlsConfig::builder();
-        if let Some(file) = &self.tls.cafile {
-            builder = builder.ca(Pem::file(file));
-        }
-        if let (Some(certificate), Some(key)) = (&self.tls.cert, &self.tls.key) {
-            builder = builder.identity(Pem::file(certificate), Pem::file(key));
-        }
-        if let Some(protocol) = &self.tls.tls_alpn {
-            builder = builder.alpn(protocol.as_str());
-        }
+        let TlsFlags { cafile, cert, key, tls_alpn, .. } = &self.tls;
+        let builder =
+            TlsConfig::builder().files(cafile.as_deref(), cert.as_deref(), key.as_deref());
+        let builder = builder.context("--key needs --cert")?;
+        let builder = tls_alpn.as_deref().into_iter().fold(builder, TlsBuilder::alpn);
         Ok(Tcp::with_tls(builder.build()?)?)
     }
 

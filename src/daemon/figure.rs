@@ -19,3 +19,12 @@ impl Figure {
         Self { topic, metric, help, value: value.into() }
     }
 }
+
+/// A list of figures, from rows of `value => topic metric help;`.
+macro_rules! figures {
+    ($($value:expr => $topic:literal $metric:literal $help:literal;)*) => {
+        vec![$(Figure::new($topic, $metric, $help, $value)),*]
+    };
+}
+
+pub(crate) use figures;

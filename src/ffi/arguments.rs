@@ -1,7 +1,8 @@
 //! Turns C's pointers into references, refusing those that can be seen to be wrong.
 
-use core::ffi::{CStr, c_char};
+use core::ffi::{CStr, c_char, c_void};
 
+use crate::engine::{Carver, Wait};
 use crate::protocol::{Properties, Text};
 use crate::tuning::hot;
 use crate::{Error, SetupError};
@@ -55,6 +56,12 @@ impl From<&[u8]> for rungmq_bytes {
 pub fn no_text() -> *const c_char {
     static NUL: c_char = 0;
     &raw const NUL
+}
+
+/// What a C function that polls returns.
+#[inline]
+pub fn polled(wait: Result<Wait, Error>) -> i32 {
+    wait.map_or_else(|error| error as i32, |wait| wait.0.cast_signed())
 }
 
 /// Runs the body of a C function.
@@ -112,6 +119,17 @@ pub unsafe fn slice<'a, T>(pointer: *const T, len: usize) -> Result<&'a [T], Err
     }
     // SAFETY: it is not null, is aligned and is not too long; the rest is the caller's contract.
     Ok(unsafe { core::slice::from_raw_parts(pointer, len) })
+}
+
+/// All of a block that the caller has given up for good.
+#[inline]
+pub unsafe fn carver(memory: *mut c_void, size: usize) -> Result<Carver<'static>, Error> {
+    check(memory)?;
+    if size > isize::MAX.cast_unsigned() {
+        return Err(Error::InvalidArgument);
+    }
+    // SAFETY: it is not null and not too long; the rest is the caller's contract.
+    Ok(Carver::new(unsafe { core::slice::from_raw_parts_mut(memory.cast(), size) }))
 }
 
 /// The bytes of a C string.

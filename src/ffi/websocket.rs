@@ -2,7 +2,7 @@
 
 use core::ffi::{c_char, c_void};
 
-use super::arguments::{Out, call, check, reference, rungmq_result, string};
+use super::arguments::{Out, call, carver, reference, rungmq_result, string};
 use super::transport::{Functions, expose, rungmq_transport};
 use crate::Error;
 use crate::engine::Carver;
@@ -36,11 +36,7 @@ pub unsafe extern "C" fn rungmq_websocket_init(
     call(|| unsafe {
         let (websocket, transport) = (Out::optional(websocket)?, Out::required(transport)?);
         let (inner, path) = (Functions::new(inner)?, string(path)?);
-        check(memory)?;
-        if memory_size > isize::MAX.cast_unsigned() {
-            return Err(Error::InvalidArgument);
-        }
-        let mut carver = Carver::new(core::slice::from_raw_parts_mut(memory.cast(), memory_size));
+        let mut carver = carver(memory, memory_size)?;
         let (place, rest) = (carver.place().ok_or(Error::MemoryTooSmall)?, carver.rest());
         let len = rest.len();
         let buffer = Carver::new(rest).bytes(len).unwrap_or_default();

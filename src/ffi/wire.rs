@@ -2,7 +2,7 @@
 
 use core::ffi::c_void;
 
-use super::arguments::{Out, call, check, rungmq_result};
+use super::arguments::{Out, call, carver, rungmq_result};
 use super::transport::{expose, rungmq_transport};
 use crate::Error;
 use crate::engine::Carver;
@@ -21,12 +21,7 @@ pub unsafe extern "C" fn rungmq_wire_init(
     // SAFETY: the caller's contract, under which the memory is ours for as long as the ends are used.
     call(|| unsafe {
         let (one, other) = (Out::required(one)?, Out::required(other)?);
-        check(memory)?;
-        if memory_size > isize::MAX.cast_unsigned() {
-            return Err(Error::InvalidArgument);
-        }
-        let carver = Carver::new(core::slice::from_raw_parts_mut(memory.cast(), memory_size));
-        let ends = carve(carver).ok_or(Error::MemoryTooSmall)?;
+        let ends = carve(carver(memory, memory_size)?).ok_or(Error::MemoryTooSmall)?;
         one.write(expose(&raw mut ends.0));
         other.write(expose(&raw mut ends.1));
         Ok(())

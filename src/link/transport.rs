@@ -1,6 +1,8 @@
 //! What the layers above ask of a byte stream.
 
 use core::ffi::{CStr, c_char};
+#[cfg(feature = "std")]
+use core::{net::IpAddr, num::NonZeroU16};
 
 use crate::tuning::hot;
 
@@ -118,6 +120,20 @@ impl<'a> Endpoint<'a> {
             Some((host, port)) if host.ends_with(']') || !host.contains(':') => (host, Some(port)),
             _ => (text, None),
         }
+    }
+
+    /// Checks `HOST` or `HOST:PORT`, and gives the host without any brackets.
+    #[cfg(feature = "std")]
+    pub fn parse(text: &str) -> Result<(&str, Option<NonZeroU16>), &'static str> {
+        let (host, digits) = Self::split_port(text);
+        let port = digits.map(str::parse).transpose().map_err(|_| "the port must be 1 to 65535")?;
+        Ok((str::from_utf8(Self::check_host(host.as_bytes())?).unwrap_or_default(), port))
+    }
+
+    /// The address that a host is, with or without brackets. No name is looked up.
+    #[cfg(feature = "std")]
+    pub fn ip_of(host: &str) -> Option<IpAddr> {
+        str::from_utf8(Self::check_host(host.as_bytes()).ok()?).ok()?.parse().ok()
     }
 
     /// The longest name in the DNS (RFC 1035, 2.3.4).

@@ -161,6 +161,7 @@ fn a_check_reads_everything_and_makes_nothing() {
     for (from, to, words) in [
         ("été/#", "a/#/b", "mapping 1"),
         ("127.0.0.1:1\"", "mqtt://127.0.0.1\"", "without a scheme"),
+        ("127.0.0.1:1\"", "127.0.0.1:0\"", "the port must be 1 to 65535"),
         ("name = \"hq\"", "name = \"h/q\"", "a name is 1 to 64 letters"),
         ("user = \"site\"", "", "a password, but no user"),
         ("127.0.0.1:1\"", "localhost:1884\"", "would loop"),

@@ -30,7 +30,7 @@ use rungmq::protocol::{ReasonCode, Text};
 use serde::{Deserialize, Serialize};
 
 use super::bell::Bell;
-use super::figure::Figure;
+use super::figure::{Figure, figures};
 use super::listeners::Origin;
 use super::memory;
 use super::rate::Rate;
@@ -223,34 +223,12 @@ impl Accounts {
         else {
             return Vec::new();
         };
-        [
-            ("auth/users", "auth_users", "Users in the password file.", passwords.len() as u64),
-            (
-                "auth/waiting",
-                "auth_waiting",
-                "Logins that await their check.",
-                self.waiting.len() as u64,
-            ),
-            (
-                "auth/hashes",
-                "auth_hashes_total",
-                "Password hashes computed.",
-                counts.hashes.load(Relaxed),
-            ),
-            (
-                "auth/throttled",
-                "auth_throttled_total",
-                "Logins that put their address over its rate.",
-                counts.throttled.load(Relaxed),
-            ),
-            (
-                "auth/busy",
-                "auth_busy_total",
-                "Logins that were turned away unchecked.",
-                counts.busy.load(Relaxed),
-            ),
-        ]
-        .map(|(topic, metric, help, value)| Figure::new(topic, metric, help, value))
-        .into()
+        figures! {
+            passwords.len() as u64 => "auth/users" "auth_users" "Users in the password file.";
+            self.waiting.len() as u64 => "auth/waiting" "auth_waiting" "Logins that await their check.";
+            counts.hashes.load(Relaxed) => "auth/hashes" "auth_hashes_total" "Password hashes computed.";
+            counts.throttled.load(Relaxed) => "auth/throttled" "auth_throttled_total" "Logins that put their address over its rate.";
+            counts.busy.load(Relaxed) => "auth/busy" "auth_busy_total" "Logins that were turned away unchecked.";
+        }
     }
 }

@@ -165,10 +165,8 @@ impl Config {
 
 fn address(text: &str) -> Result<Address<'_>> {
     ensure!(!text.contains("://"), "give HOST:PORT without a scheme, and tls = true for TLS");
-    let (host, digits) = Endpoint::split_port(text);
-    let port = digits.map_or(Ok(0), str::parse).ok().context("the port must be 1 to 65535")?;
-    let host = Endpoint::check_host(host.as_bytes()).map_err(anyhow::Error::msg)?;
-    Ok(Address::new(str::from_utf8(host)?, port))
+    let (host, port) = Endpoint::parse(text).map_err(anyhow::Error::msg)?;
+    Ok(Address::new(host, port.map_or(0, Into::into)))
 }
 
 impl Topic {

@@ -9,7 +9,6 @@ mod seen;
 mod thread;
 
 use std::collections::HashSet;
-use std::net::IpAddr;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
@@ -71,14 +70,12 @@ pub fn plan(
 
 /// Whether an address is plainly that of one of our own listeners. No name is looked up.
 fn is_at(listener: &listeners::Config, &Address { host, port }: &Address<'_>) -> bool {
-    let ip = |host: &str| {
-        host.trim_matches(['[', ']']).replace("localhost", "127.0.0.1").parse::<IpAddr>()
-    };
+    let ip = |host: &str| Endpoint::ip_of(if host == "localhost" { "127.0.0.1" } else { host });
     let Some((ours, our_port)) = listener.address.rsplit_once(':') else { return false };
     let standard = if listener.cert.is_some() { Endpoint::TLS_PORT } else { Endpoint::PLAIN_PORT };
     our_port.parse() == Ok(if port == 0 { standard } else { port })
         && match (ip(ours), ip(host)) {
-            (Ok(ours), Ok(theirs)) => {
+            (Some(ours), Some(theirs)) => {
                 ours == theirs || ours.is_unspecified() && theirs.is_loopback()
             }
             _ => ours == host,

@@ -8,7 +8,7 @@ use rungmq::bridge::{self, BridgeStatus};
 use rungmq::link::posix::Waker;
 
 use super::WINDOW;
-use crate::daemon::figure::Figure;
+use crate::daemon::figure::{Figure, figures};
 
 #[derive(Default)]
 pub(super) struct Flags {
@@ -73,38 +73,13 @@ impl Bridge {
         let both = |figure: fn(&bridge::Traffic) -> u32| {
             u64::from(figure(&outbound)) + u64::from(figure(&inbound))
         };
-        vec![
-            Figure::new(
-                "unanswered",
-                "bridge_unanswered",
-                "Messages that could not cross, and wait.",
-                both(|it| it.unanswered),
-            ),
-            Figure::new("state", "bridge_up", "Whether both of its links are connected.", is_up),
-            Figure::new(
-                "sent",
-                "bridge_sent_total",
-                "Messages that crossed upstream.",
-                outbound.forwarded,
-            ),
-            Figure::new(
-                "received",
-                "bridge_received_total",
-                "Messages that crossed to here.",
-                inbound.forwarded,
-            ),
-            Figure::new(
-                "kept",
-                "bridge_kept_total",
-                "Times that a message could not cross, and was left at its source.",
-                both(|it| it.kept),
-            ),
-            Figure::new(
-                "dropped",
-                "bridge_dropped_total",
-                "Messages that could not cross, and are gone.",
-                both(|it| it.dropped),
-            ),
-        ]
+        figures! {
+            both(|it| it.unanswered) => "unanswered" "bridge_unanswered" "Messages that could not cross, and wait.";
+            is_up => "state" "bridge_up" "Whether both of its links are connected.";
+            outbound.forwarded => "sent" "bridge_sent_total" "Messages that crossed upstream.";
+            inbound.forwarded => "received" "bridge_received_total" "Messages that crossed to here.";
+            both(|it| it.kept) => "kept" "bridge_kept_total" "Times that a message could not cross, and was left at its source.";
+            both(|it| it.dropped) => "dropped" "bridge_dropped_total" "Messages that could not cross, and are gone.";
+        }
     }
 }

@@ -8,8 +8,9 @@ use rustix::io::Errno;
 use rustix::net::{RecvFlags, recv};
 
 use super::layers::Layers;
-use super::report::{self, Speech};
+use super::report;
 use super::seats::Seat;
+use super::speech::Speech;
 use super::tls::Tls;
 use super::upgrade::{self, Origins};
 use super::wire::{Ended, Wire};

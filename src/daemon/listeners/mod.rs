@@ -7,7 +7,7 @@
 //! | `tls`, `x509` | A listener's certificates, and what a certificate says |
 //! | `door` | The thread's loop |
 //! | `admission`, `seats` | Whose turn it is, and how many links there are |
-//! | `handshake`, `upgrade` | One link until it is ready, and WebSocket's request |
+//! | `handshake`, `speech`, `upgrade` | One link until it is ready: its first bytes, and WebSocket's request |
 //! | `stream`, `layers`, `wire` | One link's MQTT, the TLS and frames around that, and its socket |
 //! | `report` | Log lines and figures |
 
@@ -19,6 +19,7 @@ mod layers;
 mod plan;
 mod report;
 mod seats;
+mod speech;
 mod stream;
 mod tls;
 mod upgrade;

@@ -7,8 +7,9 @@ use std::os::fd::{AsRawFd, RawFd};
 use socket2::Socket;
 
 use super::layers::Layers;
-use super::report::{self, Speech};
+use super::report;
 use super::seats::Seat;
+use super::speech::Speech;
 use super::wire::{Ended, Wire};
 
 pub struct Stream {

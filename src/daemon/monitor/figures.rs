@@ -5,15 +5,9 @@ use std::time::Duration;
 
 use rungmq::broker::Status;
 
-use crate::daemon::figure::Figure;
+use crate::daemon::figure::{Figure, figures};
 use crate::daemon::links::Links;
 use crate::daemon::log::LOST_LINES;
-
-macro_rules! figures {
-    ($($value:expr => $topic:literal $metric:literal $help:literal;)*) => {
-        vec![$(Figure::new($topic, $metric, $help, $value)),*]
-    };
-}
 
 pub fn of_the_hub(status: &Status) -> Vec<Figure> {
     let (now, so_far) = (status, &status.counters);

@@ -7,7 +7,7 @@
 //! | `compactor`, `snapshot` | The thread that shortens the log |
 //! | `reader`, `model`, `recovery` | Files become a model, and that a hub |
 //! | `damage`, `salvage`, `command` | What is wrong with a folder, and what can be done about it |
-//! | `manifest`, `record`, `frame`, `clock` | The format |
+//! | `manifest`, `record`, `clock` | The format, in the engine's frames |
 //! | `disk`, `config` | The folder, and the settings |
 
 mod clock;
@@ -38,7 +38,7 @@ use rungmq::broker::{Change, Hub};
 use rungmq::engine::store::Grown;
 
 use super::bell::Bell;
-use super::figure::Figure;
+use super::figure::{Figure, figures};
 pub use command::{Command, command};
 pub use config::Config;
 use config::{Tuning, WhenDamaged};
@@ -180,33 +180,15 @@ impl Storage {
     }
 
     pub fn figures(&self) -> Vec<Figure> {
-        let Shared { size, batches, snapshots, is_full, is_salvaged, .. } = &*self.shared;
-        let [size, batches, snapshots] = [size, batches, snapshots].map(|it| it.load(Relaxed));
-        let [is_full, is_salvaged] = [is_full, is_salvaged].map(|it| it.load(Relaxed).into());
-        let figures = [
-            ("storage/bytes", "storage_bytes", "Bytes in the snapshot and the log.", size),
-            (
-                "storage/backlog",
-                "storage_backlog_bytes",
-                "Bytes that wait for the disk.",
-                self.backlog(),
-            ),
-            ("storage/batches", "storage_batches_total", "Batches written and synced.", batches),
-            ("storage/snapshots", "storage_snapshots_total", "Compactions of the log.", snapshots),
-            (
-                "storage/full",
-                "storage_full",
-                "1 while the disk is too full for new messages.",
-                is_full,
-            ),
-            (
-                "storage/salvaged",
-                "storage_salvaged",
-                "1 while the files of a salvage are there.",
-                is_salvaged,
-            ),
-        ];
-        figures.map(|(topic, metric, help, value)| Figure::new(topic, metric, help, value)).into()
+        let shared = &self.shared;
+        figures! {
+            shared.size.load(Relaxed) => "storage/bytes" "storage_bytes" "Bytes in the snapshot and the log.";
+            self.backlog() => "storage/backlog" "storage_backlog_bytes" "Bytes that wait for the disk.";
+            shared.batches.load(Relaxed) => "storage/batches" "storage_batches_total" "Batches written and synced.";
+            shared.snapshots.load(Relaxed) => "storage/snapshots" "storage_snapshots_total" "Compactions of the log.";
+            shared.is_full.load(Relaxed) => "storage/full" "storage_full" "1 while the disk is too full for new messages.";
+            shared.is_salvaged.load(Relaxed) => "storage/salvaged" "storage_salvaged" "1 while the files of a salvage are there.";
+        }
     }
 
     /// Makes every change safe, and marks a clean stop.

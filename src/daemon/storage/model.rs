@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use rungmq::broker::{KeptWill, Key};
+use rungmq::broker::{KeptWill, Key, is_figure};
 use rungmq::engine::frame::Place;
 
 use super::clock::Reading;
@@ -227,7 +227,7 @@ impl Model {
         let Self { sessions, deliveries, messages, retained, replays, .. } = self;
         // The hub retains `$SYS` figures without saying so, and may yet queue one by its key.
         for message in messages.0.iter_mut().flatten() {
-            (message.is_held, message.is_retained) = (message.topic.starts_with(b"$SYS/"), false);
+            (message.is_held, message.is_retained) = (is_figure(&message.topic), false);
         }
         for &key in retained.values() {
             messages.change(key, |it| (it.is_held, it.is_retained) = (true, true));

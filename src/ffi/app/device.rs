@@ -8,7 +8,7 @@ use super::home::{self, Part, part};
 use super::notice::{Call, Callee, rungmq_handler};
 use crate::app::{DeviceLimits, Switchboard, respond_to};
 use crate::engine::total;
-use crate::ffi::arguments::{Out, call, reference, rungmq_result, slice, string};
+use crate::ffi::arguments::{Out, call, polled, reference, rungmq_result, slice, string};
 use crate::ffi::client::{self, handle, lend, rungmq_client, tell, with_core};
 use crate::ffi::config::{
     limits_or_default, rungmq_config, rungmq_config_init, rungmq_mqtt5_or_311,
@@ -275,7 +275,7 @@ pub unsafe extern "C" fn rungmq_device_respond(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rungmq_device_poll(device: *mut rungmq_device, now_ms: u32) -> i32 {
     // SAFETY: the caller's contract.
-    unsafe { poll(device, now_ms) }.map_or_else(|error| error as i32, |wait| wait.0.cast_signed())
+    polled(unsafe { poll(device, now_ms) })
 }
 
 unsafe fn poll(device: *mut rungmq_device, now_ms: u32) -> Result<Wait, Error> {

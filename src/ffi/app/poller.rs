@@ -7,7 +7,7 @@ use super::home::{self, Part, part};
 use super::value::{kind, load, load_optional, optional_path};
 use crate::app::{Output, OutputId, OutputState, Poller, PollerLimits};
 use crate::ffi::arguments::{
-    Out, call, fill, options, reference, rungmq_result, size_of_struct, string,
+    Out, call, fill, options, polled, reference, rungmq_result, size_of_struct, string,
 };
 use crate::ffi::client::{handle, rungmq_client};
 use crate::{Error, QoS};
@@ -213,7 +213,7 @@ pub unsafe extern "C" fn rungmq_poller_poll(
     // SAFETY: the caller's contract.
     let wait =
         unsafe { part(poller).and_then(|poller| Ok(poller.0.poll(handle(client)?, now_ms))) };
-    wait.map_or_else(|error| error as i32, |wait| wait.0.cast_signed())
+    polled(wait)
 }
 
 /// Publishes every value that waits, connected or not and whatever its gap, so that a finish

@@ -12,7 +12,7 @@ use crate::bridge::{
 };
 use crate::engine::{Carver, room_for, total};
 use crate::ffi::app::home::{self, Part, shared};
-use crate::ffi::arguments::{Out, call, fill, rungmq_result, slice, string};
+use crate::ffi::arguments::{Out, call, fill, polled, rungmq_result, slice, string};
 use crate::ffi::connection::set_credentials;
 use crate::ffi::publish::Flags;
 use crate::ffi::transport::{Functions, rungmq_transport};
@@ -210,7 +210,7 @@ pub unsafe extern "C" fn rungmq_bridge_is_idle(bridge: *const rungmq_bridge) -> 
 pub unsafe extern "C" fn rungmq_bridge_poll(bridge: *mut rungmq_bridge, now_ms: u32) -> i32 {
     // SAFETY: the caller's contract.
     let wait = unsafe { with_core(bridge, |core| core.poll(now_ms, |event| tell(bridge, event))) };
-    wait.map_or_else(|error| error as i32, |wait| wait.0.cast_signed())
+    polled(wait)
 }
 
 /// Passes an event to the program's function, from inside `with_core`.

@@ -1,7 +1,7 @@
 //! The POSIX listener.
 
 use core::ffi::{c_char, c_void};
-use core::net::{IpAddr, Ipv4Addr, SocketAddr};
+use core::net::{Ipv4Addr, SocketAddr};
 use core::slice::{from_raw_parts, from_raw_parts_mut};
 use core::time::Duration;
 use std::boxed::Box;
@@ -46,10 +46,11 @@ pub unsafe extern "C" fn rungmq_tcp_listener_new(
         tcp.write(core::ptr::null_mut());
         let links = limits_or_default(limits).map_err(stated)?.links() as usize;
         let host = optional_text(address).map_err(stated)?;
-        let address = host.map_or(Some(Ipv4Addr::LOCALHOST.into()), parse).ok_or_else(|| {
-            let host = host.unwrap_or_default();
-            (Error::InvalidArgument, format!("{host:?} is not an IPv4 or IPv6 address"))
-        })?;
+        let address =
+            host.map_or(Some(Ipv4Addr::LOCALHOST.into()), Endpoint::ip_of).ok_or_else(|| {
+                let host = host.unwrap_or_default();
+                (Error::InvalidArgument, format!("{host:?} is not an IPv4 or IPv6 address"))
+            })?;
         let address = SocketAddr::new(address, port);
         let made = TcpListener::bind(address, links)
             .map_err(|error| (Error::System, format!("cannot listen on {address}: {error}")))?;
@@ -61,10 +62,6 @@ pub unsafe extern "C" fn rungmq_tcp_listener_new(
     };
     tell("");
     call(|| listen().inspect_err(|(_, reason)| tell(reason)).map_err(|(error, _)| error))
-}
-
-fn parse(host: &str) -> Option<IpAddr> {
-    str::from_utf8(Endpoint::check_host(host.as_bytes()).ok()?).ok()?.parse().ok()
 }
 
 /// The port that it listens on. It is 0 for a bad pointer.

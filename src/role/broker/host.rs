@@ -99,7 +99,7 @@ impl<B: Backend> Host<'_, B> {
         };
         let before = (self.state.counters.dropped, self.state.last_refusal);
         let routed = route(self.state, self.hooks, &post);
-        if qos == QoS::AtMostOnce && is_figure(topic) {
+        if qos == QoS::AtMostOnce && is_figure(topic.as_bytes()) {
             (self.state.counters.dropped, self.state.last_refusal) = before;
         }
         routed.map(drop).map_err(|refusal| {

@@ -31,4 +31,5 @@ pub use hub::{Hub, Taken};
 pub use limits::{Limits, Settings};
 pub use poll::Broker;
 pub use restore::{KeptDelivery, Restorer};
+pub use state::messages::is_figure;
 pub use status::{Counters, Status};

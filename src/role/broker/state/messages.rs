@@ -10,10 +10,11 @@ use crate::tuning::hot;
 /// The deadline of what never expires.
 pub const NEVER: u64 = u64::MAX;
 
-/// Whether a topic is one of the broker's own figures.
-#[apply(hot)]
-pub fn is_figure(topic: TopicName<'_>) -> bool {
-    matches!(topic.as_bytes(), [b'$', b'S', b'Y', b'S', b'/', ..])
+/// Whether a topic is one of the broker's own figures, under `$SYS`. Those are not counted, and
+/// storage is not told when one is retained.
+#[inline]
+pub fn is_figure(topic: &[u8]) -> bool {
+    matches!(topic, [b'$', b'S', b'Y', b'S', b'/', ..])
 }
 
 /// A message that has not been stored.
@@ -198,7 +199,7 @@ impl<B: Backend> Messages<B> {
             author_len: author.len() as u16,
             qos: draft.qos,
             is_recorded: false,
-            is_figure: is_figure(draft.topic),
+            is_figure: is_figure(topic),
         })
     }
 

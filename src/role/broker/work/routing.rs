@@ -149,7 +149,7 @@ fn retain<B: Backend>(
 ) -> Result<(), Error> {
     // The program makes its `$SYS` figures anew after a restart.
     let topic = post.content(&state.messages).0;
-    let is_recorded = state.has_storage() && !is_figure(topic);
+    let is_recorded = state.has_storage() && !is_figure(topic.as_bytes());
     if !is_kept {
         if let Some(node) = state.retained.find(topic) {
             if is_recorded {
