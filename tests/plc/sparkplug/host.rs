@@ -50,7 +50,10 @@ fn a_host_waits_for_its_clock_asks_for_a_watched_node_and_leaves_offline() {
     assert_eq!((host.error(), plant.broker().connects().len()), (Some(ErrorId::NoClock), 0));
     plant.epoch_ms.set(EPOCH_MS);
     plant.scan_until(|| host.is("ONLINE"));
-    assert_eq!(plant.said(), ["STATE/Scada true", "NCMD/L4"]);
+    // A node that follows the host has time to be born unasked.
+    assert_eq!(plant.said(), ["STATE/Scada true"]);
+    plant.run(2000);
+    assert_eq!(plant.said(), ["NCMD/L4"]);
     assert_eq!(plant.will(0).unwrap(), "STATE/Scada false");
     assert_eq!((seen(&mut plant, &level), level.error()), ((0, false, 500), None));
     host.set("ENABLE", false);
