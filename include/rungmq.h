@@ -207,6 +207,9 @@
 // Each of its items takes this many bytes, and three pointers.
 #define RUNGMQ_SIZE_SPB_ITEM_BYTES 104
 
+// Enough memory for the history of a Sparkplug node.
+#define RUNGMQ_SPB_HISTORY_SIZE 256
+
 // In place of a device's number, the node itself.
 #define RUNGMQ_SPB_NO_DEVICE 0
 
@@ -1394,6 +1397,10 @@ typedef struct rungmq_poller rungmq_poller;
 // A version of MQTT. Only the versions that a program names are linked into it.
 typedef struct rungmq_protocol rungmq_protocol;
 
+// Keeps a node's samples in a spool until the broker has them, and replays the rest after an
+// outage or a restart. It is in memory that the caller owns and must not move.
+typedef struct rungmq_spb_history rungmq_spb_history;
+
 // A Sparkplug host application on one client, in memory that the caller owns and must not move.
 // The client's Will is the host's, so a device beneath it can have no status topic.
 typedef struct rungmq_spb_host rungmq_spb_host;
@@ -2196,6 +2203,34 @@ typedef struct rungmq_spb_definition {
     // Whether hosts may write to it. The default is false.
     bool is_writable;
 } rungmq_spb_definition;
+
+// How a history is replayed, and for how long it is kept.
+typedef struct rungmq_spb_history_config {
+    // Set by rungmq_spb_history_config_init.
+    uint32_t size;
+    // How long after sending a sample the node asks the broker for a sign of life. The default is
+    // 5,000.
+    uint32_t proof_ms;
+    // The same for a node with a primary host, if it is longer. A broker takes one and a half of
+    // the host's Keep Alive to notice that the host is gone. The default is 90,000.
+    uint32_t host_grace_ms;
+    // How many messages of history any one second may hold; 0 is no limit. The default is 100.
+    uint16_t per_second;
+} rungmq_spb_history_config;
+
+// How a history stands. Its counts are of samples, and wrap.
+typedef struct rungmq_spb_history_state {
+    // Whether some wait to be replayed.
+    bool has_backlog;
+    // How many the spool has taken.
+    uint32_t recorded;
+    // How many it has not, being full, failed or too slow. They were only sent live, if at all.
+    uint32_t unrecorded;
+    // How many have been replayed.
+    uint32_t replayed;
+    // How many could not be, since the node no longer has a metric of that name and type.
+    uint32_t orphaned;
+} rungmq_spb_history_state;
 
 // A metric, or whatever else a cursor yields. Its text does not end in NUL.
 typedef struct rungmq_spb_metric {
@@ -3908,6 +3943,27 @@ rungmq_result rungmq_spb_node_set_online(struct rungmq_spb_node *node,
 
 // Removes a device and its metrics.
 rungmq_result rungmq_spb_node_remove_device(struct rungmq_spb_node *node, uint16_t device);
+
+// Fills a configuration with the defaults. `size` is `sizeof *config`.
+rungmq_result rungmq_spb_history_config_init(struct rungmq_spb_history_config *config, size_t size);
+
+// Gives a node its one history, in `memory`, for which RUNGMQ_SPB_HISTORY_SIZE is enough. That and
+// the spool must live as long as the node, and nothing else may push to or read the spool.
+//
+// From now on rungmq_spb_node_poll records and replays too. It never touches the spool's medium,
+// so keep calling rungmq_spool_service. `needed_bytes` is as for rungmq_client_init.
+rungmq_result rungmq_spb_history_init(struct rungmq_spb_history **history,
+                                      void *memory,
+                                      size_t memory_size,
+                                      struct rungmq_spb_node *node,
+                                      struct rungmq_spool *spool,
+                                      const struct rungmq_spb_history_config *config,
+                                      size_t *needed_bytes);
+
+// Copies out how a history stands. `size` is `sizeof *status`.
+rungmq_result rungmq_spb_history_status(const struct rungmq_spb_history *history,
+                                        struct rungmq_spb_history_state *status,
+                                        size_t size);
 
 // Makes a metric with only a name, which may be null, and a value, as rungmq_spb_value_init makes
 // one. The name must live as long as the metric.

@@ -15,6 +15,7 @@ static void *odd;
 static rungmq_broker *broker;
 static rungmq_spb_node *node;
 static rungmq_spb_host *host;
+static rungmq_spool *spool;
 static void *node_block, *host_block;
 
 static struct plant {
@@ -24,6 +25,9 @@ static struct plant {
     // Of each kind of notice; and the last of them.
     int notices[RUNGMQ_SPB_NOTICE_REFUSED + 1];
     uint8_t flaw;
+    // The historical values, in their order.
+    int16_t history[4];
+    int replayed;
     // The metrics that commands have named, in their order.
     uint16_t commanded[4];
     int commands;
@@ -44,6 +48,11 @@ static void on_notice(void *context, const rungmq_spb_notice *notice) {
         SPELLS(notice->item->node, "edge");
     else
         SPELLS(notice->topic, "spBv1.0/plant/NDATA/edge");
+    if (notice->metric && notice->metric->is_historical) {
+        CHECK(plant.replayed < 4);
+        int16_t *speed = &plant.history[plant.replayed++];
+        OK(rungmq_spb_value_get(&notice->metric->value, TYPE(INT16), speed, sizeof *speed));
+    }
     REFUSED(rungmq_spb_host_forget(host, 1), NESTED);
     if (notice->kind == RUNGMQ_SPB_NOTICE_REFUSED)
         OK(rungmq_client_publish(guests[1].client, "refused", "", 0, 0, NULL));
@@ -77,6 +86,7 @@ static void settle(void) {
         poll_client(0), poll_client(1);
         CHECK(rungmq_spb_node_poll(node, now_ms) >= 0 && rungmq_spb_host_poll(host, now_ms) >= 0);
         CHECK(rungmq_broker_poll(broker, now_ms) >= 0);
+        CHECK(!spool || rungmq_spool_service(spool, now_ms) >= 0);
     }
 }
 
@@ -288,6 +298,58 @@ static void templates_properties_and_removals_reach_the_host(void) {
     }
 }
 
+static uint8_t flash[4 * 1024];
+
+static int32_t read_flash(void *context, uint32_t address, uint8_t *buffer, size_t len) {
+    return memcpy(buffer, (uint8_t *)context + address, len), 0;
+}
+
+static int32_t program_flash(void *context, uint32_t address, const uint8_t *bytes, size_t len) {
+    return memcpy((uint8_t *)context + address, bytes, len), 0;
+}
+
+static int32_t erase_flash(void *context, uint32_t address) {
+    return memset((uint8_t *)context + address, 0xFF, sizeof flash / 4), 0;
+}
+
+static void a_history_replays_what_came_before_the_connection(void) {
+    static uint8_t memory[RUNGMQ_SPOOL_SIZE(512, 1024)];
+    rungmq_medium medium;
+    rungmq_spool_config sizes;
+    make_plant(BY_CALLBACK);
+    memset(flash, 0xFF, sizeof flash);
+    OK(rungmq_medium_init(&medium, sizeof medium));
+    medium.sectors = 4, medium.sector_bytes = sizeof flash / 4, medium.context = flash;
+    medium.read = read_flash, medium.program = program_flash, medium.erase = erase_flash;
+    OK(rungmq_spool_config_init(&sizes, sizeof sizes));
+    OK(rungmq_spool_init(&spool, memory, sizeof memory, &sizes, &medium, NULL));
+
+    void *block;
+    rungmq_spb_history *history, *second;
+    rungmq_spb_history_config it;
+    rungmq_spb_history_state state;
+    FILLS_ONLY_A_SOUND(rungmq_spb_history_config, rungmq_spb_history_config_init(out, size));
+    OK(rungmq_spb_history_config_init(&it, sizeof it));
+    REFUSED(rungmq_spb_history_init(&history, odd, 0, node, NULL, &it, NULL), BAD_POINTER);
+    REFUSED(rungmq_spb_history_init(&history, odd, 0, (void *)host, spool, &it, NULL), BAD_HANDLE);
+    MAKE(history, block, RUNGMQ_SPB_HISTORY_SIZE,
+         rungmq_spb_history_init(&history, block, size, node, spool, &it, &needed));
+    REFUSED(rungmq_spb_history_init(&second, block, 1, node, spool, &it, NULL), NOT_NOW);
+    FILLS_ONLY_A_SOUND(rungmq_spb_history_state, rungmq_spb_history_status(history, out, size));
+
+    OK(rungmq_spb_node_set_time(node, UTC_MS - 1000, now_ms));
+    for (int16_t speed = 1; speed <= 3; speed++) {
+        OK(rungmq_spb_node_set(node, plant.speed, &speed, sizeof speed));
+        settle();
+    }
+    connect_plant();
+    OK(rungmq_spb_history_status(history, &state, sizeof state));
+    CHECK(state.recorded == 3 && state.replayed == 3 && !state.has_backlog && plant.replayed == 3);
+    CHECK(plant.history[0] == 1 && plant.history[1] == 2 && plant.history[2] == 3);
+    spool = NULL;
+    free(block);
+}
+
 static void no_part_is_taken_from(void *bad, rungmq_result error) {
     uint16_t id;
     const rungmq_event event = {0};
@@ -377,6 +439,7 @@ int main(void) {
         RUN(values_go_up_and_commands_come_down)(way);
     RUN(a_handler_gets_a_command_in_its_order_or_not_at_all)();
     RUN(templates_properties_and_removals_reach_the_host)();
+    RUN(a_history_replays_what_came_before_the_connection)();
     RUN(each_checks_its_arguments)();
     free(block), free(node_block), free(host_block);
 }

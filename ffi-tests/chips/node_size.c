@@ -42,6 +42,13 @@ int main(void) {
 #ifdef TEMPLATES
     rungmq_spb_node_define(any, any, any);
 #endif
+#ifdef HISTORY
+    rungmq_spool_config_init(any, unknown);
+    rungmq_spool_init(any, any, unknown, any, any, any);
+    rungmq_spool_service(any, unknown);
+    rungmq_spb_history_config_init(any, unknown);
+    rungmq_spb_history_init(any, any, unknown, any, any, any, any);
+#endif
 #ifdef HOST
     rungmq_spb_host_config_init(any, unknown, any);
     rungmq_spb_host_init(any, any, unknown, any, any, any);

@@ -48,6 +48,21 @@ fn the_tls_example_delivers_only_to_a_broker_that_it_trusts() {
 }
 
 #[test]
+fn the_sparkplug_host_fills_the_tank_of_the_node() {
+    for (node, host) in example("sparkplug_node").into_iter().zip(example("sparkplug_host")) {
+        let broker = Mosquitto::start();
+        let start =
+            |it: &Program| run(it.command().args(["127.0.0.1", &broker.port().to_string()]));
+        let output = std::thread::scope(|scope| {
+            scope.spawn(|| start(&node));
+            start(&host)
+        });
+        let levels = [0, 5, 10, 15, 20].map(|level| format!("Level is {level} %\n")).concat();
+        assert_eq!(output, format!("Tank7 is online\n{levels}Tank7 is offline\n"));
+    }
+}
+
+#[test]
 fn the_demo_shows_messages_going_both_ways() {
     Build::Plain.archive();
     let output = run(command("make").arg("demo"));

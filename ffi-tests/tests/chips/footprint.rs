@@ -43,19 +43,20 @@ static BROKER_LIMITS: [(&Chip, [u32; 5]); 4] = [
 
 /// The headings for Sparkplug, with the options of `node_size.c`. A node or a host is measured over
 /// a client, and each part of a node over the node.
-const SPARKPLUG_PARTS: [(&str, &str); 7] = [
+const SPARKPLUG_PARTS: [(&str, &str); 8] = [
     ("Edge node", "-DNODE"),
     ("Deadbands", "-DNODE -DDEADBANDS"),
     ("Primary host", "-DNODE -DPRIMARY_HOST"),
     ("Finishing", "-DNODE -DFINISHING"),
     ("Quality and times", "-DNODE -DSAMPLES"),
     ("Templates", "-DNODE -DTEMPLATES"),
+    ("History and its spool", "-DNODE -DHISTORY"),
     ("Host", "-DHOST"),
 ];
 
 /// The most flash that each may take.
-static SPARKPLUG_LIMITS: [(&Chip, [u32; 7]); 1] =
-    [(&M4, [22_200, 3_200, 4_600, 2_200, 1_600, 2_300, 24_400])];
+static SPARKPLUG_LIMITS: [(&Chip, [u32; 8]); 1] =
+    [(&M4, [22_200, 3_200, 4_600, 2_200, 1_600, 2_300, 15_500, 24_400])];
 
 /// Buffers and a queue of 256 bytes each, 64 bytes each of filters and login, 4 slots and 2 filters.
 const SMALL_CLIENT: &str = "RUNGMQ_CLIENT_SIZE(3 * 256 + 2 * 64, 4, 2, 0, 4, 0)";
@@ -124,7 +125,7 @@ fn measure_a_broker(chip: &'static Chip) -> [u32; 5] {
     [code + data, block, data + zeroed, stack, block + data + zeroed + stack]
 }
 
-fn measure_sparkplug(chip: &'static Chip) -> [u32; 7] {
+fn measure_sparkplug(chip: &'static Chip) -> [u32; 8] {
     let flash = |options: &str| {
         let mut gcc = chip.gcc();
         gcc.args(["-nostartfiles", "-Wl,--gc-sections,--entry=main", "node_size.c"]);

@@ -1,6 +1,7 @@
 //! Sparkplug B: the edge node, the host application, and their payloads.
 
 mod event;
+mod history;
 mod host;
 mod item;
 mod metric;

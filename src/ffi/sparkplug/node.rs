@@ -3,6 +3,7 @@
 use core::ffi::{c_char, c_void};
 
 use super::event::restore;
+use super::history::{Poll, rungmq_spb_history};
 use super::value::{Variable, rungmq_spb_value, text};
 use crate::app::BindingState;
 use crate::app::sparkplug::{
@@ -19,6 +20,8 @@ use crate::{Error, Event, Handle};
 /// client's Will is the node's, so a device beneath it can have no status topic.
 pub struct rungmq_spb_node {
     client: *mut rungmq_client,
+    /// Only a program that makes a history links its poll.
+    pub(super) history: Option<(Poll, *mut rungmq_spb_history)>,
     node: Node<'static>,
 }
 
@@ -104,7 +107,7 @@ pub unsafe extern "C" fn rungmq_spb_node_init(
             let (group, node) = (text(given?.group)?, text(given?.node)?);
             let config = NodeConfig { group, node, bd_seq, uses_aliases, repeats_types };
             let node = Node::new(block, &given?.limits, &config, handle(client)?)?;
-            Ok(rungmq_spb_node { client, node })
+            Ok(rungmq_spb_node { client, history: None, node })
         };
         let measure = || given.map(|it| Node::memory_size(&it.limits));
         home::init((node, needed_bytes), (memory, memory_size), measure, make)
@@ -249,7 +252,12 @@ pub unsafe extern "C" fn rungmq_spb_node_command(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rungmq_spb_node_poll(node: *mut rungmq_spb_node, now_ms: u32) -> i32 {
     // SAFETY: the caller's contract.
-    let wait = unsafe { parts(node) }.map(|(node, client)| node.poll(client, now_ms));
+    let wait = unsafe {
+        match part(node).map(|it| it.history) {
+            Ok(Some((poll, history))) => poll(history, node, now_ms),
+            _ => parts(node).map(|(node, client)| node.poll(client, now_ms)),
+        }
+    };
     wait.map_or_else(|error| error as i32, |wait| wait.0.cast_signed())
 }
 

@@ -1,5 +1,6 @@
-//! The terms of the header's RUNGMQ_SPB_NODE_SIZE and RUNGMQ_SPB_HOST_SIZE.
+//! The memory of a node, a history and a host, as the header bounds it.
 
+use super::history::rungmq_spb_history;
 use super::host::rungmq_spb_host;
 use super::node::rungmq_spb_node;
 use crate::app::sparkplug::{Host, HostLimits, Node, NodeLimits};
@@ -13,10 +14,13 @@ pub const RUNGMQ_SIZE_SPB_METRIC_BYTES: usize = 148;
 pub const RUNGMQ_SIZE_SPB_HOST_BYTES: usize = 440;
 /// Each of its items takes this many bytes, and three pointers.
 pub const RUNGMQ_SIZE_SPB_ITEM_BYTES: usize = 104;
+/// Enough memory for the history of a Sparkplug node.
+pub const RUNGMQ_SPB_HISTORY_SIZE: usize = 256;
 
 // Holds the header's macros true on whatever target this is compiled for. Sizes are linear.
 const _: () = {
     let pointer = size_of::<usize>();
+    assert!(block_size::<rungmq_spb_history>(0) <= RUNGMQ_SPB_HISTORY_SIZE);
     let mut count = 0;
     while count <= 200 {
         let each = RUNGMQ_SIZE_SPB_METRIC_BYTES + 5 * pointer;
