@@ -3,6 +3,7 @@
 #pragma once
 
 #include <Ethernet.h>
+#include <RungMQSparkplug.h>
 #include <RungMQW5x00.h>
 
 extern uint8_t mac[6];
@@ -11,4 +12,5 @@ extern rungmq::W5x00Transport ethernet;
 extern rungmq::Device<> mqtt;
 
 float readLevel();
+uint64_t utcMs();
 void sleepNow();

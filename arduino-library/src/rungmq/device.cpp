@@ -57,6 +57,7 @@ Result DeviceBase::end() {
         for (; parts_; parts_ = parts_->next_)
             parts_->hasJoined_ = false;
         device_ = nullptr;
+        will_ = Will::None;
         course_ = Course::Staying;
     }
     return result;
@@ -70,6 +71,8 @@ Result DeviceBase::loop() {
         connect();
     if (course_ == Course::OwesFinish)
         note(tryFinish());
+    else if (course_ == Course::Finishing)
+        isLeftToAPart(0);
     for (Part *part = parts_; part && course_ == Course::Staying; part = part->next_)
         part->beforePoll();
     const int32_t wait = rungmq_device_poll(device_, millis());
@@ -117,14 +120,23 @@ rungmq_result DeviceBase::tryFinish() {
     rungmq_result result = RUNGMQ_OK;
     for (Part *part = parts_; part && result == RUNGMQ_OK; part = part->next_)
         result = part->flush();
-    if (result == RUNGMQ_OK)
+    const bool mayWait = result == RUNGMQ_ERROR_QUEUE_FULL && left > 0;
+    const bool isOurs = !mayWait && !isLeftToAPart(left);
+    if (isOurs && result == RUNGMQ_OK)
         result = rungmq_device_finish(device_, left);
     const bool isFull = result == RUNGMQ_ERROR_QUEUE_FULL;
     course_ = isFull && left > 0 ? Course::OwesFinish : Course::Finishing;
     // With messages left over, the broker publishes the Will in place of the offline status.
-    if (result != RUNGMQ_OK && course_ == Course::Finishing)
+    if (isOurs && result != RUNGMQ_OK && course_ == Course::Finishing)
         rungmq_client_finish(client(), left);
     return isFull ? RUNGMQ_OK : result;
+}
+
+bool DeviceBase::isLeftToAPart(uint32_t timeoutMs) {
+    Part *part = parts_;
+    while (part && !part->leave(timeoutMs))
+        part = part->next_;
+    return part != nullptr;
 }
 
 Result DeviceBase::setCredentials(Text user, Text password) {
@@ -135,11 +147,18 @@ Result DeviceBase::setCredentials(Text user, Text password) {
     return run(call, user, password);
 }
 
+Result DeviceBase::noteWill(Result result) {
+    if (result)
+        will_ = Will::OfTheSketch;
+    return note(result);
+}
+
 Result DeviceBase::setStatusTopic(Text topic, Text online, Text offline) {
     auto call = [&] {
         return rungmq_device_set_status_topic(device_, topic.data(), online.data(), offline.data());
     };
-    return run(call, topic, online, offline);
+    return noteWill(will_ == Will::OfAPart ? RUNGMQ_ERROR_NOT_NOW
+                                           : run(call, topic, online, offline));
 }
 
 Result DeviceBase::setWill(Text topic, Payload payload, Flags flags) {
@@ -148,7 +167,7 @@ Result DeviceBase::setWill(Text topic, Payload payload, Flags flags) {
             topic.data(), payload.data(), payload.size(), {nullptr, 0}, uint32_t(flags)};
         return rungmq_client_set_will(client(), &will);
     };
-    return send(payload, call, topic);
+    return noteWill(will_ == Will::OfAPart ? RUNGMQ_ERROR_NOT_NOW : send(payload, call, topic));
 }
 
 Result DeviceBase::publish(Text topic, Payload payload, Flags flags) {

@@ -128,10 +128,14 @@ class DeviceBase {
         Finishing,
     };
 
+    enum class Will : uint8_t { None, OfTheSketch, OfAPart };
+
     static void dispatch(void *context, rungmq_client *client, const rungmq_event *event);
 
     rungmq_result tryFinish();
+    bool isLeftToAPart(uint32_t timeoutMs);
     Result note(Result result);
+    Result noteWill(Result result);
     Result publishNumber(Text topic, rungmq_kind kind, const void *number, size_t size, Flags);
 
     // Runs a call of the C layer that takes texts, and notes a refusal.
@@ -150,6 +154,7 @@ class DeviceBase {
     EventHandler eventHandler_ = nullptr;
     Result lastRefusal_;
     Course course_ = Course::Staying;
+    Will will_ = Will::None;
     uint32_t finishFrom_ = 0;
     uint32_t finishMs_ = 0;
 };

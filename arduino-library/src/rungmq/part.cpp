@@ -17,6 +17,14 @@ Result Part::join() {
     return result;
 }
 
+Result Part::joinWithTheWill() {
+    const Result result =
+        device_.will_ == DeviceBase::Will::None ? join() : note(RUNGMQ_ERROR_NOT_NOW);
+    if (result)
+        device_.will_ = DeviceBase::Will::OfAPart;
+    return result;
+}
+
 rungmq_client *Part::client() const { return device_.client(); }
 
 Result Part::note(Result result) { return device_.note(result); }

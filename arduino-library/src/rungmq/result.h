@@ -15,6 +15,9 @@ const __FlashStringHelper *describe(rungmq_outcome outcome);
 const __FlashStringHelper *describe(rungmq_rejection rejection);
 const __FlashStringHelper *describe(rungmq_spool_fault fault);
 const __FlashStringHelper *describe(rungmq_state state);
+const __FlashStringHelper *describe(rungmq_spb_flaw flaw);
+const __FlashStringHelper *describe(rungmq_spb_host_phase phase);
+const __FlashStringHelper *describe(rungmq_spb_node_phase phase);
 
 // The refusal of any call before Device::begin has succeeded.
 constexpr rungmq_result NotBegun = RUNGMQ_ERROR_BAD_HANDLE;

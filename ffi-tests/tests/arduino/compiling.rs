@@ -84,9 +84,15 @@ fn capacities_that_cannot_fit_are_compile_errors() {
         ("rungmq::Device<> d; rungmq::Poller<500> it(d);", "This Poller cannot fit the RAM"),
         ("rungmq::Bridge<> it;", "This Bridge cannot fit the RAM"),
         ("rungmq::Spool<4096> it;", "This Spool cannot fit the RAM"),
+        ("rungmq::Device<> d; rungmq::SparkplugNode<30> it(d);", "SparkplugNode cannot fit"),
+        ("rungmq::Device<> d; rungmq::SparkplugHost<60> it(d);", "SparkplugHost cannot fit"),
         ("rungmq::Json<1> it;", "its two braces"),
     ] {
-        assert_refused(avr("atmega2560"), &format!("#include <RungMQ.h>\n{declaration}"), advice);
+        assert_refused(
+            avr("atmega2560"),
+            &format!("#include <RungMQSparkplug.h>\n{declaration}"),
+            advice,
+        );
     }
 }
 

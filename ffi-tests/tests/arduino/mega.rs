@@ -136,12 +136,17 @@ fn client(program: &str, broker: &Mosquitto, topic: &str) -> Command {
 
 /// Gives a line of topic and payload for each message, retained ones first.
 pub fn subscribe(broker: &Mosquitto, filter: &str) -> Process {
+    subscribe_as(broker, filter, "%t %p")
+}
+
+/// The same, in a format of mosquitto_sub's that starts with the topic.
+pub fn subscribe_as(broker: &Mosquitto, filter: &str, format: &str) -> Process {
     // A retained message, on a topic of its own, shows that the subscription stands.
     static COUNT: AtomicU32 = AtomicU32::new(0);
     let proof = format!("subscribed/{}", COUNT.fetch_add(1, Ordering::Relaxed));
     publish(broker, &proof, &["-r", "-m", "yes"]);
     let mut command = client("mosquitto_sub", broker, &proof);
-    let mut subscriber = Process::start(command.args(["-v", "-t", filter]));
+    let mut subscriber = Process::start(command.args(["-F", format, "-t", filter]));
     subscriber.line_after(&proof);
     subscriber
 }

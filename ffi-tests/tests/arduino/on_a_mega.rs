@@ -4,7 +4,7 @@ use std::fs;
 use std::process::Command;
 
 use crate::library::{fresh, sources};
-use crate::mega::{Measured, Mega, Sketch, publish, subscribe};
+use crate::mega::{Measured, Mega, Sketch, publish, subscribe, subscribe_as};
 use crate::program::run;
 use crate::support::mosquitto::Mosquitto;
 
@@ -115,6 +115,32 @@ fn text_in_flash_and_narrow_numbers_work_on_an_avr() {
 }
 
 #[test]
+fn a_sparkplug_node_fits_a_mega() {
+    let sketch = Sketch::new(&sources().join("SparkplugOnMega/SparkplugOnMega.ino"));
+    let broker = Mosquitto::start();
+    let mut seen = subscribe_as(&broker, "spBv1.0/#", "%t %x");
+    let mut mega = sketch.run(5500, &broker);
+    // "Starts", and then an Int16 of -2.
+    let birth = seen.line_after("spBv1.0/Plant/NBIRTH/Tank ");
+    assert!(birth.contains("537461727473") && birth.contains("200250feffffff0f"), "{birth}");
+    seen.line_after("spBv1.0/Plant/DBIRTH/Tank/Pump ");
+    mega.set_a0(5000);
+    // A Float of 100.
+    assert!(seen.line_after("spBv1.0/Plant/NDATA/Tank ").contains("650000c842"));
+
+    // A metric "On" with a Boolean that is true.
+    publish(&broker, "spBv1.0/Plant/DCMD/Tank/Pump", &["-m", "\x12\x06\x0a\x02On\x70\x01"]);
+    mega.0.line_after("pin 7: 1");
+    assert!(seen.line_after("spBv1.0/Plant/DDATA/Tank/Pump ").contains("200b7001"));
+    // It takes more than `finish` allows an example, and must leave the sketch a kilobyte.
+    let measured = mega.power_off();
+    println!("SparkplugOnMega: {measured:?}");
+    assert!(measured.static_ram + measured.peak_stack <= RAM_BYTES - 1024, "{measured:?}");
+    assert!((1..50_000).contains(&measured.longest_loop_us), "{measured:?}");
+    seen.line_after("spBv1.0/Plant/NDEATH/Tank ");
+}
+
+#[test]
 fn a_sketch_links_only_what_it_calls_and_no_heap() {
     let symbols = |name| run(Command::new("avr-nm").arg("-C").arg(Sketch::example(name).image()));
     let (first, relay) = (symbols("FirstMessage"), symbols("RelayCommand"));
@@ -124,5 +150,6 @@ fn a_sketch_links_only_what_it_calls_and_no_heap() {
     {
         assert!(!first.contains(unused), "{unused}");
     }
+    assert!(!first.contains("rungmq_spb") && !first.contains("sparkplug"));
     assert!(!first.contains("malloc") && !relay.contains("malloc"));
 }

@@ -71,6 +71,11 @@ fn a_broker_serves_devices_on_a_stock_server() {
 }
 
 #[test]
+fn a_sparkplug_node_and_host_do_what_their_headers_say() {
+    program(Core::Any, "sparkplug", &[])("");
+}
+
+#[test]
 fn a_stock_client_is_rationed_and_measured() {
     program(Core::Any, "stock_client", &[])("");
 }
