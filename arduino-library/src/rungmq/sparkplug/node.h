@@ -308,7 +308,7 @@ inline rungmq_spb_node *MetricBase::node() const { return owner() ? owner_->hand
 //
 // Count         How many metrics and devices there can be.
 // Bytes         Shared by the ids, names and units, and up to four copies of each value.
-// PayloadBytes  The longest birth: 128 bytes and the ids, and for each metric of one device 48
+// PayloadBytes  The longest birth: 128 bytes and the ids, and for each metric of one device 50
 // bytes,
 //               its name, its unit with 16 more, and its value. The device's QueueBytes must hold
 //               the birth as it is sent, which is about half of that.
