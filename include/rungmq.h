@@ -3869,9 +3869,9 @@ rungmq_result rungmq_spb_definition_init(struct rungmq_spb_definition *definitio
                                          const char *name,
                                          uint8_t type);
 
-// Adds a metric, and sets `*id`, which is never 0 and is also its alias. It is null until it is
-// first set, and is reported by exception. If its device's birth could outgrow `payload_bytes` it
-// is RUNGMQ_ERROR_TOO_LARGE. A change to the metrics of a node that is born brings new births.
+// Adds a metric, and sets `*id`, which is never 0. It is null until it is first set, and is
+// reported by exception. If its device's birth could outgrow `payload_bytes` it is
+// RUNGMQ_ERROR_TOO_LARGE. A change to the metrics of a node that is born brings new births.
 rungmq_result rungmq_spb_node_add(struct rungmq_spb_node *node,
                                   const struct rungmq_spb_definition *definition,
                                   uint16_t *id);

@@ -83,9 +83,9 @@ unsafe fn add(
     }
 }
 
-/// Adds a metric, and sets `*id`, which is never 0 and is also its alias. It is null until it is
-/// first set, and is reported by exception. If its device's birth could outgrow `payload_bytes` it
-/// is RUNGMQ_ERROR_TOO_LARGE. A change to the metrics of a node that is born brings new births.
+/// Adds a metric, and sets `*id`, which is never 0. It is null until it is first set, and is
+/// reported by exception. If its device's birth could outgrow `payload_bytes` it is
+/// RUNGMQ_ERROR_TOO_LARGE. A change to the metrics of a node that is born brings new births.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rungmq_spb_node_add(
     node: *mut rungmq_spb_node,

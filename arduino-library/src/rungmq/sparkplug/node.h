@@ -309,9 +309,8 @@ inline rungmq_spb_node *MetricBase::node() const { return owner() ? owner_->hand
 // Count         How many metrics and devices there can be.
 // Bytes         Shared by the ids, names and units, and up to four copies of each value.
 // PayloadBytes  The longest birth: 128 bytes and the ids, and for each metric of one device 50
-// bytes,
-//               its name, its unit with 16 more, and its value. The device's QueueBytes must hold
-//               the birth as it is sent, which is about half of that.
+//               bytes, its name, its unit with 16 more, and its value. The QueueBytes of the Device
+//               must hold the birth as it is sent, which is shorter.
 template <uint32_t Count, uint32_t Bytes = 64 + Count *megaOr(48, 128),
           uint32_t PayloadBytes = 160 + Count *megaOr(72, 112)>
 class SparkplugNode final : public SparkplugNodeBase {
