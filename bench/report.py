@@ -52,7 +52,10 @@ def describe_machine() -> None:
     models = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     lock = (ROOT / "bench/rust/Cargo.lock").read_text()
     versions = [
-        *map(" ".join, re.findall(r'name = "(rungmq|rumqttc|srad-types|prost)"\nversion = "(.*)"', lock)),
+        *map(
+            " ".join,
+            re.findall(r'name = "(rungmq|rumqttc|srad-types|prost)"\nversion = "(.*)"', lock),
+        ),
         *(
             f"{name} {run('dpkg-query', '-Wf', '${Version}', deb)}"
             for name, deb in PACKAGES.items()

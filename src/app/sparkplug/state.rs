@@ -1,9 +1,9 @@
 //! The payload of a host application's STATE message.
 
 use super::Flaw;
+use super::topic::join;
 use crate::Error;
-use crate::app::Json;
-use crate::app::value::{Decimal, find};
+use crate::app::value::{Decimal, find, print_whole};
 
 /// What a host application says of itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,9 +33,9 @@ impl HostState {
 
     /// Writes it as JSON.
     pub fn write(self, room: &mut [u8]) -> Result<&[u8], Error> {
-        let mut json = Json::new(room)?;
-        let json = json.add("online", self.is_online)?.add("timestamp", self.timestamp_ms)?;
-        let len = json.as_bytes().len();
-        room.get(..len).ok_or(Error::TooLarge)
+        // `Json` would link the printing of floats.
+        let (mut digits, truth) = ([0; 20], if self.is_online { "true" } else { "false" });
+        let time = print_whole(&mut digits, self.timestamp_ms)?;
+        join(room, &[br#"{"online":"#, truth.as_bytes(), br#","timestamp":"#, time, b"}"])
     }
 }

@@ -106,7 +106,7 @@ pub(super) fn group_filter<'r>(room: &'r mut [u8], group: &str) -> Result<&'r [u
 }
 
 #[inline(never)]
-fn join<'r>(room: &'r mut [u8], parts: &[&[u8]]) -> Result<&'r [u8], Error> {
+pub(super) fn join<'r>(room: &'r mut [u8], parts: &[&[u8]]) -> Result<&'r [u8], Error> {
     let mut writer = Writer::new(room);
     parts.iter().for_each(|part| writer.bytes(part));
     writer.into_bytes().ok_or(Error::TooLarge)

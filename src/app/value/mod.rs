@@ -229,6 +229,13 @@ impl Value<'_> {
     }
 }
 
+/// Like [`Value::print`], for a caller that has no floats.
+pub(crate) fn print_whole(room: &mut [u8], number: u64) -> Result<&[u8], Error> {
+    let mut pen = Pen::new(room);
+    write_whole(&mut pen, false, number);
+    pen.finish()
+}
+
 /// Writes what fits, and counts on past the end.
 struct Pen<'a> {
     room: &'a mut [u8],

@@ -100,9 +100,9 @@ pub enum Form {
 impl Form {
     #[inline]
     pub fn wire_type(self) -> u32 {
-        // Three bits for each, so that choosing takes no branch.
-        const NUMBERS: u32 = FIXED_32 << 9 | FIXED_64 << 12;
-        if self as u8 > Self::Boolean as u8 { DELIMITED } else { NUMBERS >> (3 * self as u32) & 7 }
+        // Four bits for each, so that choosing takes no branch.
+        const NUMBERS: u32 = FIXED_32 << 12 | FIXED_64 << 16;
+        if self as u8 > Self::Boolean as u8 { DELIMITED } else { NUMBERS >> (4 * self as u32) & 7 }
     }
 }
 
