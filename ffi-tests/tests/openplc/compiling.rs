@@ -47,18 +47,25 @@ fn on_a_board_the_broker_says_that_it_needs_linux() {
 
 #[test]
 fn both_glues_compile_for_an_avr_where_an_lreal_block_is_the_real_one() {
+    // An AVR has no struct of over 32 kB, so these cannot share a program.
+    compile_for_an_avr(|name| name.starts_with("MQTT_"));
+    compile_for_an_avr(|name| name.starts_with("SPB_W"));
+    compile_for_an_avr(|name| !name.starts_with("MQTT_") && !name.starts_with("SPB_W"));
+}
+
+fn compile_for_an_avr(is_chosen: fn(&str) -> bool) {
     let (folder, mut source) = (fresh_folder("avr"), Source::every_block());
-    // An AVR has no struct of over 32 kB, so of the blocks that need Linux only one has an instance,
-    // and of Sparkplug's one type.
     for task in &mut source.tasks {
+        task.instances.retain(|(_, it)| is_chosen(it));
+        // For the same reason, of the blocks that need Linux only one has an instance.
         task.instances.retain(|(_, it)| !it.starts_with("MQTT_BR") || it == "MQTT_BRIDGE_MAP");
-        task.instances.retain(|(_, it)| !it.starts_with("SPB_") || it.ends_with("_LREAL"));
     }
     stand_ins::strucpp(&source, &folder);
     stand_ins::matiec(&source, &folder);
 
     // Each signature becomes an assertion of what the chip would pass.
-    let blocks: Vec<_> = catalog::blocks().into_iter().filter(|it| !it.is_service).collect();
+    let mut blocks = catalog::blocks();
+    blocks.retain(|it| is_chosen(&it.name) && !it.is_service);
     let signature = |name: &str| blocks.iter().find(|it| it.name == name).unwrap().signature;
     let mut code = fs::read_to_string(folder.join("configuration.cpp")).unwrap();
     let calls =
