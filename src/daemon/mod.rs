@@ -7,7 +7,7 @@
 //! | `house` | The daemon's answers to the hub's hooks |
 //! | `listeners` | Where links come from: TCP, TLS and WebSocket |
 //! | `accounts` | Passwords and the ACL |
-//! | `storage` | The data folder |
+//! | `storage`, `system` | The data folder, and the clocks and threads that it runs on |
 //! | `bridges` | The bridges of the configuration file |
 //! | `config`, `text_file` | Flags and files |
 //! | `monitor`, `figure`, `log` | What an operator sees |
@@ -30,6 +30,7 @@ mod rate;
 mod server;
 mod socket;
 pub mod storage;
+mod system;
 mod text_file;
 
 use std::io::{self, Write};

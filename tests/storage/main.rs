@@ -11,6 +11,9 @@ mod storage;
 #[path = "../../src/daemon/figure.rs"]
 mod figure;
 
+#[path = "../../src/daemon/system.rs"]
+mod system;
+
 /// The rig looks for itself.
 mod bell {
     #[derive(Clone)]

@@ -1,7 +1,7 @@
 //! The store's own time, in milliseconds. It follows the steady clock while the broker runs, so no
 //! step of the wall clock moves a deadline. The wall clock only measures how long the broker was down.
 
-use std::time::{Instant, SystemTime};
+use super::super::system::{Instant, SystemTime};
 
 /// A wall clock that reads less than the start of 2025 has not been set.
 const EARLIEST: u64 = 1_735_689_600_000;

@@ -6,9 +6,9 @@
 use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::thread::{self, JoinHandle};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use super::super::system::{Builder, Instant, JoinHandle};
 use super::damage::Fault;
 use super::disk::{Disk, is_passing};
 use super::journal::Journal;
@@ -129,7 +129,7 @@ impl Compactor {
         {
             let (disk, reserve, stop) =
                 (journal.disk.clone(), journal.reserve.clone(), self.stop.clone());
-            let thread = thread::Builder::new().name("compactor".into());
+            let thread = Builder::new().name("compactor".into());
             let thread = thread.spawn(move || job.run(&*disk, &reserve, &stop));
             let thread =
                 thread.map_err(|error| io::Error::new(io::ErrorKind::ResourceBusy, error))?;

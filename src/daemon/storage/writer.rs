@@ -2,12 +2,13 @@
 
 use std::io::ErrorKind::FileTooLarge;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::*};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
+use std::sync::{Arc, PoisonError};
+use std::time::Duration;
 
 use rungmq::engine::frame::HEAD;
 
 use super::super::bell::Bell;
+use super::super::system::{Condvar, Instant, Mutex, MutexGuard};
 use super::clock::{Clock, Reading};
 use super::compactor::Compactor;
 use super::config::Tuning;

@@ -42,6 +42,10 @@ mod storage {
     mod snapshot;
 }
 
+#[allow(unused_imports, reason = "the daemon uses the rest")]
+#[path = "../../../../src/daemon/system.rs"]
+mod system;
+
 #[allow(dead_code, reason = "the blocks use the rest")]
 #[path = "../../../../src/plc/linux/profile.rs"]
 mod profile;
