@@ -142,6 +142,18 @@ fn a_client_that_exceeds_the_brokers_receive_maximum_is_dismissed() {
 }
 
 #[test]
+fn identifiers_that_a_crashed_client_left_take_none_of_its_next_quota() {
+    story_v5(|rig| {
+        rig.hello("sensor").persistent().join().burst("a", 0..8, Q2);
+        let sensor = rig.resume("sensor");
+        for id in 101..=108 {
+            sensor.post(Letter::new("a", "new", Q2, id)).hears(&[&format!("PUBREC #{id}")]);
+        }
+        sensor.post(Letter::new("a", "too many", Q2, 109)).is_dismissed(0x93);
+    });
+}
+
+#[test]
 fn a_message_too_large_for_one_client_is_dropped_for_it_alone() {
     story_v5(|rig| {
         let small = rig.hello("small").stating(MaximumPacketSize, 30).stating(TopicAliasMaximum, 1);

@@ -76,6 +76,9 @@ pub struct Connection {
     /// When it opened, or once it is accepted, when its client was last heard.
     pub heard_at: Instant,
     pub keep_alive: u16,
+    /// The QoS 2 identifiers that its session held when it joined. A client that has crashed never
+    /// releases them, and they are no part of this connection's quota (5.0, section 4.9).
+    pub inherited_ids: u16,
     pub generation: u32,
     pub aliases: List<Alias>,
     pub given_aliases: u16,

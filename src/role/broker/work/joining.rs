@@ -120,6 +120,7 @@ pub fn accept<B: Backend>(
     (connection.keep_alive, connection.heard_at) = (keep_alive, state.time.instant);
     (connection.stage, connection.turn) = (Stage::Open(session), Turn::Nobody);
     connection.application = Application::default();
+    connection.inherited_ids = state.sessions[session].unreleased.count;
     join(state, hooks, (id, session), &application);
     let version = if takes.properties { Version::V5 } else { Version::V311 };
     let (link, who) = (state.connections.link(id), state.owner(session));

@@ -92,7 +92,8 @@ fn accept<B: Backend>(
             state.connections.acknowledge(connection, &PacketType::PubRec.ack(id))?;
             return Ok(Handled::Yes);
         }
-        if is_v5 && ids.count >= state.limits.receive_maximum {
+        let inherited = state.connections[connection].inherited_ids;
+        if is_v5 && ids.count.saturating_sub(inherited) >= state.limits.receive_maximum {
             return Err(Error::ReceiveMaximumExceeded);
         }
         if state.sessions[session].is_durable() && !hooks.can_record() {
