@@ -3,7 +3,9 @@
 use std::time::{Duration, Instant};
 
 use rungmq::ReasonCode;
-use rungmq::broker::{Access, Change, Ending, Error, Event, Hooks, Identity, Link, Login, Verdict};
+use rungmq::broker::{
+    Access, Change, Ending, Error, Event, Hooks, Identity, Key, Link, Login, Verdict,
+};
 
 use super::accounts::Accounts;
 use super::listeners::Origin;
@@ -115,5 +117,9 @@ impl Hooks for House {
 
     fn can_record(&self) -> bool {
         self.storage.as_ref().is_none_or(Storage::can_record)
+    }
+
+    fn has_passed(&self, replay: Key, message: Key) -> bool {
+        self.storage.as_ref().is_some_and(|storage| storage.has_passed(replay, message))
     }
 }

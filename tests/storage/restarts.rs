@@ -126,6 +126,35 @@ fn a_replay_of_retained_messages_that_a_crash_cut_short_is_finished() {
 }
 
 #[test]
+fn a_replay_that_restarts_cut_short_repeats_no_qos_2_message() {
+    let mut daemon = plant::started("[limits]\ncrowded_messages = 2");
+    let retain = |daemon: &_, topic: &str, text| {
+        let mut sensor = Client::connect(daemon, passing("sensor"));
+        sensor.ask(&message(topic, text, 2, 1).retained().bytes(), PUBREC);
+    };
+    (0..5).for_each(|number| retain(&daemon, &format!("kept/{number}"), "old"));
+    let slow = Connect { receive_maximum: Some(1), ..persistent("panel") };
+    Client::connect(&daemon, slow).ask(&subscribe("kept/#", 2, 0), SUBACK);
+    // It comes live, behind the replay.
+    retain(&daemon, "kept/3", "new");
+
+    let mut heard = vec![];
+    for _ in 0..5 {
+        crash_and_restart(&mut daemon);
+        let mut panel = Client::connect(&daemon, slow);
+        let mut next = panel.try_next().unwrap();
+        if next.kind() == PUBREL {
+            panel.send(&ack(PUBCOMP, next.id()));
+            next = panel.try_next().unwrap();
+        }
+        let message = next.publish();
+        panel.ask(&ack(PUBREC, message.id), PUBREL);
+        heard.push(format!("{} {}", message.topic, message.payload));
+    }
+    assert_eq!(heard, ["kept/0 old", "kept/1 old", "kept/2 old", "kept/4 old", "kept/3 new"]);
+}
+
+#[test]
 fn clean_sessions_and_offline_qos_0_messages_are_not_kept() {
     let mut daemon = plant::started("");
     let mut visitor = Client::connect(&daemon, passing("visitor"));

@@ -30,15 +30,15 @@ mod writer;
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
-use std::thread::{self, JoinHandle};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
-use rungmq::broker::{Change, Hub};
+use rungmq::broker::{Change, Hub, Key};
 use rungmq::engine::store::Grown;
 
 use super::bell::Bell;
 use super::figure::{Figure, figures};
+use super::system::{Builder, Instant, JoinHandle};
 pub use command::{Command, command};
 pub use config::Config;
 use config::{Tuning, WhenDamaged};
@@ -96,8 +96,7 @@ impl Storage {
             Self { recorder, commits: 0, tuning, shared: shared.clone(), writer: None };
         storage.hand_over(Duration::ZERO);
         let writer = Writer::new(Journal::open(disk, manifest)?, shared, bell, tuning, clock)?;
-        storage.writer =
-            Some(thread::Builder::new().name("storage".into()).spawn(|| writer.run())?);
+        storage.writer = Some(Builder::new().name("storage".into()).spawn(|| writer.run())?);
         let ms = started.elapsed().as_millis() as u64;
         tracing::info!(event = "store_opened", folder, holds, was_clean, ms);
         if !tuning.holds_replies {
@@ -117,6 +116,11 @@ impl Storage {
     #[inline]
     pub fn can_record(&self) -> bool {
         !self.shared.is_full.load(Relaxed)
+    }
+
+    /// Whether a restored replay had queued a message before the restart.
+    pub fn has_passed(&self, replay: Key, message: Key) -> bool {
+        self.recorder.passed.get(&replay).is_some_and(|passed| passed.contains(&message))
     }
 
     /// What [`durable`](Self::durable) must reach for every change so far to be safe.

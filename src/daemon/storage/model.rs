@@ -81,7 +81,28 @@ pub struct Subscription {
     pub options: u8,
     pub identifier: u32,
     pub replay: Option<Key>,
+    /// That in which its replay began.
     turn: u64,
+}
+
+struct Replay {
+    turn: u64,
+    /// The messages that it has queued.
+    passed: BTreeSet<Key>,
+}
+
+/// Something whose place in time matters to a queue.
+pub enum Step<'m> {
+    Delivery(Key, &'m Delivery),
+    /// A subscription whose replay goes on, and what that has passed.
+    Replay {
+        session: Key,
+        filter: &'m [u8],
+        it: &'m Subscription,
+        passed: &'m BTreeSet<Key>,
+    },
+    /// A message that was retained after some replay had begun, and so came to that one live.
+    Retained(Key),
 }
 
 pub struct Delivery {
@@ -106,6 +127,7 @@ pub struct Message {
     /// Known once the model is settled.
     pub is_retained: bool,
     is_held: bool,
+    retained_turn: u64,
     topic: Vec<u8>,
 }
 
@@ -116,8 +138,8 @@ pub struct Model {
     pub messages: Table<Message>,
     pub retained: HashMap<Vec<u8>, Key>,
     pub clock: Reading,
-    /// The turn in which each replay that goes on was last named.
-    replays: HashMap<Key, u64>,
+    /// Those that go on, and some whose sessions have ended.
+    replays: HashMap<Key, Replay>,
     /// How many records there have been.
     turn: u64,
 }
@@ -189,19 +211,30 @@ impl Model {
             Record::WillGone { session } => sessions.change(session, |it| it.will = None),
             Record::Ended { session } => *sessions.slot(session) = None,
             Record::Subscribed { session, filter, options, identifier, replay } => {
-                self.replays.extend(replay.map(|replay| (replay, turn)));
+                // New options need not start a new replay.
+                let old = sessions.get(session).and_then(|it| it.subscriptions.get(filter));
+                let going_on = replay.and_then(|key| self.replays.get(&key)).map(|it| it.turn);
+                let turn = going_on.filter(|&began| old.is_some_and(|it| it.turn == began));
+                let turn = turn.unwrap_or_else(|| {
+                    let new = Replay { turn: self.turn, passed: BTreeSet::new() };
+                    self.replays.extend(replay.map(|key| (key, new)));
+                    self.turn
+                });
                 let subscription = Subscription { options, identifier, replay, turn };
                 sessions
                     .change(session, |it| _ = it.subscriptions.insert(filter.into(), subscription));
+            }
+            Record::Passed { replay, message } => {
+                self.replays.entry(replay).and_modify(|it| _ = it.passed.insert(message));
             }
             Record::Replayed { replay } => _ = self.replays.remove(&replay),
             Record::Unsubscribed { session, filter } => {
                 sessions.change(session, |it| _ = it.subscriptions.remove(filter));
             }
-            Record::Retained { message } => {
-                self.retained
-                    .extend(self.messages.get(message).map(|it| (it.topic.clone(), message)));
-            }
+            Record::Retained { message } => self.messages.change(message, |it| {
+                it.retained_turn = turn;
+                self.retained.insert(it.topic.clone(), message);
+            }),
             Record::Cleared { topic } => _ = self.retained.remove(topic),
             Record::Tagged { delivery, identifier } => {
                 deliveries.change(delivery, |it| it.identifiers.push(identifier));
@@ -245,19 +278,36 @@ impl Model {
         for session in sessions.0.iter_mut().flatten() {
             session.will.take_if(|will| !hold(will.message));
             for it in session.subscriptions.values_mut() {
-                it.replay.take_if(|replay| replays.get(replay) != Some(&it.turn));
+                it.replay.take_if(|replay| replays.get(replay).is_none_or(|r| r.turn != it.turn));
             }
+        }
+        for Replay { passed, .. } in replays.values_mut() {
+            passed.retain(|&key| messages.get(key).is_some_and(|it| it.is_retained));
         }
         messages.retain(|_, it| it.is_held);
         missing
     }
 
-    /// The deliveries of all sessions. Those that have been sent are in the order of that, and so are
-    /// the others.
-    pub fn deliveries_in_order(&self) -> Vec<(Key, &Delivery)> {
-        let mut all: Vec<_> = self.deliveries.iter().collect();
-        all.sort_by_cached_key(|(_, it)| it.turn);
-        all
+    /// The steps of all sessions in their order, once it is settled. A delivery that has been sent
+    /// counts from then.
+    pub fn timeline(&self) -> Vec<Step<'_>> {
+        let mut all: Vec<_> = self.replays_going_on().collect();
+        let oldest = all.iter().map(|&(turn, _)| turn).min().unwrap_or(u64::MAX);
+        let newer =
+            self.messages.iter().filter(|(_, it)| it.is_retained && it.retained_turn > oldest);
+        all.extend(newer.map(|(key, it)| (it.retained_turn, Step::Retained(key))));
+        all.extend(self.deliveries.iter().map(|(key, it)| (it.turn, Step::Delivery(key, it))));
+        all.sort_by_key(|&(turn, _)| turn);
+        all.into_iter().map(|(_, step)| step).collect()
+    }
+
+    fn replays_going_on(&self) -> impl Iterator<Item = (u64, Step<'_>)> {
+        self.sessions.iter().flat_map(move |(session, owner)| {
+            owner.subscriptions.iter().filter_map(move |(filter, it)| {
+                let Replay { turn, passed } = self.replays.get(&it.replay?)?;
+                Some((*turn, Step::Replay { session, filter, it, passed }))
+            })
+        })
     }
 
     /// About the size of its snapshot, once it is settled.
@@ -269,7 +319,8 @@ impl Model {
         let sessions = self.sessions.iter().map(|(_, it)| session(it));
         let deliveries = self.deliveries.iter().map(|(_, it)| 16 + 8 * it.identifiers.len());
         let messages = self.messages.iter().map(|(_, it)| it.size as usize + 4);
-        sessions.chain(deliveries).chain(messages).map(|size| size as u64).sum()
+        let replays = self.replays.values().map(|it| 8 * it.passed.len());
+        sessions.chain(deliveries).chain(messages).chain(replays).map(|size| size as u64).sum()
     }
 
     /// What it holds, in words.

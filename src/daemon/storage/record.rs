@@ -166,4 +166,5 @@ records! {
     19 Completed { session: Key, id: u16 }
     /// The last Packet Identifier that a session gave out.
     20 Counted { session: Key, id: u16 }
+    21 Passed { replay: Key, message: Key }
 }

@@ -1,5 +1,7 @@
 //! Turns the hub's changes into records, on the routing thread.
 
+use std::collections::{HashMap, HashSet};
+
 use rungmq::broker::{Change, KeptMessage, KeptWill, Key};
 
 use super::clock::Clock;
@@ -58,12 +60,16 @@ impl Census {
     }
 }
 
+/// For each restored replay, the messages that it had queued before the restart, by the hub's keys.
+pub type Passed = HashMap<Key, HashSet<Key>>;
+
 pub struct Recorder {
     /// Those that have not been handed to the writer.
     pub records: Vec<u8>,
     /// Whether a reply waits for them, or for earlier ones.
     pub is_awaited: bool,
     pub census: Census,
+    pub passed: Passed,
     pub clock: Clock,
     pub sessions: Keys,
     pub messages: Keys,
@@ -135,7 +141,13 @@ impl Recorder {
                     replay: owes_replay.map(|replay| deliveries.of(replay)),
                 }
             }
-            Change::Replayed { replay } => Record::Replayed { replay: deliveries.of(replay) },
+            Change::Passed { replay, message } => {
+                Record::Passed { replay: deliveries.of(replay), message: messages.of(message) }
+            }
+            Change::Replayed { replay } => {
+                self.passed.remove(&replay);
+                Record::Replayed { replay: deliveries.of(replay) }
+            }
             Change::Unsubscribed { session, filter } => {
                 Record::Unsubscribed { session: sessions.of(session), filter: filter.as_bytes() }
             }

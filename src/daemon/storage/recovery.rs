@@ -9,10 +9,10 @@ use rungmq::protocol::{
 
 use super::clock::Clock;
 use super::disk::Disk;
-use super::model::{Delivery, Model, Session, Table};
+use super::model::{Delivery, Model, Session, Step, Subscription, Table};
 use super::reader::each_message;
 use super::record::{Field, Record};
-use super::recorder::{Census, Keys, Recorder};
+use super::recorder::{Census, Keys, Passed, Recorder};
 
 const NONSENSE: &str = "a record is not valid MQTT";
 
@@ -22,6 +22,7 @@ struct Recovery<'h> {
     /// What the start itself changes.
     records: Vec<u8>,
     census: Census,
+    passed: Passed,
     /// The hub's key for each of the log's.
     sessions: Table<Key>,
     messages: Table<Key>,
@@ -36,9 +37,9 @@ pub fn restore(
     will_grace: u32,
 ) -> Result<Recorder> {
     let clock = Clock::resume(model.clock);
-    let (records, census, sessions, messages, deliveries) = Default::default();
+    let (records, census, passed, sessions, messages, deliveries) = Default::default();
     let mut it =
-        Recovery { hub, now: clock.now(), records, census, sessions, messages, deliveries };
+        Recovery { hub, now: clock.now(), records, census, passed, sessions, messages, deliveries };
     it.age(&mut model);
     each_message(disk, &model, |key, message, record| {
         it.message(key, record, message.is_retained)
@@ -46,24 +47,30 @@ pub fn restore(
     for (key, session) in model.sessions.iter() {
         it.session(key, session, will_grace)?;
     }
-    // What has been sent goes again first, and a replay comes before what has not.
-    let queued = model.deliveries_in_order();
-    for &(key, delivery) in queued.iter().filter(|(_, delivery)| delivery.id != 0) {
-        it.delivery(key, delivery)?;
-    }
+    // What has been sent goes again first.
+    let is_sent = |step: &Step<'_>| matches!(step, Step::Delivery(_, it) if it.id != 0);
+    let timeline = model.timeline();
+    timeline.iter().filter(|step| is_sent(step)).try_for_each(|step| it.step(step))?;
     for (key, session) in model.sessions.iter() {
         it.holdings(key, session)?;
     }
-    for &(key, delivery) in queued.iter().filter(|(_, delivery)| delivery.id == 0) {
-        it.delivery(key, delivery)?;
-    }
+    timeline.iter().filter(|step| !is_sent(step)).try_for_each(|step| it.step(step))?;
     for (_, &message) in it.messages.iter() {
         it.hub.release(message)?;
     }
     let [sessions, messages, deliveries] =
         [&it.sessions, &it.messages, &it.deliveries].map(Keys::new);
-    let Recovery { records, census, .. } = it;
-    Ok(Recorder { records, is_awaited: true, census, clock, sessions, messages, deliveries })
+    let Recovery { records, census, passed, .. } = it;
+    Ok(Recorder {
+        records,
+        is_awaited: true,
+        census,
+        passed,
+        clock,
+        sessions,
+        messages,
+        deliveries,
+    })
 }
 
 fn renamed(table: &Table<Key>, key: Key) -> Result<Key> {
@@ -130,20 +137,39 @@ impl Recovery<'_> {
         Ok(())
     }
 
-    /// A session's subscriptions and Packet Identifiers.
+    fn step(&mut self, step: &Step<'_>) -> Result<()> {
+        match *step {
+            Step::Delivery(key, it) => self.delivery(key, it)?,
+            Step::Retained(message) => self.hub.retain(renamed(&self.messages, message)?)?,
+            Step::Replay { session, filter, it, passed } => {
+                if let Some(begun) = self.subscription(session, filter, it)? {
+                    let passed = passed.iter().filter_map(|&key| self.messages.get(key).copied());
+                    self.passed.insert(begun, passed.collect());
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns the hub's key for its replay, if that goes on.
+    fn subscription(&mut self, key: Key, filter: &[u8], it: &Subscription) -> Result<Option<Key>> {
+        let filter = TopicFilter::received(filter).ok().context(NONSENSE)?;
+        let options = SubscribeOptions::from_byte(it.options).context(NONSENSE)?;
+        let (session, request) = (renamed(&self.sessions, key)?, Request { filter, options });
+        let begun = self.hub.subscription(session, request, it.identifier, it.replay.is_some())?;
+        match (it.replay, begun) {
+            (Some(replay), Some(_)) => *self.deliveries.slot(replay) = begun,
+            (Some(replay), None) => Record::Replayed { replay }.put(&mut self.records),
+            (None, _) => {}
+        }
+        Ok(begun)
+    }
+
+    /// A session's Packet Identifiers, and its subscriptions that owe no replay.
     fn holdings(&mut self, key: Key, it: &Session) -> Result<()> {
         let session = renamed(&self.sessions, key)?;
-        for (filter, it) in &it.subscriptions {
-            let filter = TopicFilter::received(filter).ok().context(NONSENSE)?;
-            let options = SubscribeOptions::from_byte(it.options).context(NONSENSE)?;
-            let request = Request { filter, options };
-            let begun =
-                self.hub.subscription(session, request, it.identifier, it.replay.is_some())?;
-            match (it.replay, begun) {
-                (Some(replay), Some(_)) => *self.deliveries.slot(replay) = begun,
-                (Some(replay), None) => Record::Replayed { replay }.put(&mut self.records),
-                (None, _) => {}
-            }
+        for (filter, it) in it.subscriptions.iter().filter(|(_, it)| it.replay.is_none()) {
+            self.subscription(key, filter, it)?;
         }
         for id in it.received.iter().copied().filter_map(PacketId::new) {
             self.hub.received(session, id)?;

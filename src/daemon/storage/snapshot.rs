@@ -10,7 +10,7 @@ use super::clock::Reading;
 use super::damage::Fault;
 use super::disk::{Access, Disk, File};
 use super::manifest::Part;
-use super::model::{Delivery, Model, Session};
+use super::model::{Delivery, Model, Session, Step, Subscription};
 use super::reader::{check, each_message, opening};
 use super::record::{Field, Record};
 use super::reserve::{Reserve, Spend};
@@ -58,12 +58,6 @@ impl Draft<'_> {
         for (key, session) in model.sessions.iter() {
             self.session(key, session)?;
         }
-        for (key, delivery) in model.deliveries_in_order() {
-            self.delivery(key, delivery)?;
-        }
-        for (session, it) in model.sessions.iter().filter(|(_, it)| it.last_id != 0) {
-            self.put(Record::Counted { session, id: it.last_id })?;
-        }
         each_message(disk, model, |message, it, record| {
             self.make_room()?;
             self.frame.extend_from_slice(record);
@@ -72,6 +66,21 @@ impl Draft<'_> {
             }
             Ok::<_, Fault>(())
         })?;
+        for step in model.timeline() {
+            match step {
+                Step::Delivery(key, it) => self.delivery(key, it)?,
+                Step::Retained(message) => self.put(Record::Retained { message })?,
+                Step::Replay { session, filter, it, passed } => {
+                    self.subscription(session, filter, it)?;
+                    for (replay, &message) in it.replay.into_iter().cycle().zip(passed) {
+                        self.put(Record::Passed { replay, message })?;
+                    }
+                }
+            }
+        }
+        for (session, it) in model.sessions.iter().filter(|(_, it)| it.last_id != 0) {
+            self.put(Record::Counted { session, id: it.last_id })?;
+        }
         self.flush()?;
         self.file.sync()?;
         Ok(self.size)
@@ -83,11 +92,15 @@ impl Draft<'_> {
         if let Some(time) = it.left_at {
             self.put(Record::Left { session, expiry, time, is_orphan })?;
         }
-        for (filter, it) in &it.subscriptions {
-            let (options, identifier, replay) = (it.options, it.identifier, it.replay);
-            self.put(Record::Subscribed { session, filter, options, identifier, replay })?;
+        for (filter, it) in it.subscriptions.iter().filter(|(_, it)| it.replay.is_none()) {
+            self.subscription(session, filter, it)?;
         }
         it.received.iter().try_for_each(|&id| self.put(Record::Received { session, id }))
+    }
+
+    fn subscription(&mut self, session: Key, filter: &[u8], it: &Subscription) -> io::Result<()> {
+        let Subscription { options, identifier, replay, .. } = *it;
+        self.put(Record::Subscribed { session, filter, options, identifier, replay })
     }
 
     /// Its records share a frame, so that salvage keeps all of them or none.

@@ -60,6 +60,8 @@ pub enum Change<'a> {
     /// It has a subscription, in place of any to that filter. `identifier` is 0 if there is none.
     /// If it `owes_replay`, retained messages are still to be sent, until [`Change::Replayed`].
     Subscribed { session: Key, request: Request<'a>, identifier: u32, owes_replay: Option<Key> },
+    /// The replay with this key has queued this message, at QoS 1 or 2.
+    Passed { replay: Key, message: Key },
     /// The replay with this key is over.
     Replayed { replay: Key },
     /// It no longer has a subscription to this filter.

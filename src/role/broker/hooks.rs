@@ -1,6 +1,6 @@
 //! What the broker asks of the program, and tells it. No hook may wait.
 
-use super::{Change, Ending, Error};
+use super::{Change, Ending, Error, Key};
 use crate::protocol::{Properties, ReasonCode, Text, TopicFilter, TopicName, Version};
 
 /// The program's say in who connects and what they may do.
@@ -33,6 +33,11 @@ pub trait Hooks {
     /// Whether storage has room. Without, the broker refuses whatever would add to what it keeps.
     fn can_record(&self) -> bool {
         true
+    }
+
+    /// Whether a restored replay had [passed](Change::Passed) a message before the restart.
+    fn has_passed(&self, _replay: Key, _message: Key) -> bool {
+        false
     }
 }
 

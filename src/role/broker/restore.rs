@@ -29,9 +29,10 @@ pub struct KeptDelivery<'a> {
 
 /// Puts kept state into a new hub, and gives each item the key that later changes will name.
 ///
-/// The retained messages come first. Then for each session come the deliveries that have been sent,
-/// its subscriptions, and its other deliveries. A queue may be over its limit; any other limit that
-/// is too low is an error. Only keys that this restorer gave may be passed to it.
+/// The retained messages and the sessions come first, and then the deliveries that have been sent.
+/// Other deliveries and subscriptions follow in the order in which they were made. A queue may be over
+/// its limit; any other limit that is too low is an error. Only keys that this restorer gave may be
+/// passed to it.
 pub struct Restorer<'h, B: Backend>(&'h mut State<B>);
 
 fn id_of<T>(key: Key) -> Result<Id<T>, Error> {
@@ -68,7 +69,7 @@ impl<'h, B: Backend> Restorer<'h, B> {
         id_of(message).map(|id| self.0.messages.release(id))
     }
 
-    /// Retains a message.
+    /// Retains a message. To do so again has every replay so far pass over it, as one that came live.
     pub fn retain(&mut self, message: Key) -> Result<(), Error> {
         self.0.retained.set(&mut self.0.messages, id_of(message)?, &self.0.limits)
     }
@@ -107,7 +108,8 @@ impl<'h, B: Backend> Restorer<'h, B> {
         Ok(id.number())
     }
 
-    /// Adds a subscription. If it `owes_replay`, that starts again, and its key is returned.
+    /// Adds a subscription. If it `owes_replay`, that searches again and its key is returned. It
+    /// leaves out what it [has passed](super::Hooks::has_passed).
     pub fn subscription(
         &mut self,
         session: Key,
@@ -122,7 +124,10 @@ impl<'h, B: Backend> Restorer<'h, B> {
             state.queues.reserve_one().ok_or(Error::MessagesFull)?;
             replay::begin(state, &mut Open, id, request.filter);
         }
-        Ok(state.subscriptions[id].replay.map(|(place, _)| place.number()))
+        Ok(state.subscriptions[id].replay.map(|(place, _)| {
+            state.queues[place].has_begun = true;
+            place.number()
+        }))
     }
 
     /// Adds a delivery to the end of a session's queue.

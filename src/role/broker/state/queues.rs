@@ -31,7 +31,7 @@ pub struct Delivery {
     pub id: Option<PacketId>,
     pub qos: QoS,
     pub retain: bool,
-    /// Whether a transmission has ever begun.
+    /// Whether a transmission has ever begun; or a replay, before a restart.
     pub has_begun: bool,
     /// Whether it has been sent on this connection.
     pub is_out: bool,

@@ -5,7 +5,7 @@
 
 use super::delivering::{count_dropped, enqueue, finish};
 use crate::engine::store::{Backend, Blobs, Id};
-use crate::protocol::TopicFilter;
+use crate::protocol::{QoS, TopicFilter};
 use crate::role::broker::state::State;
 use crate::role::broker::state::messages::Stored;
 use crate::role::broker::state::queues::{Cargo, Delivery};
@@ -51,7 +51,11 @@ pub fn step<B: Backend>(state: &mut State<B>, hooks: &mut dyn Hooks, id: Id<Subs
         let found = state.retained.message_at(cursor, level);
         let has_more = state.retained.advance(&mut cursor, level);
         state.subscriptions[id].replay = Some((place, cursor));
-        let found = found.filter(|&message| is_wanted(state, hooks, id, message));
+        let found = found.filter(|&message| {
+            let is_restored = state.has_storage() && state.queues[place].has_begun;
+            !(is_restored && hooks.has_passed(place.number(), message.number()))
+                && is_wanted(state, hooks, id, message)
+        });
         if let Some(message) = found {
             deliver(state, hooks, id, message, place);
         }
@@ -95,5 +99,7 @@ fn deliver<B: Backend>(
     let tagged = state.queues.tag(&mut delivery.tags, identifier);
     if tagged.and_then(|()| enqueue(state, hooks, delivery, Some(place))).is_none() {
         count_dropped(state, Error::MessagesFull);
+    } else if qos != QoS::AtMostOnce && state.sessions[session].is_durable() {
+        hooks.record(&Change::Passed { replay: place.number(), message: message.number() });
     }
 }

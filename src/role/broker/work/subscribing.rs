@@ -132,6 +132,13 @@ pub fn subscribe<B: Backend>(
     if replays {
         replay::end(state, hooks, id);
         replay::begin(state, hooks, id, filter);
+    }
+    if is_durable {
+        let owes_replay = state.subscriptions[id].replay.map(|(place, _)| place.number());
+        let session = session.number();
+        hooks.record(&Change::Subscribed { session, request, identifier, owes_replay });
+    }
+    if replays {
         // A short replay is done at once, so that it holds the values of this moment. It leaves
         // room for live messages.
         let (count, bytes) = (state.limits.crowded_messages / 2, state.limits.crowded_bytes / 2);
@@ -140,11 +147,6 @@ pub fn subscribe<B: Backend>(
             && !state.is_tight()
             && replay::step(state, hooks, id)
         {}
-    }
-    if is_durable {
-        let owes_replay = state.subscriptions[id].replay.map(|(place, _)| place.number());
-        let session = session.number();
-        hooks.record(&Change::Subscribed { session, request, identifier, owes_replay });
     }
     Ok(())
 }
