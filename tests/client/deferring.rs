@@ -204,3 +204,54 @@ fn stored_identifiers_are_used_only_once_a_live_link_has_carried_their_release()
     assert_eq!(rig.outcomes(), [Outcome::Acknowledged]);
     assert_eq!(rig.release_stored_ids(), Err(Error::NotNow));
 }
+
+#[test]
+fn an_identifier_is_not_used_again_while_the_answer_to_its_release_is_unread() {
+    let mut setup = Setup::v311().persistent();
+    (setup.limits.queue_slots, setup.config.budget.packets) = (8, 1);
+    setup.config.keep_alive_s = 0;
+    let mut rig = setup.idle();
+    rig.release_stored_ids().unwrap();
+    rig.broker().has_session = true;
+    rig.broker().ignore(|packet| matches!(packet, Sent::Ack(PUBREL, _)));
+    (0..7).for_each(|_| _ = rig.send("a", "1", AtLeastOnce));
+    rig.go_online();
+    rig.sleep(61_000);
+    (1..=7).for_each(|id| rig.broker().send(&ack(PUBCOMP, id)));
+    rig.settle();
+    assert_eq!((rig.faults(), rig.outcomes()), (vec![], vec![Outcome::Acknowledged; 7]));
+}
+
+#[test]
+fn a_receipt_is_not_taken_for_a_new_message_of_a_session_whose_connack_was_lost() {
+    let mut desk = Desk::new(Setup::v5());
+    desk.receive([1], ExactlyOnce, false);
+    desk.broker().has_session = false;
+    desk.broker().script(|_| Reply::Quietly);
+    desk.broker().reset_link();
+    desk.settle();
+    desk.now_ms += 60_000;
+    desk.settle();
+    desk.broker().behave();
+    desk.reconnect();
+    assert!(desk.client.status().session_present);
+    desk.receive([1], ExactlyOnce, false);
+    assert_eq!(desk.texts.len(), 2);
+}
+
+#[test]
+fn fetching_again_waits_for_the_answer_to_a_subscription() {
+    let mut desk = Desk::new(Setup::v311());
+    desk.broker().ignore(|packet| matches!(packet, Sent::Subscribe { .. }));
+    desk.client.subscribe("a", AtLeastOnce).unwrap();
+    desk.receive([1], AtLeastOnce, false);
+    desk.decide(0, Receipts::decline);
+    desk.client.parts().1.fetch_again();
+    desk.settle();
+    assert_eq!(desk.broker().dials.len(), 1);
+
+    let Sent::Subscribe { id, .. } = desk.broker().last_packet() else { panic!() };
+    desk.broker().send(&suback(Version::V311, id, &[1]));
+    desk.settle();
+    assert_eq!((desk.broker().dials.len(), desk.broker().subscribes().len()), (2, 1));
+}

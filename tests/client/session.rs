@@ -166,3 +166,19 @@ fn a_message_that_only_reached_the_send_buffer_waits_for_the_next_connection() {
         assert!(!rig.broker().publishes()[0].dup);
     }
 }
+
+#[test]
+fn a_lost_connack_that_hides_a_new_session_swallows_no_qos_2_message() {
+    let mut rig = Setup::v5().persistent().connected();
+    rig.broker().ignore(|packet| matches!(packet, Sent::Ack(PUBREC, _)));
+    rig.receive(&Letter::new("a", "old", ExactlyOnce, 1));
+    rig.broker().has_session = false;
+    rig.broker().script(|_| Reply::Quietly);
+    rig.cut_link();
+    rig.advance_until(|status| status.fault == Fault::ConnAckTimeout);
+    rig.broker().behave();
+    rig.go_online();
+    assert!(rig.status().session_present);
+    rig.receive(&Letter::new("a", "new", ExactlyOnce, 1));
+    assert_eq!(rig.message_texts(), ["old", "new"]);
+}

@@ -100,7 +100,10 @@ impl<'m, T: Transport> DeferringClient<'m, T> {
     fn catch_up(&mut self) -> bool {
         let Self { client, receipts, is_returning } = self;
         let has_released = receipts.release(client);
-        let returns = receipts.is_due_for_new_link() && client.connection.wish == Wish::Stay;
+        // An unanswered SUBSCRIBE would go out on each new link, and bring its retained messages again.
+        let returns = receipts.is_due_for_new_link()
+            && client.connection.wish == Wish::Stay
+            && !client.subscriptions.is_busy();
         if returns {
             // With a DISCONNECT the acknowledgements go out first, and the Will does not.
             client.disconnect();

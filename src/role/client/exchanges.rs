@@ -6,7 +6,7 @@
 
 use super::line::Line;
 use super::status::Failure;
-use super::watchdog::Watchdog;
+use super::watchdog::{Backlog, Watchdog};
 use crate::engine::{Awaiting, Flight, Outbox, Slot, Timer, Window};
 use crate::protocol::{PacketId, PacketType, QoS, ReasonCode};
 use crate::tuning::{hot, hot_shared, shared};
@@ -163,10 +163,18 @@ impl Exchanges<'_> {
     /// Says whether the quota has been clogged for as long. Cancelled messages have no deadline
     /// of their own.
     #[apply(shared)]
-    pub fn settle(&mut self, line: &mut Line<'_>, watchdog: &mut Watchdog, timeout: u32) -> bool {
+    pub fn settle(
+        &mut self,
+        line: &mut Line<'_>,
+        watchdog: &mut Watchdog,
+        backlog: Backlog,
+        timeout: u32,
+    ) -> bool {
         let is_overdue = self.has_lasted(line, timeout);
-        // On a link that has died unnoticed, the PUBREL may never have arrived.
+        // On a link that has died unnoticed, the PUBREL may never have arrived. And an answer that
+        // is still to be read would meet the identifier's next message.
         let forgives = is_overdue
+            && !backlog.is_waiting
             && self.has_released
             && !line.outbox.is_stuck()
             && watchdog.is_alive(line, timeout / 2);

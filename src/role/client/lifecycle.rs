@@ -179,6 +179,7 @@ pub fn end(handle: &mut Handle<'_>, link: &mut dyn Transport, mut failure: Failu
     } else if phase >= Phase::AwaitingConnAck && failure.fault != Fault::Refused {
         // This CONNECT may have made an empty session, which the next one would find present.
         handle.subscriptions.renew(Renewal::DOUBT);
+        handle.connection.has_foreign_ids = true;
     }
     let Handle { connection, line, dialer, .. } = handle;
     connection.delay_ms = match failure.fault {

@@ -38,6 +38,7 @@ pub struct Receipts<'m> {
     has_old: bool,
     has_foreign: bool,
     broker: u8,
+    has_link: bool,
     is_declining: bool,
     wants_new_link: bool,
     unanswered: u32,
@@ -68,6 +69,7 @@ impl<'m> Receipts<'m> {
             has_old: false,
             has_foreign: false,
             broker: 0,
+            has_link: false,
             is_declining: false,
             wants_new_link: false,
             unanswered: 0,
@@ -234,9 +236,12 @@ impl<'m> Receipts<'m> {
             self.first = self.next;
         }
         self.has_foreign |= core::mem::replace(&mut self.broker, broker) != broker;
+        self.has_link = true;
     }
 
     pub(super) fn link_ended(&mut self) {
+        // An attempt that failed may have made an empty session, which the next will find present.
+        self.has_foreign |= !core::mem::take(&mut self.has_link);
         for place in 0..self.len() {
             if let Some(owed) = self.at(self.first.wrapping_add(place)) {
                 owed.is_on_link = false;

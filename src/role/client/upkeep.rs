@@ -15,7 +15,7 @@ const PROVING_MS: u32 = 5000;
 pub fn run(handle: &mut Handle<'_>, backlog: Backlog) -> Result<(), Failure> {
     let timeout = handle.dialer.timing.ack_timeout_ms;
     let Handle { connection, line, subscriptions, publisher, watchdog, .. } = handle;
-    let stays_clogged = publisher.exchanges.settle(line, watchdog, timeout);
+    let stays_clogged = publisher.exchanges.settle(line, watchdog, backlog, timeout);
     connection.is_careful &= subscriptions.is_busy() || publisher.has_suspect();
     connection.is_proving =
         connection.is_careful && !line.clock.has_passed(connection.since, PROVING_MS);
