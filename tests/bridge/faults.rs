@@ -127,6 +127,24 @@ fn a_retained_qos_0_message_that_a_link_takes_with_it_is_reported_and_not_repeat
 }
 
 #[test]
+fn qos_0_messages_that_wait_out_a_dropped_link_keep_their_order() {
+    let mut rig = Setup::usual().with(|it| it.limits.send_buffer = 256).connected();
+    let say = |rig: &mut Rig, number| rig.local().say("up/a", [number; 150], AtMostOnce);
+    rig.upstream().go_down();
+    rig.settle();
+    (1..=2).for_each(|number| say(&mut rig, number));
+    rig.upstream().come_up();
+    rig.upstream().write_room = 100;
+    rig.advance_seconds(5);
+    say(&mut rig, 3);
+    rig.settle();
+    rig.upstream().reset_link();
+    rig.upstream().write_room = usize::MAX;
+    rig.advance_seconds(10);
+    assert_eq!(rig.upstream().delivered.iter().map(|it| it.payload[0]).collect::<Vec<_>>(), [2, 3]);
+}
+
+#[test]
 fn the_bridge_fails_over_to_the_next_upstream_address() {
     let nodes = const { &[Address::new("hq-1", 0), Address::new("hq-2", 0)] };
     let mut rig = stuck(Setup::usual().with(|it| it.config.upstream.brokers = nodes));

@@ -50,6 +50,19 @@ fn a_far_side_without_room_is_asked_again_each_second_with_one_message() {
 }
 
 #[test]
+fn a_retained_qos_2_message_is_repeated_only_behind_an_older_value_of_its_topic() {
+    let mut rig = Setup::usual().connected();
+    rig.upstream().refuse(|letter| (letter.text() == "old").then_some(ReasonCode::QUOTA_EXCEEDED));
+    for (topic, text) in [("up/a", "old"), ("up/b", "other"), ("up/a", "new")] {
+        rig.local().retain(topic, text, ExactlyOnce);
+    }
+    rig.settle();
+    rig.upstream().behave();
+    rig.advance_seconds(2);
+    assert_eq!(rig.upstream().delivered_texts(), ["other", "new", "old", "new"]);
+}
+
+#[test]
 fn a_message_that_was_skipped_is_never_acknowledged() {
     let long_topic = format!("up/{}", "x".repeat(5000));
     for setup in Setup::each() {

@@ -40,6 +40,21 @@ fn strip_never_passes_an_old_value_off_as_a_live_one() {
 }
 
 #[test]
+fn strip_passes_over_what_a_fallback_brought_up_after_the_return_to_5_0() {
+    let strip = Setup::of(&[Mapping::new("#", Out, Retain::Strip)]);
+    let mut rig = strip.speaking(Protocol::V5_OR_V311, Protocol::V5).start();
+    rig.local().script(|it| if it.link == 1 { Reply::Close(vec![]) } else { Reply::Usual });
+    rig.advance_seconds(1);
+    assert_eq!((rig.status().local.connected, rig.status().local.version), (true, 4));
+    rig.local().reset_link();
+    rig.advance_seconds(10);
+    assert_eq!(rig.status().local.version, 5);
+    rig.local().retain("a", "old", AtLeastOnce);
+    rig.settle();
+    assert_eq!((rig.local().owed(), rig.upstream().delivered.len()), (0, 0));
+}
+
+#[test]
 fn a_5_0_source_is_asked_for_retained_messages_once_or_never() {
     // QoS 1, with Retain As Published (8) and Retain Handling 1 (16) or 2 (32).
     for (retain, options) in [(Retain::Keep, 25), (Retain::Always, 17), (Retain::Strip, 33)] {

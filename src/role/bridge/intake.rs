@@ -49,7 +49,7 @@ impl<'m> Intake<'_, 'm> {
         if route.end(lane.from).hears_itself && !self.source_is_v5 {
             return Verdict::Stopped(Obstacle::MayLoop);
         }
-        let Some(retain) = self.retain(route, message, total) else { return Verdict::Replay };
+        let Some(retain) = self.retain(lane, route, message, total) else { return Verdict::Replay };
         let mut qos = message.qos.min(route.qos);
         if retain && route.is_two_way(lane.from) {
             // Only its acknowledgement tells which of the far side's retained messages are older.
@@ -76,9 +76,16 @@ impl<'m> Intake<'_, 'm> {
 
     /// Whether a message crosses retained, unless it is not to cross at all.
     #[inline]
-    fn retain(&self, route: &Route<'_>, message: &Message<'_>, total: u32) -> Option<bool> {
+    fn retain(
+        &self,
+        lane: &Lane<'_>,
+        route: &Route<'_>,
+        message: &Message<'_>,
+        total: u32,
+    ) -> Option<bool> {
         // A 3.1.1 broker sets the flag only on what a subscription brings up [MQTT-3.3.1-9].
-        let is_replay = message.retain && !self.source_is_v5;
+        // That may still come after a return to 5.0.
+        let is_replay = message.retain && lane.has_heard_311;
         let retain = match route.retain {
             Retain::Strip => return (!is_replay).then_some(false),
             // So there a delete looks like any empty message, and is taken for one.

@@ -26,6 +26,8 @@ pub struct Lane<'m> {
     pub store: Store<'m>,
     pub traffic: Traffic,
     pub from: Side,
+    /// Whether a 3.1.1 subscription may have left retained messages in the source's session.
+    pub has_heard_311: bool,
     on_refusal: OnRefusal,
     pace: Pace,
     /// The place of the next parcel to send.
@@ -41,6 +43,7 @@ impl<'m> Lane<'m> {
             store,
             traffic: Traffic::default(),
             from,
+            has_heard_311: false,
             on_refusal,
             pace: Pace::Flowing,
             next: 0,
@@ -99,9 +102,8 @@ impl<'m> Lane<'m> {
         }
         // What overtook the oldest is repeated behind it, so that each topic ends on its last value.
         for place in 0..self.next {
-            if let Some(parcel) = self.store.get(place)
-                && parcel.leg == Leg::Arrived
-                && (parcel.qos == QoS::AtLeastOnce || parcel.retain)
+            if self.must_repeat(place)
+                && let Some(parcel) = self.store.get(place)
             {
                 parcel.leg = Leg::Waiting;
             }
@@ -109,6 +111,18 @@ impl<'m> Lane<'m> {
         self.pace = if self.next > 0 { Pace::OneByOne } else { Pace::Flowing };
         (self.next, self.rest_timer) = (0, Timer::STOPPED);
         true
+    }
+
+    /// Whether a parcel that has arrived is to follow those before it again. QoS 2 is doubled only
+    /// where the far side would otherwise retain an older value.
+    fn must_repeat(&self, place: u16) -> bool {
+        let Some((parcel, Contents { topic, .. })) = self.store.read(place) else { return false };
+        let is_older_value = |(it, contents): (Parcel, Contents<'_>)| {
+            it.leg == Leg::Waiting && it.retain && contents.topic == topic
+        };
+        let mut earlier = (0..place).rev().filter_map(|place| self.store.read(place));
+        parcel.leg == Leg::Arrived
+            && (parcel.qos == QoS::AtLeastOnce || parcel.retain && earlier.any(is_older_value))
     }
 
     /// Deals with the next parcel, unless the far side's client is full.
@@ -205,7 +219,10 @@ impl<'m> Lane<'m> {
             self.pace = Pace::Stopped;
             let mut start = 0;
             far.cancel_unsent(|ticket| {
-                self.find(ticket, start).inspect(|&it| start = it).is_some()
+                let place = self.find(ticket, start).inspect(|&it| start = it);
+                // QoS 0 keeps its place before the drafts that were passed on without a ticket.
+                let parcel = place.and_then(|place| self.store.get(place));
+                parcel.is_some_and(|it| it.qos != QoS::AtMostOnce || it.retain)
             });
         }
     }

@@ -124,6 +124,7 @@ impl<'m> Station<'_, 'm> {
             }
             Event::Connected { session_present, .. } => {
                 self.routes.renew(side, handle);
+                self.leaving.has_heard_311 |= !handle.capabilities().properties;
                 self.arriving.far_side_connected(session_present);
                 None
             }
