@@ -44,6 +44,15 @@ test-sources:
 test-small:
 	$(CARGO) test --locked --no-default-features --features small --test app --test bridge --test broker --test client --test plc --test protocol
 
+.PHONY: simulate plant-faults
+
+simulate: ## Run SEEDS=10000 seeds of the simulation from FIRST=0, optimised; a single one is traced
+	FIRST=$(FIRST) SEEDS=$(or $(SEEDS),10000) \
+	    $(CARGO) test --locked --profile simulation --package simulation -- --nocapture every_promise
+
+plant-faults: ## Check that the simulation catches each of some faults, planted in a copy of the source
+	@scripts/plant-faults
+
 lint: tools ## Check the format and lints of every language
 	$(CARGO) fmt --all --check
 	$(CARGO) fmt --check --manifest-path bench/rust/Cargo.toml

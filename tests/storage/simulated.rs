@@ -91,7 +91,9 @@ impl State {
             for edit in &self.inodes[*number].unsynced {
                 match (edit, cut) {
                     (Edit::Write(at, bytes), Cut::Tears(_)) => {
-                        Edit::Write(*at, bytes[..rng.usize(..bytes.len())].into()).apply(&mut file);
+                        // A full disk may have taken none of it.
+                        let kept = rng.usize(..bytes.len().max(1));
+                        Edit::Write(*at, bytes[..kept].into()).apply(&mut file);
                     }
                     (Edit::Write(at, bytes), Cut::Scatters(_)) => {
                         let pieces = (*at..).step_by(8).zip(bytes.chunks(8));

@@ -2,6 +2,7 @@
 
 mod checks;
 mod exchanges;
+mod interference;
 mod program;
 
 use std::cell::{Cell, RefCell};
@@ -11,7 +12,8 @@ use std::rc::Rc;
 use fastrand::Rng;
 
 use self::exchanges::Exchanges;
-use self::program::{Journal, TOPICS, interfere, numbered, publish};
+use self::interference::interfere;
+use self::program::{Journal, TOPICS, numbered, publish};
 use crate::rig::*;
 
 struct World {

@@ -46,18 +46,3 @@ pub fn publish(handle: &mut Handle<'_>, rng: &mut Rng, journal: &mut Vec<Accepte
         Err(error) => assert!(matches!(error, Error::QueueFull | Error::TooLarge)),
     }
 }
-
-/// Makes a call that ends a message or a link, or takes that back.
-pub fn interfere(handle: &mut Handle<'_>, rng: &mut Rng) {
-    match rng.u8(..20) {
-        0..4 => {
-            let ticket = handle.unconfirmed().nth(rng.usize(..3)).and_then(|it| it.ticket);
-            ticket.inspect(|&ticket| handle.cancel(ticket).unwrap());
-        }
-        4 => handle.cancel_all(),
-        5 => handle.reconnect(),
-        6 => handle.disconnect(),
-        7 => handle.finish(rng.u32(..8000)),
-        _ => handle.connect(),
-    }
-}
