@@ -56,7 +56,7 @@ const SPARKPLUG_PARTS: [(&str, &str); 8] = [
 
 /// The most flash that each may take.
 static SPARKPLUG_LIMITS: [(&Chip, [u32; 8]); 1] =
-    [(&M4, [22_200, 3_200, 4_600, 2_200, 1_600, 2_300, 15_500, 34_500])];
+    [(&M4, [22_200, 3_200, 4_600, 2_200, 1_600, 2_300, 15_000, 31_800])];
 
 /// Buffers and a queue of 256 bytes each, 64 bytes each of filters and login, 4 slots and 2 filters.
 const SMALL_CLIENT: &str = "RUNGMQ_CLIENT_SIZE(3 * 256 + 2 * 64, 4, 2, 0, 4, 0)";
