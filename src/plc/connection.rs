@@ -213,6 +213,7 @@ impl<'m, H: Host<'m>> Connection<'m, H> {
         };
         self.past = Some(add(self.past, status));
         desk.session.add(1);
+        desk.spool_levels.iter().for_each(|word| word.set(0));
         self.host.close(session);
     }
 

@@ -123,7 +123,7 @@ pub enum ErrorId {
     /// The spool is full, and the message is not sent. Restore the link, or give the profile a larger spool.
     #[cfg(not(target_os = "none"))]
     SpoolFull = 0x050A,
-    /// The spool's disk is failing, and the message is not sent. Check the disk, and the controller's log.
+    /// The spool's disk is failing, so the message may never be sent. Check the disk, and the controller's log.
     #[cfg(not(target_os = "none"))]
     SpoolFailed = 0x050B,
 

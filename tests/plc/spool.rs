@@ -89,6 +89,20 @@ fn a_full_spool_refuses_or_drops_the_oldest_and_counts() {
 }
 
 #[test]
+fn a_node_that_cannot_start_leaves_the_saved_bd_seq_alone() {
+    let (broker, mut panel) = (Mosquitto::start(), Panel::without_broker());
+    let file = panel.site.profiles.path().join("kept/0.bdseq");
+    fs::create_dir(file.parent().unwrap()).unwrap();
+    fs::write(&file, "7\r\n").unwrap();
+    let [client, _] = connect(&panel, broker.port(), SMALL);
+    client.set("CLEAN_START", false);
+    let node = panel.add("SPB_NODE", pins!(GROUP: "Leeds", NODE: "L4"));
+    panel.until(|| client.is("CONNECTED") && node.error() == Some(ErrorId::NeedsCleanStart));
+    panel.restart();
+    assert_eq!(fs::read_to_string(file).unwrap().trim(), "7");
+}
+
+#[test]
 fn a_spool_that_cannot_be_used_is_named_and_left_as_it_is() {
     let (dead, mut panel) = (ReservedPort::new(), Panel::without_broker());
     let file = panel.site.profiles.path().join("kept/0.messages");

@@ -154,7 +154,6 @@ impl Controller {
             desk.lease.forget();
             [&desk.owner, &desk.condition, &desk.is_connected, &desk.last_fault]
                 .into_iter()
-                .chain(&desk.spool_levels)
                 .chain(&desk.spool_counts)
                 .for_each(|word| word.set(0));
         }

@@ -122,13 +122,13 @@ impl Terms {
         let mut spool = Spool::new(memory, &config).map_err(|why| complain(path, why))?;
         spool.open(&mut file, precise_ms()).map_err(|why| complain(path, why))?;
         let medium = Threaded::spawn(file, &config).map_err(|why| complain(path, why))?;
-        Ok(Shelf { spool, medium })
+        Ok(Shelf { spool, medium, busy_since: None })
     }
 }
 
 /// Writes what is left, and frees the files for the next session.
 pub fn close(store: Store<'_>) {
-    for Shelf { mut spool, mut medium } in
+    for Shelf { mut spool, mut medium, .. } in
         [store.messages].into_iter().chain(store.chronicle.map(|it| it.shelf))
     {
         spool.flush();

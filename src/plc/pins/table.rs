@@ -115,11 +115,12 @@ blocks! { super::every::PINS;
         Output SPOOL_PERCENT: USINT,
         /// Messages and samples that it had no room for.
         Output SPOOL_REFUSED: DINT,
-        /// Those that it has lost: to make room, to damage, or since the node no longer has the metric.
+        /// Those that it has lost: to make room, to damage, to the broker's refusals, or since
+        /// the node no longer has the metric.
         Output SPOOL_DROPPED: DINT,
         /// How often the broker refused one of its messages, which is then kept for another try.
         Output SPOOL_KEPT: DINT,
-        /// Its disk is failing.
+        /// Its disk is failing, or has not answered for 10 s.
         Output SPOOL_FAULT: BOOL,
     }
 

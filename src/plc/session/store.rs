@@ -21,10 +21,15 @@ use crate::{Error, Event, Handle, Publication, State, Wait};
 
 /// A file is busy after one operation, so these are a result, the next order, and what lies between.
 const STEPS_PER_SCAN: usize = 4;
+/// What a spool asks for while its file is busy, and for how long that may be.
+const BUSY: Wait = Wait(1);
+const HUNG_MS: u32 = 10_000;
 
 pub struct Shelf<'m> {
     pub spool: Spool<'m>,
     pub medium: Threaded,
+    /// Since when the disk has not answered.
+    pub busy_since: Option<u32>,
 }
 
 /// What a node keeps.
@@ -45,6 +50,9 @@ pub struct Store<'m> {
     counted: [u32; 3],
     /// Whether no letter is awaited, and all that the last connection delivered has been released.
     pub is_settled: bool,
+    is_failing: bool,
+    /// Whether there is a node, without which the desk's bdSeq is not the one to save.
+    has_node: bool,
 }
 
 impl Shelf<'_> {
@@ -52,8 +60,16 @@ impl Shelf<'_> {
         if is_urgent {
             self.spool.flush();
         }
-        (0..STEPS_PER_SCAN).find(|_| self.spool.service(&mut self.medium, now_ms) != Wait(0));
-        self.spool.status()
+        let mut service = || self.spool.service(&mut self.medium, now_ms);
+        let first = service();
+        if first == Wait(0) {
+            (1..STEPS_PER_SCAN).find(|_| service() != Wait(0));
+        }
+        self.busy_since = (first == BUSY).then(|| self.busy_since.unwrap_or(now_ms));
+        match self.busy_since.is_some_and(|since| now_ms.wrapping_sub(since) > HUNG_MS) {
+            true => SpoolStatus { fault: SpoolFault::MediumFailed, ..self.spool.status() },
+            false => self.spool.status(),
+        }
     }
 
     fn percent(&self, status: &SpoolStatus) -> u32 {
@@ -78,7 +94,16 @@ impl<'m> Store<'m> {
         slots: u16,
     ) -> Self {
         let awaited = VecDeque::with_capacity(slots.into());
-        Self { messages, chronicle, forwarder, awaited, counted: [0; 3], is_settled: false }
+        Self {
+            messages,
+            chronicle,
+            forwarder,
+            awaited,
+            counted: [0; 3],
+            is_settled: false,
+            is_failing: false,
+            has_node: false,
+        }
     }
 
     /// Takes a letter, unless it must wait until earlier ones have been written.
@@ -98,7 +123,7 @@ impl<'m> Store<'m> {
                 self.awaited.push_back((serial, holder));
                 Ok(())
             }
-            Err(Error::QueueFull) if spool.status().fault == SpoolFault::None => {
+            Err(Error::QueueFull) if !self.is_failing => {
                 return Poll::Pending;
             }
             Err(Error::QueueFull | Error::NotNow) => Err(ErrorId::SpoolFailed),
@@ -108,6 +133,7 @@ impl<'m> Store<'m> {
     }
 
     pub(super) fn recorder(&mut self) -> Option<&mut dyn Recorder> {
+        self.has_node = true;
         self.chronicle.as_mut().map(|it| it as _)
     }
 
@@ -129,18 +155,24 @@ impl<'m> Store<'m> {
         // What the broker takes promptly is never written, which spares the disk.
         let is_urgent = !self.awaited.is_empty() && (is_leaving || !client.is_connected());
         let status = self.messages.service(is_urgent, now_ms);
-        while let Some((_, holder)) = self.awaited.pop_front_if(|it| it.0 < status.stored) {
-            seats.seat_of(holder).into_iter().for_each(|seat| seat.verdict = Some(Ok(())));
+        self.is_failing = status.fault != SpoolFault::None;
+        let is_hopeless = self.is_failing && !client.is_connected();
+        while let Some((serial, holder)) =
+            self.awaited.pop_front_if(|it| it.0 < status.stored || is_hopeless)
+        {
+            let verdict = if serial < status.stored { Ok(()) } else { Err(ErrorId::SpoolFailed) };
+            seats.seat_of(holder).into_iter().for_each(|seat| seat.verdict = Some(verdict));
         }
         let has_link = matches!(client.status().state, State::Connected | State::Disconnecting);
         self.is_settled = self.awaited.is_empty() && !has_link;
 
         let mut levels = [status.waiting, self.messages.percent(&status), status.fault as u32];
-        let kept = self.forwarder.status(&self.messages.spool).kept;
-        let mut counts = [status.refused, status.dropped.wrapping_add(status.damaged), kept];
+        let sent = self.forwarder.status(&self.messages.spool);
+        let lost = [status.dropped, status.damaged, sent.discarded, sent.expired, sent.skipped];
+        let mut counts = [status.refused, lost.into_iter().fold(0, u32::wrapping_add), sent.kept];
         if let Some(Chronicle { shelf, history, bd_seq: (saved, steward) }) = &mut self.chronicle {
             let bd_seq = desk.bd_seq.get() as u8;
-            if saved.swap(bd_seq, Ordering::Relaxed) != bd_seq {
+            if self.has_node && saved.swap(bd_seq, Ordering::Relaxed) != bd_seq {
                 steward.unpark();
             }
             let (status, history) = (shelf.service(is_leaving, now_ms), history.status());

@@ -228,10 +228,10 @@ fn disabling_reports_the_last_change_and_the_death_and_bd_seq_goes_on() {
     plant.scan_until(|| count.is("ONLINE"));
     assert_eq!(plant.said(), ["NBIRTH/L4 bdSeq=I64(1) m=I32(2)"]);
 
-    // One contact may serve the node and its metrics.
-    for block in [&node, &count] {
-        block.set("ENABLE", false);
-    }
+    // One contact may serve the node and its metrics, and the client may be called between them.
+    count.set("ENABLE", false);
+    plant.run(2 * SCAN_MS);
+    node.set("ENABLE", false);
     plant.run(1000);
     assert_eq!(plant.said(), ["NDEATH/L4 bdSeq=I64(1)"]);
 }
@@ -301,6 +301,22 @@ fn a_metric_that_no_birth_can_hold_is_refused_and_fits_another_device() {
     assert_eq!((texts[33].error(), node.is("ONLINE")), (Some(ErrorId::TooManyMetrics), true));
     texts[33].set("DEVICE", "More");
     plant.scan_until(|| texts[33].is("ONLINE"));
+}
+
+#[test]
+fn a_metric_that_never_fits_its_new_device_leaves_the_node_alone() {
+    let (mut plant, node, _) = born("INT", 1, |_| {});
+    let add = |it| {
+        let text = add_metric(&mut plant, "STRING", "t", "");
+        text.set("DEVICE", format!("D{it}")).set("WRITABLE", true);
+        text
+    };
+    let texts: Vec<_> = (0..45).map(add).collect();
+    plant.run(1000);
+    assert_eq!((texts[44].error(), node.count("BIRTHS")), (Some(ErrorId::TooManyMetrics), 2));
+    assert!(plant.said().iter().all(|it| it.starts_with("NBIRTH") || it.contains(" t=")));
+    plant.run(5000);
+    assert_eq!((plant.said(), texts[0].is("ONLINE")), (vec![], true));
 }
 
 #[test]

@@ -25,18 +25,30 @@ const QUIET_MS: u32 = 250;
 const LONGEST_HOLD_MS: u32 = 2_000;
 
 /// By the number of a metric or a device.
-#[derive(Clone, Copy, Default)]
-struct Row {
-    /// The slot of a metric's block.
-    slot: u16,
+#[derive(Clone, Copy)]
+enum Row {
+    Free,
+    /// With the slot of its block.
+    Metric(u16),
+    /// A metric whose block has gone, and the number of the next such, or 0.
+    Retired {
+        device: u16,
+        is_down: bool,
+        next: u16,
+    },
     /// How many metrics a device has, and how many of them hold it dead.
-    members: u16,
-    down: u16,
+    Device {
+        members: u16,
+        down: u16,
+    },
 }
 
 struct NodeAgent<'m> {
     node: Node<'m>,
     rows: &'m mut [Row],
+    /// The first retired metric. They stay until the births are due, so that a node whose ENABLE
+    /// falls a scan after theirs still has them for its last data and its history.
+    retired: u16,
     told: Report,
     /// When metrics began to come or go, and when one last did.
     hold: Option<[u32; 2]>,
@@ -95,7 +107,7 @@ impl<'m> NodeAgent<'m> {
         client: &mut Handle<'_>,
     ) -> Result<&'m mut dyn Agent<'m>, Error> {
         let ([group, id, primary], mut carver) = (ids.map(text), Carver::new(memory));
-        let parts = carver.place().zip(carver.table(limits.rows().into(), Row::default()));
+        let parts = carver.place().zip(carver.table(limits.rows().into(), Row::Free));
         let (place, rows) = parts.ok_or(Error::MemoryTooSmall)?;
         let config = NodeConfig { bd_seq, uses_aliases, ..NodeConfig::new(group, id) };
         let mut node =
@@ -106,6 +118,7 @@ impl<'m> NodeAgent<'m> {
         Ok(place.write(Self {
             node,
             rows,
+            retired: 0,
             told: Report::Node(None),
             hold: None,
             has_changed: true,
@@ -115,35 +128,54 @@ impl<'m> NodeAgent<'m> {
         }))
     }
 
+    fn put(&mut self, id: u16, row: Row) {
+        self.rows.get_mut(place_of(id)).into_iter().for_each(|place| *place = row);
+    }
+
+    /// A device whose first metric is refused stays, unborn: to remove it would bring new births.
     fn add(&mut self, slot: u16, metric: &Metric, texts: &Texts<'m, 5>) -> Result<Place, Error> {
         let device = match text(texts.get(DEVICE)) {
             "" => DeviceId::NODE,
-            id => self.node.find_device(id).map_or_else(|| self.node.add_device(id), Ok)?,
+            id if let Some(device) = self.node.find_device(id) => device,
+            id => {
+                let device = self.node.add_device(id)?;
+                self.put(device.0, Row::Device { members: 0, down: 0 });
+                self.node.set_online(device, false).map(|()| device)?
+            }
         };
         let [name, unit] = [METRIC, UNIT].map(|it| text(texts.get(it)));
         let (capacity, is_writable) = (metric.capacity.into(), metric.is_writable);
         let plain = Definition::new(name, metric.kind.into());
-        let added = self.node.add(&Definition { device, capacity, unit, is_writable, ..plain });
-        self.count(device.0, added.is_ok().into(), 0);
-        let MetricId(id) = added?;
-        self.rows
-            .get_mut(place_of(id))
-            .into_iter()
-            .for_each(|row| *row = Row { slot, ..Row::default() });
+        let MetricId(id) =
+            self.node.add(&Definition { device, capacity, unit, is_writable, ..plain })?;
+        self.put(id, Row::Metric(slot));
+        self.count(device.0, 1, 0);
         Ok(Place { id, device: device.0, ..Place::default() })
     }
 
+    fn remove_retired(&mut self) {
+        while let Some(&Row::Retired { device, is_down, next }) =
+            self.rows.get(place_of(self.retired))
+        {
+            let id = replace(&mut self.retired, next);
+            self.node.remove(MetricId(id)).ok();
+            self.put(id, Row::Free);
+            self.count(device, -1, -i16::from(is_down));
+        }
+    }
+
     /// Adds to the counts of a device. It lives while none holds it dead, and goes with its last metric.
-    fn count(&mut self, device: u16, members: i16, down: i16) {
-        let Some(row) = self.rows.get_mut(place_of(device)) else { return };
-        let was_down = row.down > 0;
-        row.members = row.members.wrapping_add_signed(members);
-        row.down = row.down.wrapping_add_signed(down);
-        if row.members == 0 {
+    fn count(&mut self, device: u16, more_members: i16, more_down: i16) {
+        let Some(Row::Device { members, down }) = self.rows.get_mut(place_of(device)) else {
+            return;
+        };
+        let was_online = *members > 0 && *down == 0;
+        *members = members.wrapping_add_signed(more_members);
+        *down = down.wrapping_add_signed(more_down);
+        if *members == 0 {
             self.node.remove_device(DeviceId(device)).ok();
-            self.has_changed = true;
-        } else if was_down != (row.down > 0) {
-            self.node.set_online(DeviceId(device), was_down).ok();
+        } else if was_online != (*down == 0) {
+            self.node.set_online(DeviceId(device), !was_online).ok();
             self.needs_review = true;
         }
     }
@@ -224,6 +256,7 @@ impl<'m> Agent<'m> for NodeAgent<'m> {
         let form::Job::Sparkplug(Job::Metric(metric)) = &mut form.job else {
             return Err(ErrorId::NoApplication);
         };
+        self.remove_retired();
         let place = self.add(slot, metric, &form.texts);
         self.has_changed |= place.is_ok();
         self.has_refusals |= place.is_err();
@@ -232,11 +265,10 @@ impl<'m> Agent<'m> for NodeAgent<'m> {
     }
 
     fn end(&mut self, place: Place, seats: &mut Seats<'m>) {
-        if self.node.remove(MetricId(place.id)).is_err() {
-            return;
-        }
+        let Place { id: id @ 1.., device, is_down, .. } = place else { return };
+        let next = replace(&mut self.retired, id);
+        self.put(id, Row::Retired { device, is_down, next });
         self.has_changed = true;
-        self.count(place.device, -1, -i16::from(place.is_down));
         // The block may have moved to a slot that was visited first, and found its name taken.
         if take(&mut self.has_refusals) {
             seats.owe(|role| matches!(role, Role::Refused));
@@ -253,8 +285,8 @@ impl<'m> Agent<'m> for NodeAgent<'m> {
             }
             form::Job::Sparkplug(Job::Metric(metric)) => {
                 form.refusal = self.take_orders(place, metric, &form.texts).err();
-                metric.is_listed =
-                    self.rows.get(place_of(place.device)).is_none_or(|it| it.down == 0);
+                let device = self.rows.get(place_of(place.device));
+                metric.is_listed = !matches!(device, Some(Row::Device { down: 1.., .. }));
                 if metric.is_writable {
                     self.give_command(place, metric, &mut form.texts, now_ms);
                 }
@@ -265,7 +297,11 @@ impl<'m> Agent<'m> for NodeAgent<'m> {
 
     fn poll(&mut self, turn: &mut Turn<'_, 'm>, recorder: Option<&mut dyn Recorder>) {
         self.node.set_time(turn.utc_ms, turn.now_ms).ok();
-        match (self.is_held(turn.now_ms), recorder) {
+        let is_held = self.is_held(turn.now_ms);
+        if !is_held && !self.is_finishing {
+            self.remove_retired();
+        }
+        match (is_held, recorder) {
             (true, _) => {}
             (false, Some(recorder)) => recorder.poll(&mut self.node, turn.client, turn.now_ms),
             (false, None) => _ = self.node.poll(turn.client, turn.now_ms),
@@ -276,7 +312,9 @@ impl<'m> Agent<'m> for NodeAgent<'m> {
     fn take(&mut self, event: &Event<'_>, turn: &mut Turn<'_, 'm>) {
         let (rows, owed, refused) = (&self.rows, &mut turn.seats.owed, self.node.status().refused);
         self.node.take_with(event, turn.client, turn.now_ms, |MetricId(id), _| {
-            rows.get(place_of(id)).into_iter().for_each(|row| owed.insert(row.slot));
+            if let Some(&Row::Metric(slot)) = rows.get(place_of(id)) {
+                owed.insert(slot);
+            }
         });
         self.needs_review |= refused != self.node.status().refused;
     }
