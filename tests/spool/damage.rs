@@ -190,3 +190,20 @@ fn firmware_and_hosts_agree_on_the_checksum() {
     let small = crc::extend(crc::extend(0, fields.as_flattened()), &bytes[8..]);
     assert_eq!(bytes[4..8], small.to_le_bytes());
 }
+
+#[test]
+fn a_medium_that_takes_no_more_writes_is_still_read_and_shows_its_fault() {
+    let mut rig = Rig::new();
+    rig.store(60);
+    rig.reset();
+    rig.flash.worn_out = (0..8).collect();
+    rig.try_push().unwrap();
+    rig.flush();
+    for serial in 0..=60 {
+        rig.spool.peek();
+        rig.wait(500);
+        assert_eq!(rig.spool.peek().map(|it| it.0), Some(Serial(serial)));
+        assert_eq!(rig.status().fault, SpoolFault::MediumFailed);
+        rig.spool.advance();
+    }
+}

@@ -190,3 +190,46 @@ fn each_service_call_does_one_operation_at_most() {
     }
     assert!(spool.status().laps > 3);
 }
+
+#[test]
+fn going_back_between_any_two_steps_of_service_skips_no_record() {
+    for seed in 0..20 {
+        let (mut rig, mut random) =
+            (Rig::on(Flash::new(64, 256, 4), SMALL), fastrand::Rng::with_seed(seed));
+        rig.store(60);
+        let mut marks = Vec::new();
+        for _ in 0..1500 {
+            match random.u8(..16) {
+                0 if rig.spool.next_serial().0 < 250 => {
+                    rig.spool.push(&[&record(rig.spool.next_serial().0)]).ok();
+                    rig.spool.flush();
+                }
+                1 => marks.pop().into_iter().for_each(|mark| rig.spool.rewind_to(mark)),
+                2..5 if rig.spool.peek().is_some() => {
+                    marks.push(rig.spool.bookmark());
+                    rig.spool.advance();
+                }
+                5..9 => _ = rig.spool.service(&mut rig.flash, rig.now),
+                _ => {}
+            }
+        }
+        assert_eq!(rig.status().damaged, 0, "seed {seed}");
+    }
+}
+
+#[test]
+fn a_bookmark_from_the_end_of_a_wiped_spool_leads_to_what_was_stored_since() {
+    let mut rig = Rig::new();
+    for _ in 0..10 {
+        rig.store(40);
+        rig.read();
+        rig.spool.release(rig.spool.next_serial());
+    }
+    let mark = rig.spool.bookmark();
+    rig.spool.wipe();
+    rig.settle();
+    rig.store(40);
+    rig.read();
+    rig.spool.rewind_to(mark);
+    assert_eq!(rig.read(), serials(400..440));
+}

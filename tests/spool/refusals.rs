@@ -162,3 +162,36 @@ fn an_idle_spool_tries_its_kept_messages_ever_more_rarely() {
     rig.advance_seconds(3 * 86_400);
     assert_eq!(rig.forwarding().kept, 10);
 }
+
+#[test]
+fn a_full_spool_with_a_worn_sector_says_so_and_drains_past_a_refused_message() {
+    let mut flash = Flash::new(4, 4096, 4);
+    flash.worn_out = vec![3];
+    let mut rig = Plan::of(Setup::v5()).on(flash);
+    rig.spool_numbers("bad", 0..1, AtLeastOnce);
+    let end = (1..2000).find(|number: &u32| {
+        rig.advance_seconds(2);
+        rig.try_spool(Publication::new("good", &number.to_string(), AtLeastOnce))
+            == Err(Error::SpoolFull)
+    });
+    refuse(&mut rig, ReasonCode::NOT_AUTHORIZED);
+    rig.go_online();
+    rig.advance_seconds(60);
+    assert_eq!((rig.numbers(), rig.waiting()), (numbers(1..end.unwrap()), 0));
+}
+
+#[test]
+fn a_round_of_kept_messages_does_not_wait_for_ever_on_one_that_is_ignored() {
+    let mut rig = Plan::of(Setup::v5()).online();
+    refuse(&mut rig, ReasonCode::NOT_AUTHORIZED);
+    rig.spool_numbers("bad", 98..99, AtLeastOnce);
+    rig.advance_seconds(10);
+    rig.broker().ignore(|packet| matches!(packet, Sent::Publish(it) if it.topic == "ignored"));
+    rig.spool_numbers("ignored", 99..100, AtLeastOnce);
+    rig.advance_seconds(700);
+    rig.spool_numbers("good", 0..30, AtLeastOnce);
+    rig.advance_seconds(400);
+    let (kept, rest): (Vec<_>, Vec<_>) =
+        firsts(&rig.numbers()).into_iter().partition(|&it| it == 98);
+    assert_eq!((kept, rest), (vec![98], numbers(0..30)));
+}

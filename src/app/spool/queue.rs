@@ -87,7 +87,7 @@ impl<'m> Spool<'m> {
         }
         let staged = wire_len(self.writer.stage.records().len().saturating_add(size));
         let may_be_full = self.when_full == WhenFull::Refuse && !self.log.has_plenty(staged);
-        if may_be_full || size > self.writer.stage.room() {
+        if may_be_full || self.writer.lacks_room || size > self.writer.stage.room() {
             self.admit(size, may_be_full)?;
         }
         let serial = self.next_serial();
@@ -117,7 +117,7 @@ impl<'m> Spool<'m> {
             rest = after;
             Some(before - after.len())
         });
-        if may_be_full && !self.log.has_room(sizes.chain(once(size))) {
+        if writer.lacks_room || may_be_full && !self.log.has_room(sizes.chain(once(size))) {
             // Sectors that have been released are not free until the scout has been there.
             if self.log.unscouted().is_some() {
                 return Err(Error::QueueFull);
@@ -183,7 +183,7 @@ impl<'m> Spool<'m> {
     /// Reads again from a marked record, or from the oldest if that one has been released.
     pub fn rewind_to(&mut self, bookmark: Bookmark) {
         let oldest = Bookmark { serial: self.writer.released, ..Bookmark::default() };
-        self.reader.go_back(if bookmark.serial < oldest.serial { oldest } else { bookmark });
+        self.reader.go_back(if bookmark.serial <= oldest.serial { oldest } else { bookmark });
         self.seek();
     }
 

@@ -87,7 +87,6 @@ impl<'m> Reader<'m> {
             return None;
         }
         let is_newest = self.to.sector == head.sector;
-        self.from = self.to;
         Some(Sweep::new(self.to, if is_newest { head.offset } else { ring.geometry.sector_bytes }))
     }
 
@@ -95,6 +94,7 @@ impl<'m> Reader<'m> {
     pub fn take(&mut self, mut sweep: Sweep, ring: &Ring, unwritten: u64) -> Option<()> {
         // The program may have gone back while the medium was busy.
         (sweep.spot() == self.to).then_some(())?;
+        self.from = self.to;
         let len = sweep.len(ring);
         while let Some(found) = sweep.next(self.window.buffer.get(..len)?, ring) {
             // It is not of this log, whatever its checksum says.

@@ -58,6 +58,8 @@ pub struct Service {
     wants_wipe: bool,
     /// Reads and writes take turns when both wait.
     has_just_written: bool,
+    /// Whether the fault is of a write, which no read puts right.
+    has_failed_write: bool,
 }
 
 impl Service {
@@ -101,7 +103,9 @@ impl Spool<'_> {
             }
             Ok(()) => {
                 (self.service.job, self.service.is_syncing) = (None, false);
-                self.service.fault = SpoolFault::None;
+                if !(self.service.has_failed_write && matches!(job, Job::Read(_) | Job::Scout(_))) {
+                    (self.service.fault, self.service.has_failed_write) = (SpoolFault::None, false);
+                }
                 self.finish(job, now);
                 self.seek();
             }
@@ -184,7 +188,9 @@ impl Spool<'_> {
 
     /// Drops the oldest sector if that is allowed, and says whether it is worth trying again.
     fn make_room(&mut self) -> bool {
-        if self.when_full == WhenFull::Refuse || !self.writer.has_records_due(&self.log) {
+        let has_records = self.writer.has_records_due(&self.log);
+        if self.when_full == WhenFull::Refuse || !has_records {
+            self.writer.lacks_room = has_records;
             return self.writer.stop_skipping();
         }
         let (end, is_wanted) = (self.writer.stage.first, self.reader.is_wanted.get());
@@ -308,6 +314,9 @@ impl Spool<'_> {
         (service.job, service.is_syncing, service.failed_at) = (None, false, Some(now));
         (service.fault, service.errors) =
             (SpoolFault::MediumFailed, service.errors.wrapping_add(1));
+        if matches!(job, Job::Erase(_) | Job::Header(_) | Job::Frame(..)) {
+            (service.has_just_written, service.has_failed_write) = (true, true);
+        }
         if let Phase::Formatting { is_erased } = &mut service.phase {
             *is_erased = false;
         }

@@ -37,6 +37,8 @@ pub struct Writer<'m> {
     seen: u64,
     seen_at: Option<Instant>,
     look_ms: u32,
+    /// Whether records that were taken have found no place, as when the last sector is worn out.
+    pub lacks_room: bool,
     /// Attempts at starting a sector that have failed in a row, and the sectors given up before it.
     failures: u8,
     skipped: u8,
@@ -55,6 +57,7 @@ impl<'m> Writer<'m> {
             seen: 0,
             seen_at: None,
             look_ms: config.flush_ms / 2,
+            lacks_room: false,
             failures: 0,
             skipped: 0,
         }
@@ -139,7 +142,7 @@ impl<'m> Writer<'m> {
     /// Notes that a frame or a header is safely written.
     pub fn wrote(&mut self, mark: Mark, now: Instant) {
         (self.marked, self.marked_at, self.is_mark_due) = (mark.released, now, false);
-        (self.failures, self.skipped) = (0, 0);
+        (self.failures, self.skipped, self.lacks_room) = (0, 0, false);
     }
 
     pub fn sector_failed(&mut self) {

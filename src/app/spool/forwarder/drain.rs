@@ -70,8 +70,9 @@ impl Forwarder<'_> {
         if let Some(born_at) = self.begin(spool) {
             self.release(spool);
             if client.is_connected() && self.may_go_on(spool) {
-                let is_held =
-                    self.siding.wants_round(spool, &mut self.clock) && !self.go_round(spool);
+                let is_held = self.siding.wants_round(spool, &mut self.clock)
+                    && !self.go_round(spool)
+                    && !self.has_suspect();
                 while looks < LOOKS_PER_POLL
                     && self.verdict.is_none()
                     && !(is_held && spool.unread().0 >= self.seen)
@@ -113,10 +114,7 @@ impl Forwarder<'_> {
                     flight.leg = Leg::Waiting;
                 }
             }
-            // Only others can show whether the broker ignores one message or all.
-            let is_suspect =
-                self.flights.all().iter().any(|flight| flight.timeouts >= MOST_TIMEOUTS);
-            self.pace = if is_suspect { Pace::Flowing } else { Pace::OneByOne };
+            self.pace = if self.has_suspect() { Pace::Flowing } else { Pace::OneByOne };
             self.rest_timer = Timer::STOPPED;
         }
         if core::mem::take(&mut self.must_go_back)
@@ -125,6 +123,11 @@ impl Forwarder<'_> {
             spool.rewind_to(bookmark);
         }
         true
+    }
+
+    /// Whether a message keeps timing out. Only others can show if the broker ignores it or all.
+    fn has_suspect(&mut self) -> bool {
+        self.flights.all().iter().any(|flight| flight.timeouts >= MOST_TIMEOUTS)
     }
 
     /// Starts a round of the kept messages, once no other is on its way.

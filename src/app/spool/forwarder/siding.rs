@@ -110,7 +110,9 @@ impl Siding {
     /// The serial from which nothing may be released.
     #[inline]
     pub fn limit(&mut self, spool: &Spool<'_>) -> u64 {
-        if self.original.is_some() && spool.status().stored.0 >= self.kept_end {
+        // If the copy has no place, only the release of the original can make one.
+        let is_safe = || spool.status().stored.0 >= self.kept_end || spool.writer.lacks_room;
+        if self.original.is_some() && is_safe() {
             self.original = None;
         }
         if spool.oldest().0 >= self.kept_end {
