@@ -9,7 +9,7 @@ mod verdicts;
 
 use std::fmt;
 
-use rungmq::protocol::Publish;
+use rungmq::protocol::{PacketId, Publish};
 use rungmq::{Outcome, QoS};
 
 use crate::census::Kind;
@@ -80,6 +80,7 @@ struct Message {
     is_acknowledged: [bool; 2],
     /// Whether the bridge has sent an older retained value after it.
     has_overtaken: bool,
+    crossing_id: Option<PacketId>,
     /// Whether a receiver could not tell it from the repeat of a message that a broker has forgotten.
     is_ambiguous: bool,
     /// What each member has had of it, from each site.
@@ -298,7 +299,12 @@ impl Model {
 
     fn sent(&mut self, seat: Seat, serial: usize, publish: &Publish<'_>) {
         let now = self.now();
-        if seat.party == BRIDGE && publish.retain && !publish.dup {
+        // Its first transmission may have been lost before the link, so DUP does not tell a replay.
+        let id = publish.delivery.id();
+        let is_new_crossing = seat.party == BRIDGE
+            && (std::mem::replace(&mut self.messages[serial].crossing_id, id) != id
+                || !publish.dup);
+        if is_new_crossing && publish.retain {
             let topic = self.messages[serial].topic;
             let later = self.messages[serial + 1..].iter_mut().filter(|it| it.topic == topic);
             later.for_each(|it| it.has_overtaken |= it.sends[1] > 0);
