@@ -43,6 +43,7 @@
 // Enough memory for a device, given that of its client and its own limits.
 #define RUNGMQ_DEVICE_SIZE(client_size, bytes, copy_bytes, filters, waiters)                     \
     ((client_size) + RUNGMQ_SIZE_PART_BYTES + 32 * sizeof(void *) + (bytes) +                    \
+     RUNGMQ_SIZE_IF_HOSTED(RUNGMQ_SIZE_HOSTED_FIXED_BYTES) +                                     \
      ((waiters) > 0 ? 2 : 1) * (copy_bytes) +                                                    \
      ((filters) + (waiters)) * (RUNGMQ_SIZE_HANDLER_BYTES + 4 * sizeof(void *)))
 
@@ -56,7 +57,11 @@
 
 // Enough memory for a poller.
 #define RUNGMQ_POLLER_SIZE(bytes, payload_bytes, outputs) \
-    RUNGMQ_BINDINGS_SIZE(outputs, (bytes) + (payload_bytes))
+    (RUNGMQ_BINDINGS_SIZE(outputs, (bytes) + (payload_bytes)) + \
+     (outputs) * (1 + RUNGMQ_SIZE_IF_HOSTED(RUNGMQ_SIZE_HOSTED_ITEM_BYTES)))
+
+// Enough memory for the outline of rungmq_json_add_with.
+#define RUNGMQ_JSON_OUTLINE_SIZE(json_size) (40 + (json_size) / 8)
 
 // Enough memory for a Sparkplug node. The arguments are fields of rungmq_spb_node_limits.
 #define RUNGMQ_SPB_NODE_SIZE(bytes, payload_bytes, metrics)                         \
@@ -120,6 +125,9 @@
      2u * (buffers) * (buffer_bytes) +                                                               \
      (connections) * (RUNGMQ_SIZE_PLC_CONNECTION_BYTES + 200 * sizeof(void *) + 2u * (queue_bytes) + \
                       3u * (topic_bytes) + 13u * (text_bytes) + 2u * (buffer_bytes) +                \
+                      RUNGMQ_SIZE_IF_HOSTED(2 * RUNGMQ_SIZE_HOSTED_FIXED_BYTES +                     \
+                                            ((blocks) + 2 * (buffers)) *                             \
+                                                RUNGMQ_SIZE_HOSTED_ITEM_BYTES) +                     \
                       (buffers) * ((buffer_bytes) + (buffer_bytes) / 8u) +                           \
                       (queue_slots) * (RUNGMQ_SIZE_PLC_QUEUE_BYTES + 4 * sizeof(void *))))
 
@@ -272,13 +280,13 @@
 #define RUNGMQ_BROKER_LATER 3
 
 // Each connection of a PLC takes this many bytes, and 200 pointers.
-#define RUNGMQ_SIZE_PLC_CONNECTION_BYTES 1200
+#define RUNGMQ_SIZE_PLC_CONNECTION_BYTES 1216
 
 // Each block takes this many bytes and four pointers...
 #define RUNGMQ_SIZE_PLC_BLOCK_BYTES 120
 
 // ...and in each connection this many bytes, and ten pointers.
-#define RUNGMQ_SIZE_PLC_SEAT_BYTES 300
+#define RUNGMQ_SIZE_PLC_SEAT_BYTES 301
 
 // Each queue slot of a connection takes this many bytes, and four pointers.
 #define RUNGMQ_SIZE_PLC_QUEUE_BYTES 120
@@ -3651,6 +3659,19 @@ rungmq_result rungmq_json_add(char *json,
                               uint8_t kind,
                               const void *variable,
                               size_t size);
+
+// Like rungmq_json_add, for a large object: it does not read the object again for each value.
+//
+// `outline` is memory of RUNGMQ_JSON_OUTLINE_SIZE(json_size) bytes, which need not be cleared. From
+// `"{}"` on, add each value with this call and the same outline, and change neither in between.
+rungmq_result rungmq_json_add_with(char *json,
+                                   size_t json_size,
+                                   void *outline,
+                                   size_t outline_size,
+                                   const char *path,
+                                   uint8_t kind,
+                                   const void *variable,
+                                   size_t size);
 
 // What a rungmq_rejection means.
 const char *rungmq_rejection_text(uint8_t rejection);

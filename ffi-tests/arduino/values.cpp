@@ -129,6 +129,12 @@ void json_that_lacks_a_value_is_not_sent() {
     DENIED(rig.mqtt.publish("t", json.add("more", 1)), TOO_LARGE);
     json.clear();
     DENIED(rig.mqtt.publish("t", json.add("a", 1).add("a", 2).add("b", 3)), INVALID_ARGUMENT);
+
+    rungmq::Json<300> large;
+    large.add("tank.level", 1).clear();
+    ACCEPTED(rig.mqtt.publish("t", large.add("tank.level", 2).add("on", true).add("tank.id", 3)));
+    CHECK(rig.last().payload == R"({"tank":{"level":2,"id":3},"on":true})");
+    DENIED(rig.mqtt.publish("t", large.add("on", false)), INVALID_ARGUMENT);
 }
 
 size_t count(uint32_t offset, uint8_t *buffer, size_t size) {

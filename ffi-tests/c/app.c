@@ -197,6 +197,20 @@ static void values_keep_within_their_variables(void) {
     HOLDS(json, strlen(json), "{}");
     OK(rungmq_json_add(json, sizeof json, "a", F32, &real, sizeof real));
     HOLDS(json, strlen(json), "{\"a\":21.5}");
+
+    char large[32], outline[RUNGMQ_JSON_OUTLINE_SIZE(sizeof large)];
+#define ADD_WITH(size, path)                                                                       \
+    rungmq_json_add_with(large, sizeof large, outline, size, path, F32, &real, sizeof real)
+    memset(outline, 0xAA, sizeof outline);
+    for (int round = 0; round < 2; round++) {
+        strcpy(large, "{}");
+        REFUSED(ADD_WITH(39, "t.a"), MEMORY_TOO_SMALL);
+        OK(ADD_WITH(sizeof outline, "t.a"));
+        REFUSED(ADD_WITH(sizeof outline, "t.a"), INVALID_ARGUMENT);
+        OK(ADD_WITH(sizeof outline, "t.b"));
+        REFUSED(ADD_WITH(sizeof outline, "c"), TOO_LARGE);
+        HOLDS(large, strlen(large), "{\"t\":{\"a\":21.5,\"b\":21.5}}");
+    }
 }
 
 static uint16_t no_login(void *context, uint16_t client, const char *profile, size_t profile_len,

@@ -7,10 +7,11 @@ use core::mem::MaybeUninit;
 
 use super::incoming::{BindingState, Incoming};
 use super::table::{Table, carve, share, tick};
-use super::value::check_path;
+use super::value::{Payload, check_path};
 use super::{Format, Kind, Rejection, Value};
 use crate::engine::{Clock, Index, hash, total};
 use crate::protocol::{TopicFilter, TopicName};
+use crate::tuning::FAVOURS_SPEED;
 use crate::{
     Error, Event, Handle, Properties, QoS, SetupError, Subscription, SubscriptionId,
     SubscriptionStatus, is_copy_for,
@@ -236,7 +237,23 @@ impl<'m> Bindings<'m> {
         now_ms: u32,
     ) {
         tick(&mut self.clock, now_ms);
-        let mut id = self.first_of(topic);
+        let (first, bytes) = (self.first_of(topic), payload.unwrap_or_default());
+        let len = payload.map(|bytes| bytes.len() as u32);
+        if FAVOURS_SPEED && self.chain(first).nth(2).is_some() {
+            Payload::for_many(bytes, |source| self.give(first, source, len, is_retained));
+        } else {
+            self.give(first, &mut Payload::new(bytes), len, is_retained);
+        }
+    }
+
+    /// Gives a payload to a topic's bindings, from this one on. `len` is an error if it is too large.
+    fn give(
+        &mut self,
+        mut id: u16,
+        source: &mut Payload<'_>,
+        len: Result<u32, u32>,
+        is_retained: bool,
+    ) {
         while let Ok((entry, [_, path, _, room])) = self.table.get_mut(id) {
             id = entry.sibling;
             let state = &mut entry.value.state;
@@ -245,9 +262,9 @@ impl<'m> Bindings<'m> {
                 state.retained_skips = state.retained_skips.wrapping_add(1);
                 continue;
             }
-            state.payload_len = payload.map_or_else(|len| len, |bytes| bytes.len() as u32);
+            state.payload_len = len.unwrap_or_else(|len| len);
             let format = Format { kind: entry.kind, path, decimal_comma: entry.decimal_comma };
-            match payload.map_or(Err(Rejection::TooLong), |bytes| format.store(bytes, room)) {
+            match len.map_or(Err(Rejection::TooLong), |_| format.store_from(source, room)) {
                 Ok(len) => entry.value.accept(len, is_retained, &self.clock),
                 Err(rejection) => entry.value.reject(rejection),
             }

@@ -15,6 +15,7 @@
 mod bindings;
 mod device;
 mod incoming;
+mod marks;
 mod outgoing;
 mod poller;
 pub mod sparkplug;

@@ -1,17 +1,19 @@
 //! Typed values that go out.
 //!
-//! A change, a new connection or the one alarm starts a round of the outputs, of which each poll
-//! does a bounded share. Nothing is published without a connection, and every value is published
-//! again on a new one, so none waits in the queue to grow old or stays lost with a link.
+//! A change marks its output, and a new connection or the one alarm marks them all. Each poll looks
+//! at a bounded share of those. Nothing is published without a connection, and every value is
+//! published again on a new one, so none waits in the queue to grow old or stays lost with a link.
 
 use core::mem::MaybeUninit;
 
+use super::marks::Marks;
 use super::outgoing::{Outgoing, Reporting, is_past};
 use super::table::{Table, carve, tick};
 use super::value::check_path;
 use super::{Json, Kind, Value};
-use crate::engine::{Clock, total};
+use crate::engine::{Clock, Index, hash, total};
 use crate::protocol::TopicName;
+use crate::tuning::ForSpeed;
 use crate::{Error, Handle, Publication, QoS, SetupError, State, Ticket, Wait};
 
 /// The number of an output. It is never 0, and may be given again once it is removed.
@@ -116,13 +118,13 @@ impl Entry {
 pub struct Poller<'m> {
     /// Each row has a topic, a path, a deadband, the value, and the value last published.
     table: Table<'m, Entry, 5>,
+    topics: ForSpeed<Index<'m>>,
+    /// The outputs to be looked at.
+    marks: Marks<'m>,
     payload: &'m mut [u8],
     clock: Clock,
     per_poll: u16,
     connection: u16,
-    /// The output that was looked at last, and how many of the round are left.
-    cursor: u16,
-    left: u16,
     /// Whether any output has had a path, without which none can share a topic at another.
     has_paths: bool,
 }
@@ -135,7 +137,9 @@ impl<'m> Poller<'m> {
 
     /// The size of the block that a poller with these limits needs.
     pub const fn memory_size(limits: &PollerLimits) -> usize {
-        total(&[Table::<Entry, 5>::size(limits.outputs, limits.bytes), limits.payload_bytes])
+        let PollerLimits { bytes, payload_bytes, outputs, .. } = *limits;
+        let table = Table::<Entry, 5>::size(outputs, bytes);
+        total(&[table, Index::size_for_speed(outputs), Marks::size(outputs), payload_bytes])
     }
 
     /// Makes an empty poller in `memory`, of at least [`memory_size`](Self::memory_size) bytes.
@@ -150,17 +154,11 @@ impl<'m> Poller<'m> {
         carve(memory, Self::memory_size(limits), |carver| {
             let (table, payload) =
                 (Table::carve(carver, outputs, bytes)?, carver.bytes(payload_bytes)?);
-            let clock = Clock::default();
-            Some(Self {
-                table,
-                payload,
-                clock,
-                per_poll,
-                connection: 0,
-                cursor: 0,
-                left: 0,
-                has_paths: false,
-            })
+            let (marks, mut topics) =
+                (Marks::carve(carver, outputs)?, ForSpeed::<Index>::default());
+            topics.iter_mut().try_for_each(|index| index.carve(carver, outputs))?;
+            let (clock, connection, has_paths) = (Clock::default(), 0, false);
+            Some(Self { table, topics, marks, payload, clock, per_poll, connection, has_paths })
         })
     }
 
@@ -179,19 +177,34 @@ impl<'m> Poller<'m> {
             shares_topic: false,
         };
         let (band, room) = ((&[][..], kind.size(0)), (&[][..], kind.size(output.text_capacity)));
+        self.has_paths |= !path.is_empty();
+        let fellow = self.has_paths.then(|| self.find(topic, |_| true)).flatten();
         let id = self.table.insert(entry, [(topic, 0), (path, 0), band, room, room])?;
         self.retune(OutputId(id), output).or_else(|error| self.table.remove(id).and(Err(error)))?;
-        self.has_paths |= !path.is_empty();
-        for other in (0..self.table.last).map(|it| it + 1).take_while(|_| self.has_paths) {
-            if let Ok((entry, [its_topic, its_path, ..])) = self.table.get_mut(other)
-                && *its_topic == *topic
-                && *its_path != *path
-            {
+        // The outputs of a topic all have the flag, or else they all have one path.
+        if let Some(Ok((fellow, [_, its_path, ..]))) = fellow.map(|it| self.table.get(it))
+            && (fellow.shares_topic || its_path != path)
+        {
+            let is_first = !fellow.shares_topic;
+            let mut next = Some(id);
+            while let Some(entry) = next.and_then(|it| self.table.entry_mut(it)) {
                 entry.shares_topic = true;
-                self.table.get_mut(id)?.0.shares_topic = true;
+                next = is_first.then(|| self.find(topic, |it| !it.shares_topic)).flatten();
             }
         }
+        self.topics.iter_mut().for_each(|index| index.insert(hash(topic), id));
         Ok(OutputId(id))
+    }
+
+    /// Some output of a topic that is wanted.
+    fn find(&self, topic: &[u8], is_wanted: impl Fn(&Entry) -> bool) -> Option<u16> {
+        let is_it = |entry: &Entry, name: &[u8]| name == topic && is_wanted(entry);
+        match self.topics.first() {
+            Some(index) => index.find(hash(topic), |id| {
+                self.table.get(id).is_ok_and(|(entry, [name, ..])| is_it(entry, name))
+            }),
+            None => self.table.find(0, is_it),
+        }
     }
 
     /// Changes when and how an output is published. Its topic, path, kind and capacity stay, and a
@@ -202,7 +215,7 @@ impl<'m> Poller<'m> {
         let rules = Reporting { on_change, deadband, period_ms, min_gap_ms };
         entry.value.tune(entry.kind, &rules, room)?;
         (entry.qos, entry.retain) = (qos, retain);
-        self.left = self.table.last;
+        self.marks.mark(id.0);
         Ok(())
     }
 
@@ -213,6 +226,8 @@ impl<'m> Poller<'m> {
 
     /// Removes an output. Its messages that are pending go on.
     pub fn remove(&mut self, id: OutputId) -> Result<(), Error> {
+        let (_, [topic, ..]) = self.table.get(id.0)?;
+        self.topics.iter_mut().for_each(|index| index.remove(hash(topic), id.0));
         self.table.remove(id.0)
     }
 
@@ -226,7 +241,7 @@ impl<'m> Poller<'m> {
         }
         let rooms = [deadband, room, published];
         if value.with_bytes(|bytes| entry.value.set((entry.kind, is_past), bytes, rooms))? {
-            self.left = self.table.last;
+            self.marks.mark(id.0);
         }
         Ok(())
     }
@@ -234,7 +249,7 @@ impl<'m> Poller<'m> {
     /// Has an output published even if it has not changed.
     pub fn trigger(&mut self, id: OutputId) -> Result<(), Error> {
         self.table.get_mut(id.0)?.0.value.is_triggered = true;
-        self.left = self.table.last;
+        self.marks.mark(id.0);
         Ok(())
     }
 
@@ -266,14 +281,15 @@ impl<'m> Poller<'m> {
     ) -> Wait {
         let (has_rung, status) = (tick(&mut self.clock, now_ms), client.status());
         if has_rung || self.connection != status.connects as u16 {
-            (self.connection, self.left) = (status.connects as u16, self.table.last);
+            self.connection = status.connects as u16;
+            self.marks.mark_all(self.table.last);
         }
         let (mut messages, mut looks) = (self.per_poll, self.per_poll.max(Self::LOOKS_PER_POLL));
-        while status.connected && self.left > 0 {
+        while status.connected && !self.marks.is_empty() {
             if messages == 0 || looks == 0 {
                 return Wait(0);
             }
-            let id = if self.cursor < self.table.last { self.cursor + 1 } else { 1 };
+            let Some(id) = self.marks.next(self.table.last) else { break };
             if let Some(answer) = self.serve(id, client) {
                 on_publish(OutputId(id), answer);
                 if answer == Err(Error::QueueFull) {
@@ -281,7 +297,8 @@ impl<'m> Poller<'m> {
                 }
                 messages -= 1;
             }
-            (self.cursor, self.left, looks) = (id, self.left - 1, looks - 1);
+            self.marks.pass(id);
+            looks -= 1;
         }
         Wait(self.clock.until_alarm().unwrap_or(0))
     }
@@ -295,7 +312,7 @@ impl<'m> Poller<'m> {
         // A link that has ended may have taken the last message with it.
         let is_between = !status.connected && status.state != State::Idle;
         self.connection = (status.connects as u16).wrapping_add(is_between.into());
-        self.left = self.table.last;
+        self.marks.mark_all(self.table.last);
         for id in 1..=self.table.last {
             let waits =
                 |entry: &Entry| entry.value.waits(entry.connection != self.connection, &self.clock);

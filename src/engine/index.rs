@@ -70,6 +70,13 @@ impl<'m> Index<'m> {
         (item != NONE).then_some(item)
     }
 
+    /// Every item that may have this hash.
+    #[inline]
+    pub fn chain(&self, hash: u16) -> impl Iterator<Item = u16> {
+        let item_at = |at: usize| self.links.get(at).copied().filter(|&item| item != NONE);
+        core::iter::successors(item_at(self.head(hash)), move |&item| item_at(place_of(item)))
+    }
+
     #[apply(shared)]
     pub fn insert(&mut self, hash: u16, item: u16) {
         if let Some(head) = self.links.get_mut(self.head(hash)) {

@@ -9,6 +9,7 @@ mod capabilities;
 mod clock;
 #[cfg(not(feature = "std"))]
 mod crc;
+mod filter_index;
 mod flow;
 pub mod frame;
 mod inbox;
@@ -25,6 +26,7 @@ pub use aliases::{InboundAliases, OutboundAliases};
 pub use arena::Arena;
 pub use capabilities::{Capabilities, Refusal};
 pub use clock::{Clock, Instant, Timer, Wait};
+pub(crate) use filter_index::FilterIndex;
 pub use flow::Pacer;
 pub use inbox::{Cursor, Frame, Inbox};
 pub(crate) use index::{Index, hash, place_of};

@@ -171,7 +171,8 @@ impl<'a> TopicFilter<'a> {
 
     /// Whether a subscription to this filter receives messages on `name`.
     pub fn matches(self, name: TopicName<'_>) -> bool {
-        patterns_meet(self.pattern(), name.as_bytes())
+        let (pattern, name) = (self.pattern(), name.as_bytes());
+        FAVOURS_SPEED && pattern == name || patterns_meet(pattern, name)
     }
 
     /// Whether some topic name matches both filters.

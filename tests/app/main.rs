@@ -5,6 +5,7 @@
 mod rig;
 
 mod bindings;
+mod crowds;
 mod device;
 mod field_cases;
 mod json;

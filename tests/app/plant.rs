@@ -54,10 +54,14 @@ impl Program for Plant {
 
 impl Plant {
     pub fn idle(setup: Setup<'_>) -> Rig<Self> {
+        Self::with(setup, &DEVICE)
+    }
+
+    pub fn with(setup: Setup<'_>, limits: &DeviceLimits) -> Rig<Self> {
         let make = |broker| {
-            let memory = block(DEVICE.memory_size(&setup.limits));
+            let memory = block(limits.memory_size(&setup.limits));
             Ok(Self {
-                device: Device::new(memory, &DEVICE, &setup.limits, &setup.config, broker)?,
+                device: Device::new(memory, limits, &setup.limits, &setup.config, broker)?,
                 bindings: Bindings::new(block(Bindings::memory_size(200, 8192)), 200, 8192)?,
                 poller: Poller::new(block(Poller::memory_size(&POLLER)), &POLLER)?,
                 log: vec![],

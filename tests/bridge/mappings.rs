@@ -121,3 +121,22 @@ fn the_stated_memory_is_enough_wherever_it_starts_and_less_is_refused() {
     let refusal = make(memory(size - 1)).unwrap();
     assert_eq!((refusal.error, refusal.needed_bytes), (Error::MemoryTooSmall, size));
 }
+
+#[test]
+fn each_of_many_mappings_takes_its_own_topics_from_its_own_side() {
+    let prefixes: Vec<&str> = (0..40).map(|number| &*format!("{number}/").leak()).collect();
+    let mapping = |(number, prefix)| {
+        plain(["#", "+/level", "tank/level"][number % 3], [Out, In][number % 2])
+            .with_prefixes(prefix, prefix)
+    };
+    let mappings: Vec<_> = prefixes.iter().copied().enumerate().map(mapping).collect();
+    let mut rig = Setup::of(&mappings).with(|it| it.limits.mappings = 40).connected();
+    let all: Vec<_> = prefixes.iter().map(|prefix| format!("{prefix}tank/level")).collect();
+    for topic in &all {
+        rig.local().say(topic, "1", AtLeastOnce);
+        rig.upstream().say(topic, "1", AtLeastOnce);
+        rig.settle();
+    }
+    assert!(topics(rig.upstream()).into_iter().eq(all.iter().step_by(2)));
+    assert!(topics(rig.local()).into_iter().eq(all.iter().skip(1).step_by(2)));
+}

@@ -60,6 +60,9 @@ template <size_t Capacity> class Json {
   private:
     template <typename V> Json &add(Text path, rungmq_kind kind, V value) {
         auto call = [&] {
+            if (IsLarge)
+                return rungmq_json_add_with(text_, sizeof text_, outline_, sizeof outline_,
+                                            path.data(), kind, value.data(), value.size());
             return rungmq_json_add(text_, sizeof text_, path.data(), kind, value.data(),
                                    value.size());
         };
@@ -68,7 +71,11 @@ template <size_t Capacity> class Json {
         return *this;
     }
 
+    // A small object is soon read again for each value, and saves the RAM of an outline.
+    static constexpr bool IsLarge = Capacity > 256;
+
     char text_[Capacity + 1];
+    uint8_t outline_[IsLarge ? RUNGMQ_JSON_OUTLINE_SIZE(Capacity) : 1];
     Result result_;
 };
 

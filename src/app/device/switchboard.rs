@@ -7,7 +7,7 @@ use core::mem::MaybeUninit;
 use super::Notice;
 use super::waiters::{Waiter, Waiters};
 use crate::app::table::{Table, carve, share, tick};
-use crate::engine::{Clock, total};
+use crate::engine::{Clock, FilterIndex, total};
 use crate::protocol::{TopicFilter, TopicName};
 use crate::{
     Error, Event, Handle, Message, Properties, Publication, QoS, SetupError, Skipped, State,
@@ -41,6 +41,7 @@ type Matcher<'m, H> = fn(&mut Waiters<'m, H>, &Message<'_>) -> Option<Waiter<H>>
 pub struct Switchboard<'m, H> {
     /// A filter with its route, the response topic, or the status topic with its two texts.
     table: Table<'m, Option<Route<H>>, 3>,
+    filters: FilterIndex<'m>,
     waiters: Waiters<'m, H>,
     copy: &'m mut [u8],
     /// Apart from the copy, since a handler that reads that may make a request.
@@ -63,6 +64,7 @@ impl<'m, H: Copy> Switchboard<'m, H> {
             Table::<Option<Route<H>>, 3>::size(limits.filters.saturating_add(2), limits.bytes);
         total(&[
             table,
+            FilterIndex::size(limits.filters.saturating_add(2)),
             Waiters::<H>::size(limits.waiters),
             limits.copy_bytes,
             Self::request_bytes(limits),
@@ -81,6 +83,7 @@ impl<'m, H: Copy> Switchboard<'m, H> {
         carve(memory, Self::memory_size(limits), |carver| {
             Some(Self {
                 table: Table::carve(carver, limits.filters.saturating_add(2), limits.bytes)?,
+                filters: FilterIndex::carve(carver, limits.filters.saturating_add(2))?,
                 waiters: Waiters::carve(carver, limits.waiters, seed)?,
                 copy: carver.bytes(limits.copy_bytes)?,
                 request_properties: carver.bytes(Self::request_bytes(limits))?,
@@ -97,7 +100,17 @@ impl<'m, H: Copy> Switchboard<'m, H> {
     }
 
     fn route_of(&self, filter: &[u8]) -> Result<u16, Error> {
-        self.table.find(0, |route, name| route.is_some() && name == filter).ok_or(Error::NotFound)
+        let pattern = TopicFilter::trusted(filter).unshared();
+        self.find(pattern.as_bytes(), 0, |other| other == filter).ok_or(Error::NotFound)
+    }
+
+    /// The first wanted route after number `after`; see [`FilterIndex::find`].
+    fn find(&self, name: &[u8], after: u16, is_wanted: impl Fn(&[u8]) -> bool) -> Option<u16> {
+        self.filters.find(name, (after, self.table.last), |id| {
+            self.table
+                .get(id)
+                .is_ok_and(|(route, [filter, ..])| route.is_some() && is_wanted(filter))
+        })
     }
 
     /// Adds a row, and takes it back unless the client accepts what goes with it.
@@ -132,9 +145,10 @@ impl<'m, H: Copy> Switchboard<'m, H> {
         }
         let free = self.free_filters.checked_sub(1).ok_or(Error::TableFull)?;
         let route = Some(Route { handler, heard_at: None });
-        let (_, subscription) =
+        let (id, subscription) =
             self.add(route, [filter, &[], &[]], || client.subscribe(filter, options))?;
         self.free_filters = free;
+        self.filters.insert(TopicFilter::trusted(filter), id);
         client.hold(subscription).and(Ok(subscription))
     }
 
@@ -142,6 +156,7 @@ impl<'m, H: Copy> Switchboard<'m, H> {
         let id = self.route_of(filter)?;
         client.release(filter)?;
         self.free_filters += 1;
+        self.filters.remove(TopicFilter::trusted(filter), id);
         self.table.remove(id)
     }
 
@@ -300,7 +315,7 @@ impl<'m, H: Copy> Switchboard<'m, H> {
         let handler = match answered {
             Some(waiter) => waiter.handler,
             None => self.next_route(
-                topic,
+                message.map(|it| it.topic).or_else(|| TopicName::received(topic).ok())?,
                 message.map_or(Properties::NONE, |it| it.properties),
                 skipped.is_none() && message.is_some_and(|it| !it.retain),
                 cursor,
@@ -316,15 +331,14 @@ impl<'m, H: Copy> Switchboard<'m, H> {
 
     fn next_route(
         &mut self,
-        topic: &[u8],
+        topic: TopicName<'_>,
         properties: Properties<'_>,
         is_news: bool,
         cursor: &mut u16,
     ) -> Option<H> {
-        let topic = TopicName::received(topic).ok()?;
-        *cursor = self.table.find(*cursor, |route, filter| {
+        *cursor = self.find(topic.as_bytes(), *cursor, |filter| {
             let filter = TopicFilter::trusted(filter);
-            route.is_some() && filter.matches(topic) && is_copy_for(filter, properties)
+            filter.matches(topic) && is_copy_for(filter, properties)
         })?;
         let route = self.table.get_mut(*cursor).ok()?.0.as_mut()?;
         if is_news {

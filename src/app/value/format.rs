@@ -2,7 +2,7 @@
 
 use super::decimal::Decimal;
 use super::float::Float;
-use super::{Kind, Pen, Value, path};
+use super::{Kind, Payload, Pen, Value, path};
 use crate::protocol::wire::copy_to;
 
 /// Why a payload gave no value.
@@ -50,17 +50,19 @@ impl Format<'_> {
 
     /// Writes the value's bytes and gives their number, or else leaves `room` alone.
     pub(crate) fn store(&self, payload: &[u8], room: &mut [u8]) -> Result<usize, Rejection> {
-        let mut text = payload.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(payload);
-        while let [rest @ .., 0] = text {
-            text = rest;
-        }
-        let mut is_quoted = false;
-        if !self.path.is_empty() {
-            text = path::find(text, self.path)?;
-            if let [b'"', inside @ .., b'"'] = text {
-                (text, is_quoted) = (inside, true);
-            }
-        }
+        self.store_from(&mut Payload::new(payload), room)
+    }
+
+    /// The same, from a payload that has other values too.
+    pub(crate) fn store_from(
+        &self,
+        payload: &mut Payload<'_>,
+        room: &mut [u8],
+    ) -> Result<usize, Rejection> {
+        let (text, is_quoted) = match payload.find(self.path)? {
+            [b'"', inside @ .., b'"'] if !self.path.is_empty() => (inside, true),
+            text => (text, false),
+        };
         if self.kind == Kind::Text {
             return store_text(text, is_quoted, room);
         }

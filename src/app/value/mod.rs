@@ -1,7 +1,8 @@
 //! Typed values, and their text.
 //!
-//! `format` reads a payload, with `path` to find a place in JSON and `decimal`, `float` and `quick`
-//! for numbers. `json` writes objects, and `outline` large ones. Core's float conversions are far larger, and are not used.
+//! `format` reads a payload, with `path` and `payload` to find a place in JSON and `decimal`,
+//! `float` and `quick` for numbers. `json` writes objects, and `outline` large ones. Core's float
+//! conversions are far larger, and are not used.
 
 mod big;
 mod decimal;
@@ -10,6 +11,7 @@ mod format;
 mod json;
 mod outline;
 mod path;
+mod payload;
 #[cfg(not(any(target_os = "none", feature = "small")))]
 mod quick;
 
@@ -20,6 +22,7 @@ pub use self::format::{Format, Rejection};
 pub use self::json::Json;
 pub use self::outline::Outline;
 pub(crate) use self::path::{check_path, find};
+pub(crate) use self::payload::Payload;
 use crate::Error;
 use crate::protocol::wire::copy_to;
 

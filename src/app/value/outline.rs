@@ -28,6 +28,20 @@ impl<'m> Outline<'m> {
         outline
     }
 
+    /// Lends `work` the outline that is kept in `bytes`, which are all 0 for an empty object.
+    #[cfg(feature = "ffi")]
+    pub(crate) fn kept_in<T>(
+        bytes: &mut [u8],
+        work: impl FnOnce(&mut Outline<'_>) -> T,
+    ) -> Option<T> {
+        let (head, paths) = bytes.split_at_mut_checked(size_of::<[u64; LEVELS]>())?;
+        let kept: &mut [[u8; 8]; LEVELS] = head.as_chunks_mut().0.first_chunk_mut()?;
+        let mut outline = Outline { paths, open: kept.map(u64::from_ne_bytes) };
+        let result = work(&mut outline);
+        *kept = outline.open.map(u64::to_ne_bytes);
+        Some(result)
+    }
+
     /// Starts again, for an empty object.
     pub fn clear(&mut self) {
         self.paths.fill(0);

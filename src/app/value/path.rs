@@ -40,14 +40,20 @@ impl<'a> Step<'a> {
         unescape(quoted, &mut compare).is_some() && is_same && wanted.next().is_none()
     }
 
+    /// The index that it names in an array.
+    pub fn index(self) -> Option<u64> {
+        Decimal::new(self.0, false).filter(|index| !index.is_negative)?.magnitude().ok()
+    }
+
+    /// The value of an object's member, if it names that member.
+    pub fn pick(self, mut member: &[u8]) -> Option<&[u8]> {
+        self.is_key(key(&mut member)?).then(|| member.trim_ascii_start())
+    }
+
     /// What it leads to in a sound value. Of two equal keys the last counts, as in JavaScript.
     pub fn follow(self, mut json: &[u8]) -> Option<&[u8]> {
         if token(&mut json, b'[') {
-            for _ in 0..Decimal::new(self.0, false)
-                .filter(|index| !index.is_negative)?
-                .magnitude()
-                .ok()?
-            {
+            for _ in 0..self.index()? {
                 value(&mut json).filter(|_| token(&mut json, b','))?;
             }
             return value(&mut json);
@@ -84,12 +90,35 @@ pub fn document(mut json: &[u8]) -> Option<&[u8]> {
 }
 
 /// The text of the value at `path`.
-pub fn find<'a>(json: &'a [u8], mut path: &[u8]) -> Result<&'a [u8], Rejection> {
-    let mut found = document(json).ok_or(Rejection::NotJson)?;
+pub fn find<'a>(json: &'a [u8], path: &[u8]) -> Result<&'a [u8], Rejection> {
+    walk(document(json), path, |step, value| step.follow(value))
+}
+
+/// The same, in what [`document`] gave, with `follow` to take each step.
+pub fn walk<'a>(
+    document: Option<&'a [u8]>,
+    mut path: &[u8],
+    mut follow: impl FnMut(Step<'_>, &'a [u8]) -> Option<&'a [u8]>,
+) -> Result<&'a [u8], Rejection> {
+    let mut found = document.ok_or(Rejection::NotJson)?;
     while let Some(step) = Step::take(&mut path) {
-        found = step.follow(found).ok_or(Rejection::NothingAtPath)?;
+        found = follow(step, found).ok_or(Rejection::NothingAtPath)?;
     }
     if found == b"null" { Err(Rejection::NothingAtPath) } else { Ok(found) }
+}
+
+/// Each member of a sound object, with its key, or each element of an array.
+pub fn members(mut json: &[u8]) -> impl Iterator<Item = (Option<&[u8]>, &[u8])> {
+    let is_object = token(&mut json, b'{');
+    let mut has_more = is_object || token(&mut json, b'[');
+    core::iter::from_fn(move || {
+        let start = has_more.then(|| json.trim_ascii_start())?;
+        let name = if is_object { Some(key(&mut json)?) } else { None };
+        value(&mut json)?;
+        let member = start.get(..start.len() - json.len())?;
+        has_more = token(&mut json, b',');
+        Some((name, member))
+    })
 }
 
 #[inline(never)]

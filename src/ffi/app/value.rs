@@ -3,7 +3,7 @@
 use core::ffi::{c_char, c_void};
 
 use crate::Error;
-use crate::app::{Format, Json, Kind, Rejection, Value};
+use crate::app::{Format, Json, Kind, Outline, Rejection, Value};
 use crate::ffi::arguments::{call, check, rungmq_result, slice, string};
 use crate::ffi::text::or_unknown;
 use crate::protocol::wire::copy_to;
@@ -145,6 +145,44 @@ pub unsafe extern "C" fn rungmq_json_add(
             Ok::<_, Error>(added.unwrap_or(len))
         })?;
         added.map(drop)
+    })
+}
+
+/// Like rungmq_json_add, for a large object: it does not read the object again for each value.
+///
+/// `outline` is memory of RUNGMQ_JSON_OUTLINE_SIZE(json_size) bytes, which need not be cleared. From
+/// `"{}"` on, add each value with this call and the same outline, and change neither in between.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rungmq_json_add_with(
+    json: *mut c_char,
+    json_size: usize,
+    outline: *mut c_void,
+    outline_size: usize,
+    path: *const c_char,
+    kind: u8,
+    variable: *const c_void,
+    size: usize,
+) -> rungmq_result {
+    // SAFETY: the caller's contract.
+    call(|| unsafe {
+        let (path, value) = (string(path)?, load(self::kind(kind)?, variable, size)?);
+        let notes = Variable::new(Kind::Text, outline, outline_size)?.bytes;
+        let json = Variable::new(Kind::Text, json.cast(), json_size)?;
+        if json.bytes.starts_with(b"{}\0") {
+            notes.fill(0);
+        }
+        let (len, notes) = notes.split_first_chunk_mut().ok_or(Error::MemoryTooSmall)?;
+        let mut added = Ok(());
+        let end = json.fill(|room| {
+            let len = usize::from_ne_bytes(*len).max(2);
+            room.get(..len).filter(|it| it.ends_with(b"}")).ok_or(Error::InvalidArgument)?;
+            let mut json = Json::resume(room, len);
+            added = Outline::kept_in(notes, |it| json.add_with(it, path, value).map(drop))
+                .ok_or(Error::MemoryTooSmall)?;
+            Ok::<_, Error>(json.as_bytes().len())
+        })?;
+        *len = end.to_ne_bytes();
+        added
     })
 }
 

@@ -2,14 +2,16 @@
 
 use super::firmware::{rungmq_plc, tables_size};
 use crate::ffi::app::home::block_size;
+use crate::ffi::size::{RUNGMQ_SIZE_HOSTED_FIXED_BYTES, RUNGMQ_SIZE_HOSTED_ITEM_BYTES};
 use crate::plc::{PlcLimits, SparkplugLimits};
+use crate::tuning::FAVOURS_SPEED;
 
 /// Each connection of a PLC takes this many bytes, and 200 pointers.
-pub const RUNGMQ_SIZE_PLC_CONNECTION_BYTES: usize = 1200;
+pub const RUNGMQ_SIZE_PLC_CONNECTION_BYTES: usize = 1216;
 /// Each block takes this many bytes and four pointers...
 pub const RUNGMQ_SIZE_PLC_BLOCK_BYTES: usize = 120;
 /// ...and in each connection this many bytes, and ten pointers.
-pub const RUNGMQ_SIZE_PLC_SEAT_BYTES: usize = 300;
+pub const RUNGMQ_SIZE_PLC_SEAT_BYTES: usize = 301;
 /// Each queue slot of a connection takes this many bytes, and four pointers.
 pub const RUNGMQ_SIZE_PLC_QUEUE_BYTES: usize = 120;
 
@@ -24,7 +26,9 @@ const fn bound(limits: &PlcLimits) -> usize {
     let (text, buffer) = (limits.text_bytes as usize, limits.buffer_bytes as usize);
     let buffers = limits.buffers as usize;
     let slots = limits.blocks as usize + 2 * buffers;
+    let hosted = 2 * RUNGMQ_SIZE_HOSTED_FIXED_BYTES + slots * RUNGMQ_SIZE_HOSTED_ITEM_BYTES;
     let connection = RUNGMQ_SIZE_PLC_CONNECTION_BYTES
+        + FAVOURS_SPEED as usize * hosted
         + 200 * pointer
         + slots * (RUNGMQ_SIZE_PLC_SEAT_BYTES + 10 * pointer)
         + limits.queue_slots as usize * (RUNGMQ_SIZE_PLC_QUEUE_BYTES + 4 * pointer)

@@ -7,7 +7,7 @@ use super::seats::{Owed, Readers, Seat, Seats};
 use super::tickets::Tickets;
 use super::{Presence, Session};
 use crate::app::{Bindings, Device, DeviceLimits, Poller, PollerLimits, Value};
-use crate::engine::{Carver, room_for, total};
+use crate::engine::{Carver, FilterIndex, room_for, total};
 use crate::link::{Endpoint, Transport};
 use crate::plc::host::{keep_alive_s, protocol};
 use crate::plc::limits::times;
@@ -69,6 +69,7 @@ impl<'m, T: Transport> Session<'m, T> {
             room_for::<Seat>(slots),
             room_for::<u32>(slots.div_ceil(32)),
             room_for::<u16>(slots),
+            FilterIndex::size(slots),
             times(2, room_for::<u16>(blocks)),
             Mailroom::size(limits.queue_slots, memory_len(limits.queue_bytes)),
             Tickets::size(limits.queue_slots),
@@ -182,7 +183,11 @@ fn seats<'m>(
         owed: Owed { bits: carver.table(slots.div_ceil(32).into(), 0)?, is_any: false },
         inputs: carver.table(blocks, 0)?,
         outputs: carver.table(blocks, 0)?,
-        readers: Readers { slots: carver.table(slots.into(), 0)?, len: 0 },
+        readers: Readers {
+            slots: carver.table(slots.into(), 0)?,
+            len: 0,
+            filters: FilterIndex::carve(carver, slots)?,
+        },
         bindings,
         mailroom: Mailroom::carve(carver, limits.queue_slots, memory_len(limits.queue_bytes))?,
         tickets: Tickets::carve(carver, limits.queue_slots)?,

@@ -6,7 +6,7 @@ use super::mailroom::{Line, Mailroom, Parts};
 use super::sparkplug::Place;
 use super::tickets::{Holder, Tickets};
 use crate::app::{BindingId, Bindings, Notice, OutputId};
-use crate::engine::place_of;
+use crate::engine::{FilterIndex, place_of};
 use crate::plc::ErrorId;
 use crate::plc::form::Envelope;
 use crate::protocol::{PropertyId, TopicFilter, TopicName};
@@ -88,16 +88,28 @@ impl Owed<'_> {
 pub struct Readers<'m> {
     pub slots: &'m mut [u16],
     pub len: usize,
+    /// Their filters, each numbered one more than its slot.
+    pub filters: FilterIndex<'m>,
 }
 
 impl Readers<'_> {
-    pub fn insert(&mut self, slot: u16) {
+    /// Those that may take a message on this topic.
+    #[inline]
+    fn of(&self, topic: &[u8]) -> impl Iterator<Item = u16> {
+        let some = self.filters.candidates(topic);
+        let all = self.slots.iter().take(if some.is_some() { 0 } else { self.len });
+        all.copied().chain(some.into_iter().flatten().map(|number| number - 1))
+    }
+
+    pub fn insert(&mut self, slot: u16, filter: &[u8]) {
+        self.filters.insert(TopicFilter::trusted(filter), slot + 1);
         if let Some(place) = self.slots.get_mut(self.len) {
             (*place, self.len) = (slot, self.len + 1);
         }
     }
 
-    pub fn remove(&mut self, slot: u16) {
+    pub fn remove(&mut self, slot: u16, filter: &[u8]) {
+        self.filters.remove(TopicFilter::trusted(filter), slot + 1);
         if let Some([others @ .., last]) = self.slots.get_mut(..self.len) {
             others.iter_mut().filter(|it| **it == slot).for_each(|place| *place = *last);
             self.len -= 1;
@@ -260,7 +272,7 @@ impl Seats<'_> {
                 self.inputs.get(place_of(id)).into_iter().for_each(|&slot| self.owed.insert(slot));
             }
         }
-        for &slot in self.readers.slots.iter().take(self.readers.len) {
+        for slot in self.readers.of(topic) {
             if let Some(Seat { role: Role::Mail(mail), line, .. }) =
                 self.seats.get_mut(usize::from(slot))
                 && (mail.accepts_retained || !is_retained)

@@ -247,7 +247,7 @@ impl<'m, T: Transport> Session<'m, T> {
             client.resubscribe(subscription)?;
         }
         self.seats.bindings.expect_replay(client, subscription);
-        self.seats.readers.insert(slot);
+        self.seats.readers.insert(slot, texts.get(NAME));
         let (accepts_retained, room) = (terms.accepts_retained, texts.room_from(DETAIL) as u16);
         Ok(Role::Mail(MailSeat { subscription, accepts_retained, is_answered, room, dropped: 0 }))
     }
@@ -261,8 +261,8 @@ impl<'m, T: Transport> Session<'m, T> {
             Role::Output(output) => drop(self.poller.remove(output.id)),
             Role::Input(input) => drop(seats.bindings.withdraw(client, input.id)),
             Role::Mail(mail) => {
-                seats.readers.remove(slot);
                 let filter = client.subscription(mail.subscription).map(|it| it.filter.as_bytes());
+                seats.readers.remove(slot, filter.unwrap_or_default());
                 if filter.is_some_and(|filter| self.scratch.set(0, &[filter]).is_ok()) {
                     client.release(self.scratch.joined()).ok();
                 }

@@ -28,6 +28,8 @@ pub struct Lane<'m> {
     pub from: Side,
     /// Whether a 3.1.1 subscription may have left retained messages in the source's session.
     pub has_heard_311: bool,
+    /// Until a mapping has been refused, the status need not look at each.
+    pub has_met_refusal: bool,
     on_refusal: OnRefusal,
     pace: Pace,
     /// The place of the next parcel to send.
@@ -44,6 +46,7 @@ impl<'m> Lane<'m> {
             traffic: Traffic::default(),
             from,
             has_heard_311: false,
+            has_met_refusal: false,
             on_refusal,
             pace: Pace::Flowing,
             next: 0,

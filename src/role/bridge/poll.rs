@@ -303,7 +303,10 @@ impl<'m> Span<'m> {
             held: lane.store.len().into(),
             unanswered: receipts.unanswered(),
             declined: receipts.declined(),
-            mappings_refused: self.routes.count_refused(from, handle),
+            mappings_refused: match lane.has_met_refusal {
+                true => self.routes.count_refused(from, handle),
+                false => 0,
+            },
             is_paused: from.of(self.pauses.each_ref()).is_on,
             ..lane.traffic
         }

@@ -1,10 +1,11 @@
 //! The mappings: their checks, their subscriptions, and a topic's way across.
 
 use super::{BridgeError, Direction, Mapping, Retain, Side};
-use crate::engine::{Carver, room_for, total};
+use crate::engine::{Carver, FilterIndex, place_of, room_for, total};
 use crate::protocol::wire::copy_run;
 use crate::protocol::{QoS, RetainHandling, SubscribeOptions, TopicFilter, TopicName};
 use crate::role::client::{Error, Handle, SubscriptionId, SubscriptionStatus};
+use crate::tuning::FAVOURS_SPEED;
 
 /// A mapping, as one side has it.
 #[derive(Clone, Copy)]
@@ -82,11 +83,20 @@ impl<'m> Route<'m> {
     }
 }
 
-pub struct Routes<'m>(&'m mut [Route<'m>]);
+/// The mappings, and an index of the filters by which they take from either side.
+pub struct Routes<'m>(&'m mut [Route<'m>], FilterIndex<'m>);
 
 impl<'m> Routes<'m> {
+    /// So many are sooner compared with a topic than looked up.
+    const FEW: usize = 16;
+
     pub const fn size(count: u16, bytes: usize) -> usize {
-        total(&[room_for::<Route<'_>>(count), bytes, bytes])
+        total(&[
+            room_for::<Route<'_>>(count),
+            FilterIndex::size(count.saturating_mul(2)),
+            bytes,
+            bytes,
+        ])
     }
 
     /// Stores the mappings, whose filters have `bytes` on each side, and checks them.
@@ -101,10 +111,24 @@ impl<'m> Routes<'m> {
             let route = store(mappings.get(number)?, &mut room);
             route.map_err(|error| refusal = BridgeError::in_mapping(number, None, error)).ok()
         });
-        let mut routes = Self(routes.ok_or(refusal)?);
+        let routes = routes.ok_or(refusal)?;
+        let index = FilterIndex::carve(carver, (routes.len() as u16).saturating_mul(2));
+        let mut routes = Self(routes, index.ok_or(refusal)?);
+        for side in [Side::Local, Side::Upstream] {
+            for (route, number) in routes.0.iter().zip(routes.before(side) + 1..u16::MAX) {
+                if route.direction.leaves(side) {
+                    routes.1.insert(route.end(side).filter, number);
+                }
+            }
+        }
         routes.compare(Side::Local)?;
         routes.compare(Side::Upstream)?;
         Ok(routes)
+    }
+
+    /// In the index, the upstream filters are numbered after the local ones.
+    fn before(&self, side: Side) -> u16 {
+        side.of([0, self.0.len() as u16])
     }
 
     /// Finds the mappings whose filters meet on one side.
@@ -163,7 +187,13 @@ impl<'m> Routes<'m> {
     /// The mapping that takes a topic from a side, and what follows its prefix.
     #[inline]
     pub fn find<'a>(&self, topic: TopicName<'a>, from: Side) -> Option<(&Route<'m>, &'a [u8])> {
-        self.0.iter().find_map(|route| Some((route, route.rest_of(topic, from)?)))
+        let take = |route| Some((route, Route::rest_of(route, topic, from)?));
+        if !FAVOURS_SPEED || self.0.len() <= Self::FEW {
+            return self.0.iter().find_map(take);
+        }
+        let (before, count) = (self.before(from), self.0.len() as u16);
+        let take = |number: u16| take(self.0.get(place_of(number - before))?);
+        take(self.1.find(topic.as_bytes(), (before, before + count), |it| take(it).is_some())?)
     }
 
     pub fn sends_qos_2_to(&self, side: Side) -> bool {
@@ -185,10 +215,14 @@ impl<'m> Routes<'m> {
     }
 
     pub fn count_refused(&self, side: Side, handle: &Handle<'_>) -> u16 {
-        use SubscriptionStatus::{Downgraded, Granted, Pending};
         let statuses = (0..self.0.len()).filter_map(|mapping| self.status(mapping, side, handle));
-        statuses.filter(|status| !matches!(status, Pending | Granted | Downgraded)).count() as u16
+        statuses.filter(|&status| is_refusal(status)).count() as u16
     }
+}
+
+pub fn is_refusal(status: SubscriptionStatus) -> bool {
+    use SubscriptionStatus::{Downgraded, Granted, Pending};
+    !matches!(status, Pending | Granted | Downgraded)
 }
 
 /// Notes what it means for `route` that its filter meets that of `other` on a side.

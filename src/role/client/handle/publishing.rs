@@ -94,8 +94,11 @@ impl Handle<'_> {
     /// Gives up a pending publish, which concludes as [`Outcome::Cancelled`]. If it was sent, it
     /// may still arrive. If it is partly sent, the link is dropped, as the only way to end it.
     pub fn cancel(&mut self, ticket: Ticket) -> Result<(), Error> {
-        let has_ticket = |(_, message): &(_, Unconfirmed<'_>)| message.ticket == Some(ticket);
-        let (slot, _) = self.pending().find(has_ticket).ok_or(Error::NotFound)?;
+        let queue = &self.publisher.ledger.queue;
+        let mut slot = queue.first();
+        while queue.get(slot).ok_or(Error::NotFound)?.label().ticket != Some(ticket) {
+            slot = queue.after(slot);
+        }
         self.cancel_slot(slot);
         Ok(())
     }
@@ -137,12 +140,9 @@ impl Handle<'_> {
     /// The messages that are queued or await their acknowledgement, oldest first. Publishing them
     /// again as a series restores them, in this client or another.
     pub fn unconfirmed(&self) -> impl Iterator<Item = Unconfirmed<'_>> {
-        self.pending().map(|(_, message)| message)
-    }
-
-    fn pending(&self) -> impl Iterator<Item = (Slot, Unconfirmed<'_>)> {
         let first = self.unconfirmed_after(None);
         core::iter::successors(first, |&(slot, _)| self.unconfirmed_after(Some(slot)))
+            .map(|(_, message)| message)
     }
 
     pub(crate) fn unconfirmed_after(&self, last: Option<Slot>) -> Option<(Slot, Unconfirmed<'_>)> {
