@@ -1,10 +1,13 @@
 """The broker beside mosquitto on sockets, and alone at sizes that only links in memory allow."""
 
+import re
+import statistics
 import subprocess
 import tempfile
 from collections import defaultdict
 from pathlib import Path
 
+import headline
 from instructions import print_grid
 from markdown import paragraph
 from programs import BUILT, MOSQUITTO, ROOT, InvalidRun, run
@@ -27,11 +30,27 @@ def against_mosquitto() -> None:
         # With no listener in its file, mosquitto listens on loopback alone.
         theirs = f"mosquitto={MOSQUITTO} -c {settings} -p {{port}}"
         print("```text", flush=True)
-        for flags in ([], ["--more"]):
-            command = ["bench/broker-bench", "--rounds", "1", *flags, OURS, theirs]
-            if subprocess.run(command, cwd=ROOT, check=False).returncode:
-                raise InvalidRun("bench/broker-bench failed")
+        printed = compare(OURS, theirs)
+        compare("--more", OURS, theirs)
         paragraph("```")
+    costs = [
+        re.findall(rf"^\S+ +{it} +(\d+) ", printed, re.MULTILINE) for it in ("rungmq", "mosquitto")
+    ]
+    if "failed" in printed:
+        raise InvalidRun("a broker failed under one of the loads")
+    ours, other = (statistics.geometric_mean(map(float, each)) for each in costs)
+    title = "The broker: CPU nanoseconds per delivery"
+    detail = f"The geometric mean of {len(costs[0])} loads over sockets"
+    headline.noted["broker"] = [headline.Contest(title, detail, ours, "mosquitto", other)]
+
+
+def compare(*words: str) -> str:
+    command = ["bench/broker-bench", "--rounds", "1", *words]
+    done = subprocess.run(command, cwd=ROOT, check=False, stdout=subprocess.PIPE, text=True)
+    print(done.stdout, end="", flush=True)
+    if done.returncode:
+        raise InvalidRun("bench/broker-bench failed")
+    return done.stdout
 
 
 def at_scale() -> None:

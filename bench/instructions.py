@@ -1,12 +1,14 @@
 """Instruction counts, from callgrind and QEMU. They repeat exactly, however busy the machine is."""
 
 import re
+import statistics
 import subprocess
 import tempfile
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
+import headline
 from markdown import paragraph, table, verdict
 from programs import BUILT, ROOT, InvalidRun, run
 
@@ -20,8 +22,10 @@ CALLGRIND = [
     "--dump-before=rungmq_bench::rig::take_count",
     "--combine-dumps=yes",
 ]
-# Callgrind counts `rep movsb` once for each byte, so the C library must copy without it.
-PLAIN_COPIES = "GLIBC_TUNABLES=glibc.cpu.x86_rep_movsb_threshold=0x1000000"
+# Callgrind counts `rep movsb` and `rep stosb` once for each byte, so the C library must avoid them.
+PLAIN_COPIES = "GLIBC_TUNABLES=" + ":".join(
+    f"glibc.cpu.x86_rep_{it}_threshold=0x1000000" for it in ("movsb", "stosb")
+)
 # See ffi-tests/chips/broker_cost.c.
 CALLGRIND_ON_C = [
     "--tool=callgrind",
@@ -54,6 +58,10 @@ def against_peers() -> None:
     table(["Load", "rungmq", "Link calls", "Best peer", "Lead", "Peer"], rows)
     mean, worst = map(float, re.findall(r"([\d.]+)x", summary))
     paragraph(f"The lead is {mean:.2f} in the geometric mean, and {worst:.2f} at worst.")
+    ours, theirs = (statistics.geometric_mean(float(row[it]) for row in rows) for it in (1, 3))
+    detail = f"The geometric mean of {len(rows)} loads, beside coreMQTT, MQTT-C and lwmqtt"
+    title = "The client: instructions per message"
+    headline.noted["peers"] = [headline.Contest(title, detail, ours, "the best of three", theirs)]
     misses = ["the mean"] * (mean < LEAD) + [row[0] for row in rows if float(row[4]) < 1]
     verdict(f"a mean lead of {LEAD}, and no row below 1", misses)
 

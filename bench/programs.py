@@ -63,8 +63,7 @@ def run(*command: object) -> str:
 @contextmanager
 def mosquitto(*settings: str) -> Iterator[int]:
     """Run a broker on loopback, and give its port."""
-    with socket.create_server((HOST, 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     # As root it would change to a user who cannot read the temporary files.
     lines = [f"listener {port} {HOST}", "allow_anonymous true", "user root", "log_type error"]
     with tempfile.NamedTemporaryFile("w") as config:
@@ -75,6 +74,11 @@ def mosquitto(*settings: str) -> Iterator[int]:
                     raise InvalidRun(f"mosquitto did not start: {finish(broker)}")
                 time.sleep(0.005)
             yield port
+
+
+def free_port() -> int:
+    with socket.create_server((HOST, 0)) as probe:
+        return int(probe.getsockname()[1])
 
 
 def is_listening(port: int) -> bool:

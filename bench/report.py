@@ -12,7 +12,9 @@ from pathlib import Path
 
 import broker
 import faults
+import headline
 import instructions
+import interfaces
 import plc
 import sockets
 import sparkplug
@@ -35,6 +37,7 @@ PARTS = {
     "sparkplug": sparkplug.against_prost,
     "sparkplug-sizes": sparkplug.by_size,
     "plc": plc.report,
+    "interfaces": interfaces.report,
     "broker": broker.against_mosquitto,
     "broker-scale": broker.at_scale,
     "storage-speed": storage.speed,
@@ -83,6 +86,8 @@ def main() -> None:
             PARTS[part]()
     except InvalidRun as error:
         sys.exit(f"invalid run: {error}")
+    if headline.draw():
+        paragraph(f"The chart is in {headline.PICTURE.relative_to(ROOT)}.")
 
 
 if __name__ == "__main__":

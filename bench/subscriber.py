@@ -6,14 +6,11 @@ import struct
 import subprocess
 
 from markdown import paragraph, table
+from peer import varint
 from programs import ROOT, InvalidRun
 
 RUNS = 5
 TIME = 1_800_000_000_000
-
-
-def varint(number: int) -> bytes:
-    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
 
 
 def field(tag: int, value: int | bytes) -> bytes:

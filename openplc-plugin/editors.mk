@@ -2,7 +2,7 @@
 
 openplc-docs: ## Regenerate docs/blocks.md and docs/pictures from the blocks and the examples
 	$(CARGO) build --locked --quiet --package openplc-plugin --bin openplc-plugin
-	rm -rf docs/pictures
+	rm -f $(filter-out %/headline.svg,$(wildcard docs/pictures/*))
 	$(TARGET_DIR)/debug/openplc-plugin --docs docs
 
 openplc-schema: ## Validate the PLCopen XML against SCHEMA, the path of tc6_xml_v201.xsd

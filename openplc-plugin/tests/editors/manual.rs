@@ -34,6 +34,8 @@ fn the_reference_and_the_pictures_are_up_to_date() {
     let entries = fs::read_dir(docs("pictures")).unwrap();
     let committed =
         entries.map(|entry| format!("pictures/{}", entry.unwrap().file_name().display()));
+    // That one is drawn by `make bench`.
+    let committed = committed.filter(|path| path != "pictures/headline.svg");
     assert_eq!(committed.collect::<BTreeSet<_>>(), pictures(), "run `make openplc-docs`");
 }
 
