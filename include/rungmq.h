@@ -3704,9 +3704,6 @@ rungmq_result rungmq_bindings_withdraw(struct rungmq_bindings *bindings,
                                        struct rungmq_client *client,
                                        uint16_t id);
 
-// Like rungmq_bindings_withdraw, but the subscription stays until rungmq_client_unsubscribe.
-rungmq_result rungmq_bindings_unbind(struct rungmq_bindings *bindings, uint16_t id);
-
 // Takes what an event has for the bindings. Call it with every event of their client.
 rungmq_result rungmq_bindings_take(struct rungmq_bindings *bindings,
                                    const struct rungmq_event *event,

@@ -29,7 +29,6 @@ static void no_part_is_taken_from(void *bad, rungmq_result error) {
         rungmq_device_poll(bad, 0),
         rungmq_bindings_bind(bad, NULL, &binding, &id),
         rungmq_bindings_withdraw(bad, NULL, 1),
-        rungmq_bindings_unbind(bad, 1),
         rungmq_bindings_take(bad, &(rungmq_event){0}, 0),
         rungmq_bindings_read(bad, 1, 0, &truth, sizeof truth, NULL, 0),
         rungmq_poller_add(bad, &output, &id),
@@ -129,9 +128,6 @@ static void bindings_check_their_arguments(struct rig *rig) {
     OK(rungmq_bindings_take(set, &skipped, 0));
     OK(rungmq_bindings_read(set, id, 0, text, sizeof text, &state, sizeof state));
     CHECK(strcmp(text, "off") == 0 && state.rejection == RUNGMQ_REJECTION_TOO_LONG);
-    OK(rungmq_bindings_unbind(set, id));
-    REFUSED(rungmq_bindings_unbind(set, id), NOT_FOUND);
-    OK(rungmq_bindings_bind(set, rig->client, &binding, &id));
     REFUSED(rungmq_bindings_withdraw(set, NULL, id), BAD_POINTER);
     OK(rungmq_bindings_withdraw(set, rig->client, id));
     REFUSED(rungmq_bindings_withdraw(set, rig->client, id), NOT_FOUND);

@@ -137,7 +137,7 @@ static void goes_round(rungmq_kind kind, const void *value, size_t size, const c
     read(in, &back, size);
     CHECK(state.is_valid && __builtin_memcmp(&back, value, size) == 0);
     OK(rungmq_poller_remove(plant.poller, out));
-    OK(rungmq_bindings_unbind(plant.bindings, in));
+    OK(rungmq_bindings_withdraw(plant.bindings, plant.client, in));
 }
 
 #define GOES_ROUND(kind, type, value, text)                                                        \

@@ -137,7 +137,7 @@ static const void *if_whole(variable value) {
 }
 
 static rungmq_result call_bindings(rungmq_bindings *bindings) {
-    uint8_t call = any_byte() % 4;
+    uint8_t call = any_byte() % 3;
     uint16_t id = any_number();
     variable value = any_variable();
     rungmq_binding binding;
@@ -154,8 +154,6 @@ static rungmq_result call_bindings(rungmq_bindings *bindings) {
         return rungmq_bindings_bind(bindings, plant.client, &binding, &id);
     case 1:
         return rungmq_bindings_withdraw(bindings, plant.client, id);
-    case 2:
-        return rungmq_bindings_unbind(bindings, id);
     default:
         return rungmq_bindings_read(bindings, id, plant.now, value.at, value.size, &state,
                                     sizeof state);

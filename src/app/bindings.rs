@@ -17,7 +17,7 @@ use crate::{
     SubscriptionStatus, is_copy_for,
 };
 
-/// The number of a binding. It is never 0, and may be given again once it is unbound.
+/// The number of a binding. It is never 0, and may be given again once it is withdrawn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct BindingId(pub u16);
 
@@ -175,19 +175,17 @@ impl<'m> Bindings<'m> {
     }
 
     /// Removes a binding, and unsubscribes unless another binding or a device needs its topic.
-    pub fn withdraw(&mut self, client: &mut Handle<'_>, id: BindingId) -> Result<(), Error> {
-        let (_, [topic, ..]) = self.table.get(id.0)?;
-        if self.of_topic(topic).all(|other| other == id) {
+    pub fn withdraw(
+        &mut self,
+        client: &mut Handle<'_>,
+        BindingId(id): BindingId,
+    ) -> Result<(), Error> {
+        let (&Entry { sibling, .. }, [topic, ..]) = self.table.get(id)?;
+        let first = self.first_of(topic);
+        if (first, sibling) == (id, 0) {
             client.release(topic)?;
         }
-        self.unbind(id)
-    }
-
-    /// Like [`withdraw`](Self::withdraw), but the subscription stays until the client is told to
-    /// unsubscribe.
-    pub fn unbind(&mut self, BindingId(id): BindingId) -> Result<(), Error> {
-        let (&Entry { sibling, .. }, [topic, ..]) = self.table.get(id)?;
-        let before = self.chain(self.first_of(topic)).find(|(_, entry)| entry.sibling == id);
+        let before = self.chain(first).find(|(_, entry)| entry.sibling == id);
         match before.map(|(before, _)| before) {
             Some(before) => self.table.get_mut(before)?.0.sibling = sibling,
             None => self.replace_first(hash(topic), id, sibling),

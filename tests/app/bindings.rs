@@ -90,8 +90,9 @@ fn bindings_come_and_go_without_disturbing_each_other() {
         }
         if bound.len() == 200 || !bound.is_empty() && rng.u8(..3) == 0 {
             let (id, _) = bound.swap_remove(rng.usize(..bound.len()));
-            rig.program.bindings.unbind(id).unwrap();
-            assert_eq!(rig.program.bindings.unbind(id), Err(Error::NotFound));
+            let Plant { bindings, device, .. } = &mut rig.program;
+            let twice = [(); 2].map(|()| bindings.withdraw(device.client_mut(), id));
+            assert_eq!(twice, [Ok(()), Err(Error::NotFound)]);
         } else {
             bound.push((rig.bind(Binding::state(&topic, Kind::I32)), topic.clone()));
         }

@@ -132,16 +132,6 @@ pub unsafe extern "C" fn rungmq_bindings_withdraw(
     call(|| unsafe { part(bindings)?.0.withdraw(handle(client)?, BindingId(id)) })
 }
 
-/// Like rungmq_bindings_withdraw, but the subscription stays until rungmq_client_unsubscribe.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn rungmq_bindings_unbind(
-    bindings: *mut rungmq_bindings,
-    id: u16,
-) -> rungmq_result {
-    // SAFETY: the caller's contract.
-    call(|| unsafe { part(bindings) }?.0.unbind(BindingId(id)))
-}
-
 /// Takes what an event has for the bindings. Call it with every event of their client.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rungmq_bindings_take(
