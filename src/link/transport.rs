@@ -115,7 +115,7 @@ impl<'a> Endpoint<'a> {
 
     /// Splits `HOST:PORT`, or gives a host alone. An IPv6 address needs brackets to have a port.
     #[cfg(feature = "std")]
-    pub fn split_port(text: &str) -> (&str, Option<&str>) {
+    fn split_port(text: &str) -> (&str, Option<&str>) {
         match text.rsplit_once(':') {
             Some((host, port)) if host.ends_with(']') || !host.contains(':') => (host, Some(port)),
             _ => (text, None),

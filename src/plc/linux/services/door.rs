@@ -34,7 +34,7 @@ pub fn terms_of_listening(
 ) -> Result<(SocketAddr, bool), ErrorId> {
     let ip: IpAddr = match address.trim() {
         "" | "localhost" => Ipv4Addr::LOCALHOST.into(),
-        text => text.trim_matches(['[', ']']).parse().map_err(|_| ErrorId::InvalidAddress)?,
+        text => Endpoint::ip_of(text).ok_or(ErrorId::InvalidAddress)?,
     };
     if !(allows_anonymous || has_users || ip.to_canonical().is_loopback()) {
         return Err(ErrorId::NeedsUsers);

@@ -95,7 +95,6 @@ pub fn addresses(list: &str, port: u16) -> Result<Vec<Address<'_>>, ErrorId> {
 }
 
 fn address(text: &str, port: u16) -> Option<Address<'_>> {
-    let (host, digits) = Endpoint::split_port(text);
-    let port = digits.map_or(Some(port), |digits| digits.parse().ok().filter(|&it| it > 0))?;
-    Endpoint::check_host(host.as_bytes()).ok().map(|_| Address::new(host, port))
+    let (host, named) = Endpoint::parse(text).ok()?;
+    Some(Address::new(host, named.map_or(port, Into::into)))
 }
