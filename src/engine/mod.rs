@@ -36,3 +36,9 @@ pub use outbox::Outbox;
 pub use queue::Queue;
 pub use registry::{Progress, Registry, TopicId, TopicState};
 pub use session::{Awaiting, Flight, ReceivedIds, Window};
+
+/// Counts one more. Every counter that a program reads wraps.
+#[inline]
+pub(crate) fn count(counter: &mut u32) {
+    *counter = counter.wrapping_add(1);
+}

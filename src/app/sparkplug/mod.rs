@@ -40,10 +40,6 @@ const BD_SEQ: &str = "bdSeq";
 /// The metric by which a host asks for the births again.
 const REBIRTH: &str = "Node Control/Rebirth";
 
-fn count(counter: &mut u32) {
-    *counter = counter.wrapping_add(1);
-}
-
 /// Checks that a client can carry a node or a host [principles-persistence-clean-session-50]. One
 /// that is connected has done so without the Will.
 fn check_client(client: &Handle<'_>) -> Result<(), Error> {

@@ -4,6 +4,7 @@
 //! their tickets are kept, to take them back.
 
 use super::{PayloadWriter, Topic};
+use crate::engine::count;
 use crate::protocol::{Properties, TopicName};
 use crate::{Error, Handle, Publication, QoS, Ticket, Wait, Will};
 
@@ -75,14 +76,14 @@ impl<'m> Outlet<'m> {
 
     fn keep(&mut self, place: usize, ticket: Ticket) -> Ticket {
         self.tickets.get_mut(place).into_iter().for_each(|it| *it = Some(ticket));
-        super::count(&mut self.accepted);
+        count(&mut self.accepted);
         ticket
     }
 
     /// Takes a conclusion, and says whether it is of one of these messages.
     pub fn conclude(&mut self, ticket: Ticket) -> bool {
         let place = self.tickets.iter_mut().find(|it| **it == Some(ticket));
-        place.and_then(Option::take).inspect(|_| super::count(&mut self.concluded)).is_some()
+        place.and_then(Option::take).inspect(|_| count(&mut self.concluded)).is_some()
     }
 
     pub fn unconcluded(&self) -> u32 {

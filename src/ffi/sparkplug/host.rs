@@ -8,7 +8,7 @@ use super::item::{convert, rungmq_spb_item, rungmq_spb_notice_handler};
 use super::value::{data_type, datum, load, rungmq_spb_value, text, text_or_none};
 use crate::app::sparkplug::{Datum, Host, HostConfig, HostLimits, HostStatus, ItemId};
 use crate::ffi::app::home::{self, Part};
-use crate::ffi::arguments::{Out, call, fill, options, rungmq_result, size_of_struct};
+use crate::ffi::arguments::{Out, call, fill, options, polled, rungmq_result, size_of_struct};
 use crate::ffi::client::{handle, rungmq_client};
 use crate::ffi::event::rungmq_event;
 use crate::ffi::publish::rungmq_ticket;
@@ -156,7 +156,7 @@ pub unsafe extern "C" fn rungmq_spb_host_take(
 pub unsafe extern "C" fn rungmq_spb_host_poll(host: *mut rungmq_spb_host, now_ms: u32) -> i32 {
     // SAFETY: the caller's contract.
     let wait = unsafe { parts(host) }.map(|(host, client)| host.poll(client, now_ms));
-    wait.map_or_else(|error| error as i32, |wait| wait.0.cast_signed())
+    polled(wait)
 }
 
 /// Publishes that the host is offline, and has the client finish. Use it in place of the client's

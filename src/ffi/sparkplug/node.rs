@@ -11,7 +11,7 @@ use crate::app::sparkplug::{
     Topic,
 };
 use crate::ffi::app::home::{self, Part, part};
-use crate::ffi::arguments::{Out, call, fill, options, rungmq_result, size_of_struct};
+use crate::ffi::arguments::{Out, call, fill, options, polled, rungmq_result, size_of_struct};
 use crate::ffi::client::{handle, rungmq_client};
 use crate::ffi::event::rungmq_event;
 use crate::{Error, Event, Handle};
@@ -258,7 +258,7 @@ pub unsafe extern "C" fn rungmq_spb_node_poll(node: *mut rungmq_spb_node, now_ms
             _ => parts(node).map(|(node, client)| node.poll(client, now_ms)),
         }
     };
-    wait.map_or_else(|error| error as i32, |wait| wait.0.cast_signed())
+    polled(wait)
 }
 
 /// Has all the births sent again, as a host's request does.

@@ -8,7 +8,7 @@ use crate::app::spool::{Forwarder, ForwarderConfig, ForwarderStatus, Serial};
 use crate::bridge::{Obstacle, OnRefusal};
 use crate::ffi::app::home::{self, Part, part};
 use crate::ffi::arguments::{
-    Out, call, fill, options, reference, rungmq_result, size_of_struct, slice, string,
+    Out, call, fill, options, polled, reference, rungmq_result, size_of_struct, slice, string,
 };
 use crate::ffi::client::{handle, rungmq_client};
 use crate::ffi::event::{rungmq_event, rungmq_event_kind};
@@ -183,7 +183,7 @@ pub unsafe extern "C" fn rungmq_forwarder_poll(
         part(forwarder)
             .and_then(|it| Ok(it.forwarder.poll(&mut *borrow(it.spool)?, handle(client)?, now_ms)))
     };
-    wait.map_or_else(|error| error as i32, |wait| wait.0.cast_signed())
+    polled(wait)
 }
 
 /// Tells it the seconds since 1970, so that the time without power counts toward a Message Expiry

@@ -8,7 +8,7 @@ use crate::Error;
 use crate::app::spool::{Serial, Spool, SpoolConfig, SpoolFault, SpoolStatus, WhenFull};
 use crate::ffi::app::home::{self, Part, shared};
 use crate::ffi::arguments::{
-    Out, call, fill, options, rungmq_bytes, rungmq_result, size_of_struct, slice,
+    Out, call, fill, options, polled, rungmq_bytes, rungmq_result, size_of_struct, slice,
 };
 use crate::ffi::text::or_unknown;
 
@@ -111,7 +111,7 @@ pub unsafe extern "C" fn rungmq_spool_service(spool: *mut rungmq_spool, now_ms: 
     let wait = unsafe {
         borrow(spool).and_then(|mut it| Ok(it.service(&mut { shared(spool)?.medium }, now_ms)))
     };
-    wait.map_or_else(|error| error as i32, |wait| wait.0.cast_signed())
+    polled(wait)
 }
 
 /// Services a spool until it is open, for a program that may wait as it starts. Returns RUNGMQ_OK, a

@@ -1,10 +1,10 @@
 //! A message's way from its source into the store: whole or in chunks, or else turned away.
 
 use super::lane::{Banks, Lane};
-use super::report::count;
 use super::routes::{Route, Routes};
 use super::store::{Parcel, crossing};
 use super::{Obstacle, Retain, Undelivered};
+use crate::engine::count;
 use crate::protocol::wire::{memory_len, wire_len};
 use crate::protocol::{QoS, ReasonCode};
 use crate::role::client::{Message, Receipt};

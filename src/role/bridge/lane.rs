@@ -3,11 +3,11 @@
 //! When a message must be sent again, the lane stops, takes back what has not been sent, and lets
 //! the rest conclude. It then starts again from the oldest, alone until one has arrived.
 
-use super::report::{Tell, count};
+use super::report::Tell;
 use super::rules::{BUSY_MS, Pace};
 use super::store::{Contents, Leg, Parcel, Store};
 use super::{Obstacle, OnRefusal, Side, Traffic, Undelivered};
-use crate::engine::{Clock, Outcome, Ticket, Timer};
+use crate::engine::{Clock, Outcome, Ticket, Timer, count};
 use crate::protocol::wire::{memory_len, wire_len};
 use crate::protocol::{Properties, QoS, ReasonCode};
 use crate::role::client::{

@@ -1,6 +1,7 @@
 //! What a program hears and sees of a bridge.
 
 use super::Side;
+use crate::engine::count;
 use crate::protocol::ReasonCode;
 use crate::role::client::{Event, Handle, Status, SubscriptionStatus};
 
@@ -109,12 +110,6 @@ pub struct Traffic {
     /// Whether the source's link is left unread for a moment, until the far side has made room. A
     /// loop that sleeps until a link is readable leaves that one out.
     pub is_paused: bool,
-}
-
-/// Counts one more.
-#[inline]
-pub(super) fn count(counter: &mut u32) {
-    *counter = counter.wrapping_add(1);
 }
 
 impl Traffic {

@@ -1,11 +1,11 @@
 //! The table of the nodes, devices and metrics that a host knows.
 
-use super::super::{DataType, Datum, Flaw, Metric, Quality, Topic, Verb, count};
+use super::super::{DataType, Datum, Flaw, Metric, Quality, Topic, Verb};
 use super::track::Track;
 use super::{HostLimits, Role};
 use crate::Error;
 use crate::app::table::{self, Table};
-use crate::engine::{Carver, Index, hash, total};
+use crate::engine::{Carver, Index, count, hash, total};
 
 const PROPERTIES: usize = 1;
 const VALUE: usize = 2;

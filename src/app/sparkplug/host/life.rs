@@ -1,10 +1,10 @@
 //! A host's connections: its Will, its STATE, the client's events, its requests, and leaving.
 
 use super::super::outlet::{RETRY, require_will, set_will};
-use super::super::{Flaw, HostState, Metric, REBIRTH, Topic, Verb, count, is_refusal, message_of};
+use super::super::{Flaw, HostState, Metric, REBIRTH, Topic, Verb, is_refusal, message_of};
 use super::listener::{Listener, OnNotice};
 use super::{Host, HostPhase, Notice, command};
-use crate::engine::Timer;
+use crate::engine::{Timer, count};
 use crate::{Error, Event, Handle, Outcome, Publication, QoS, SubscriptionStatus, Ticket, Wait};
 
 /// How long after the broker has refused it a host tries again.

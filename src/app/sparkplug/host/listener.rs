@@ -1,11 +1,12 @@
 //! What a node's births, data and deaths do to the table. All of a message is checked before any of
 //! it is stored.
 
-use super::super::{BD_SEQ, DataType, Flaw, Metric, Payload, Topic, Verb, count};
+use super::super::{BD_SEQ, DataType, Flaw, Metric, Payload, Topic, Verb};
 use super::directory::{Directory, Entry};
 use super::track::Order;
 use super::{Item, Notice, Role};
 use crate::app::Value;
+use crate::engine::count;
 
 pub type OnNotice<'a> = &'a mut dyn FnMut(Notice<'_>);
 

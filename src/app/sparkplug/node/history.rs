@@ -1,14 +1,14 @@
 //! A node's history: every sample goes into a spool, and leaves it once the broker is known to have
 //! it. What is left after an outage or a restart is sent again, with its own time and the flag.
 
-use super::super::{Metric, Verb, count};
+use super::super::{Metric, Verb};
 use super::metrics::{Metrics, Role, Which};
 use super::proof::Proof;
 use super::record::Record;
 use super::{Node, NodePhase};
 use crate::app::spool::{Serial, Spool};
 use crate::app::table::tick;
-use crate::engine::{Clock, Pacer, Timer};
+use crate::engine::{Clock, Pacer, Timer, count};
 use crate::{Error, Handle, Wait};
 
 /// For how long sampling waits for a spool that is busy, as it is while flash is erased.

@@ -1,12 +1,12 @@
 //! A node's connections: its Will, the client's events, when it may speak, and leaving.
 
 use super::super::outlet::{RETRY, require_will, set_will};
-use super::super::{Datum, Flaw, Topic, Verb, count, is_refusal, message_of};
+use super::super::{Datum, Flaw, Topic, Verb, is_refusal, message_of};
 use super::commands::{self, OnCommand};
 use super::metrics::NODE;
 use super::voice::Turn;
 use super::{MetricId, Node, NodePhase};
-use crate::engine::Timer;
+use crate::engine::{Timer, count};
 use crate::protocol::Properties;
 use crate::{Error, Event, Fault, Handle, QoS, ReasonCode, SubscriptionStatus, Ticket, Wait};
 

@@ -37,7 +37,7 @@ use super::{DataType, Datum, Flaw, Topic, Verb};
 use crate::app::outgoing::is_past;
 use crate::app::table::carve;
 use crate::app::{BindingState, Reporting};
-use crate::engine::total;
+use crate::engine::{count, total};
 use crate::{Error, Handle, QoS, SetupError, SubscriptionId};
 
 /// A Sparkplug edge node in borrowed memory, on one client. Show it every event of that client
@@ -294,6 +294,6 @@ impl Node<'_> {
 
     fn refuse(&mut self, flaw: Flaw) {
         self.status.flaw = flaw as u8;
-        super::count(&mut self.status.refused);
+        count(&mut self.status.refused);
     }
 }

@@ -4,9 +4,9 @@
 //! written as its metrics are looked at, over as many polls as that takes.
 
 use super::super::outlet::Outlet;
-use super::super::{BD_SEQ, Metric, PropertySet, Quality, REBIRTH, Verb, count};
+use super::super::{BD_SEQ, Metric, PropertySet, Quality, REBIRTH, Verb};
 use super::metrics::{Metrics, NODE, Which};
-use crate::engine::Clock;
+use crate::engine::{Clock, count};
 use crate::{Error, Handle, QoS};
 
 pub struct Voice<'m> {

@@ -7,12 +7,11 @@ use super::Forwarder;
 use super::calls::Verdict;
 use super::flights::{Flight, Leg};
 use super::letter::Letter;
-use super::report::count;
 use crate::app::spool::{Serial, Spool};
 use crate::app::table::tick;
 use crate::bridge::Obstacle;
 use crate::bridge::rules::{BUSY_MS, Pace};
-use crate::engine::Timer;
+use crate::engine::{Timer, count};
 use crate::protocol::wire::{copy_run, memory_len};
 use crate::{
     Event, Fault, Handle, Outcome, Properties, Publication, QoS, ReasonCode, Ticket, Wait,

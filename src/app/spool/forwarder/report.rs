@@ -71,9 +71,3 @@ pub struct Undelivered<'a> {
     /// Whether it is still in the spool, for another try. If not, it is gone.
     pub is_kept: bool,
 }
-
-/// Counts one more.
-#[inline]
-pub fn count(counter: &mut u32) {
-    *counter = counter.wrapping_add(1);
-}
