@@ -16,6 +16,7 @@ mod client;
 mod config;
 mod connection;
 mod event;
+mod home;
 #[cfg(all(feature = "panic-handler", not(feature = "std")))]
 mod panic;
 mod plc;

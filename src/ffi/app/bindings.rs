@@ -3,7 +3,6 @@
 use core::ffi::{c_char, c_void};
 use core::ptr::null;
 
-use super::home::{self, Part, part};
 use super::value::{Variable, kind, load_optional, optional_path};
 use crate::app::{Binding, BindingId, BindingState, Bindings, Format};
 use crate::ffi::arguments::{
@@ -11,6 +10,7 @@ use crate::ffi::arguments::{
 };
 use crate::ffi::client::{handle, rungmq_client};
 use crate::ffi::event::{rungmq_event, rungmq_event_kind};
+use crate::ffi::home::{self, Part, part};
 use crate::protocol::wire::copy_to;
 use crate::{Error, Properties, QoS};
 

@@ -4,7 +4,6 @@ use core::ffi::{c_char, c_void};
 use core::mem::MaybeUninit;
 use core::ptr::null_mut;
 
-use super::home::{self, Part, part};
 use super::notice::{Call, Callee, rungmq_handler};
 use crate::app::{DeviceLimits, Switchboard, respond_to};
 use crate::engine::total;
@@ -14,6 +13,7 @@ use crate::ffi::config::{
     limits_or_default, rungmq_config, rungmq_config_init, rungmq_mqtt5_or_311,
 };
 use crate::ffi::event::rungmq_message;
+use crate::ffi::home::{self, Part, part};
 use crate::ffi::publish::{Flags, rungmq_ticket};
 use crate::ffi::subscribe::subscribe_options;
 use crate::ffi::transport::rungmq_transport;

@@ -2,7 +2,6 @@
 
 mod bindings;
 mod device;
-pub mod home;
 mod notice;
 mod poller;
 mod size;

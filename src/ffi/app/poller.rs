@@ -3,13 +3,13 @@
 use core::ffi::{c_char, c_void};
 use core::ptr::null;
 
-use super::home::{self, Part, part};
 use super::value::{kind, load, load_optional, optional_path};
 use crate::app::{Output, OutputId, OutputState, Poller, PollerLimits};
 use crate::ffi::arguments::{
     Out, call, fill, options, polled, reference, rungmq_result, size_of_struct, string,
 };
 use crate::ffi::client::{handle, rungmq_client};
+use crate::ffi::home::{self, Part, part};
 use crate::{Error, QoS};
 
 /// A set of outputs, in memory that the caller owns and must not move.

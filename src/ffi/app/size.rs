@@ -2,9 +2,9 @@
 
 use super::bindings::rungmq_bindings;
 use super::device::{Board, rungmq_device};
-use super::home::block_size;
 use super::poller::rungmq_poller;
 use crate::app::{Bindings, DeviceLimits, Poller, PollerLimits};
+use crate::ffi::home::block_size;
 use crate::ffi::size::{RUNGMQ_SIZE_HOSTED_FIXED_BYTES, RUNGMQ_SIZE_HOSTED_ITEM_BYTES};
 use crate::tuning::FAVOURS_SPEED;
 

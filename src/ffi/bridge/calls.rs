@@ -11,9 +11,9 @@ use crate::bridge::{
     Side,
 };
 use crate::engine::{Carver, room_for, total};
-use crate::ffi::app::home::{self, Part, shared};
 use crate::ffi::arguments::{Out, call, fill, polled, rungmq_result, slice, string};
 use crate::ffi::connection::set_credentials;
+use crate::ffi::home::{self, Part, shared};
 use crate::ffi::publish::Flags;
 use crate::ffi::transport::{Functions, rungmq_transport};
 use crate::{Address, Config, Error, Handle, Publication, SetupError, SubscriptionStatus};

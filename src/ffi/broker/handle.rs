@@ -11,9 +11,9 @@ use super::outcome::{Refusal, call};
 use crate::broker::{self, Broker, Host, Limits as rungmq_broker_limits, Message};
 use crate::engine::store::Carved;
 use crate::engine::{Carver, total};
-use crate::ffi::app::home::{self, Part};
 use crate::ffi::arguments::{Out, options, rungmq_result};
 use crate::ffi::event::rungmq_message;
+use crate::ffi::home::{self, Part};
 use crate::protocol::wire::wire_len;
 use crate::{Error, SetupError};
 

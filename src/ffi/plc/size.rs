@@ -1,7 +1,7 @@
 //! The terms of the header's RUNGMQ_PLC_SIZE and RUNGMQ_PLC_SPARKPLUG_SIZE.
 
 use super::firmware::{rungmq_plc, tables_size};
-use crate::ffi::app::home::block_size;
+use crate::ffi::home::block_size;
 use crate::ffi::size::{RUNGMQ_SIZE_HOSTED_FIXED_BYTES, RUNGMQ_SIZE_HOSTED_ITEM_BYTES};
 use crate::plc::{PlcLimits, SparkplugLimits};
 use crate::tuning::FAVOURS_SPEED;

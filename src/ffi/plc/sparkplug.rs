@@ -6,8 +6,8 @@ use core::ptr::slice_from_raw_parts_mut;
 
 use super::firmware::{FirmwareSession, rungmq_plc};
 use crate::Error;
-use crate::ffi::app::home;
 use crate::ffi::arguments::{call, check, reference, rungmq_result};
+use crate::ffi::home;
 use crate::plc::{Application, Plc, Session, SparkplugLimits};
 
 type Add =

@@ -4,8 +4,8 @@ use core::ffi::c_void;
 
 use super::node::{parts, rungmq_spb_node};
 use crate::app::sparkplug::{History, HistoryConfig, HistoryStatus};
-use crate::ffi::app::home::{self, Part, part};
 use crate::ffi::arguments::{call, fill, options, rungmq_result, size_of_struct};
+use crate::ffi::home::{self, Part, part};
 use crate::ffi::spool::queue::{borrow, rungmq_spool};
 use crate::{Error, Wait};
 

@@ -7,10 +7,10 @@ use super::event::restore;
 use super::item::{convert, rungmq_spb_item, rungmq_spb_notice_handler};
 use super::value::{data_type, datum, load, rungmq_spb_value, text, text_or_none};
 use crate::app::sparkplug::{Datum, Host, HostConfig, HostLimits, HostStatus, ItemId};
-use crate::ffi::app::home::{self, Part};
 use crate::ffi::arguments::{Out, call, fill, options, polled, rungmq_result, size_of_struct};
 use crate::ffi::client::{handle, rungmq_client};
 use crate::ffi::event::rungmq_event;
+use crate::ffi::home::{self, Part};
 use crate::ffi::publish::rungmq_ticket;
 use crate::{Error, Handle};
 

@@ -10,10 +10,10 @@ use crate::app::sparkplug::{
     DeviceId, Metric, MetricId, Node, NodeConfig, NodeLimits, NodeStatus, Payload, PrimaryHost,
     Topic,
 };
-use crate::ffi::app::home::{self, Part, part};
 use crate::ffi::arguments::{Out, call, fill, options, polled, rungmq_result, size_of_struct};
 use crate::ffi::client::{handle, rungmq_client};
 use crate::ffi::event::rungmq_event;
+use crate::ffi::home::{self, Part, part};
 use crate::{Error, Event, Handle};
 
 /// A Sparkplug edge node on one client, in memory that the caller owns and must not move. The

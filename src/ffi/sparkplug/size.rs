@@ -4,7 +4,7 @@ use super::history::rungmq_spb_history;
 use super::host::rungmq_spb_host;
 use super::node::rungmq_spb_node;
 use crate::app::sparkplug::{Host, HostLimits, Node, NodeLimits};
-use crate::ffi::app::home::block_size;
+use crate::ffi::home::block_size;
 
 /// A Sparkplug node takes this many bytes, and 64 pointers.
 pub const RUNGMQ_SIZE_SPB_NODE_BYTES: usize = 528;

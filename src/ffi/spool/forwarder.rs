@@ -6,12 +6,12 @@ use core::num::NonZeroU32;
 use super::queue::{borrow, rungmq_spool};
 use crate::app::spool::{Forwarder, ForwarderConfig, ForwarderStatus, Serial};
 use crate::bridge::{Obstacle, OnRefusal};
-use crate::ffi::app::home::{self, Part, part};
 use crate::ffi::arguments::{
     Out, call, fill, options, polled, reference, rungmq_result, size_of_struct, slice, string,
 };
 use crate::ffi::client::{handle, rungmq_client};
 use crate::ffi::event::{rungmq_event, rungmq_event_kind};
+use crate::ffi::home::{self, Part, part};
 use crate::ffi::publish::{Flags, rungmq_publication};
 use crate::{Error, Publication, ReasonCode, Supersede, Ticket};
 

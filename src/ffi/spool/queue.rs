@@ -6,10 +6,10 @@ use core::ffi::{c_char, c_void};
 use super::medium::{MediumFunctions, rungmq_medium};
 use crate::Error;
 use crate::app::spool::{Serial, Spool, SpoolConfig, SpoolFault, SpoolStatus, WhenFull};
-use crate::ffi::app::home::{self, Part, shared};
 use crate::ffi::arguments::{
     Out, call, fill, options, polled, rungmq_bytes, rungmq_result, size_of_struct, slice,
 };
+use crate::ffi::home::{self, Part, shared};
 use crate::ffi::text::or_unknown;
 
 /// A queue of records that survives a power cut, in memory that the caller owns and must not move.

@@ -3,7 +3,7 @@
 use super::forwarder::rungmq_forwarder;
 use super::queue::rungmq_spool;
 use crate::app::spool::{Forwarder, ForwarderConfig, Spool, SpoolConfig};
-use crate::ffi::app::home::block_size;
+use crate::ffi::home::block_size;
 
 /// A spool takes this many bytes, and 24 pointers.
 pub const RUNGMQ_SIZE_SPOOL_BYTES: usize = 400;
