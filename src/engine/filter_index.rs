@@ -52,6 +52,8 @@ struct Chains<'m> {
     index: Index<'m>,
     /// Each shape that has been met, and then `OPEN`. None is forgotten, so a filter's key stays.
     shapes: [Shape; SHAPES + 1],
+    /// Whether any filter has been given the shape `OPEN`.
+    has_open: bool,
 }
 
 impl Chains<'_> {
@@ -59,8 +61,11 @@ impl Chains<'_> {
         let (filter, shape) = (filter.unshared(), Shape::of(filter.unshared()));
         let mut places = self.shapes.iter_mut().take(SHAPES);
         let place = places.find(|place| [shape, Shape::OPEN].contains(place));
-        let Some(place) = place else { return Shape::OPEN.key(filter.as_bytes()) };
-        *place = shape;
+        let shape = place.map_or(Shape::OPEN, |place| {
+            *place = shape;
+            shape
+        });
+        self.has_open |= shape == Shape::OPEN;
         shape.key(filter.as_bytes())
     }
 }
@@ -108,8 +113,9 @@ impl<'m> FilterIndex<'m> {
     /// Each filter that may match `name`, once and in no order; or in firmware `None`, for all.
     #[inline]
     pub fn candidates(&self, name: &[u8]) -> Option<impl Iterator<Item = u16>> {
-        let Chains { index, shapes } = self.0.first()?;
-        let count = shapes.iter().take_while(|&&shape| shape != Shape::OPEN).count() + 1;
+        let Chains { index, shapes, has_open } = self.0.first()?;
+        let count = shapes.iter().take_while(|&&shape| shape != Shape::OPEN).count()
+            + usize::from(*has_open);
         // Two keys may lead to one chain, which is known by its first number.
         let mut firsts = [0; SHAPES + 1];
         let chains = shapes.iter().take(count).enumerate().filter_map(move |(place, shape)| {
