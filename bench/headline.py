@@ -29,7 +29,7 @@ def label(x: float, y: int, words: str, style: str = "", colour: str = INK) -> s
 
 
 def panel(contest: Contest, top: int) -> list[str]:
-    lead = f"lead {contest.theirs / contest.ours:.1f}×"
+    lead = f"lead {contest.theirs / contest.ours:.2f}×"
     shapes = [
         label(20, top, contest.title, 'font-size="15" font-weight="600"'),
         label(WIDTH - 20, top, lead, 'font-size="15" font-weight="600" text-anchor="end"', OURS),
