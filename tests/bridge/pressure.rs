@@ -1,5 +1,9 @@
 //! A far side that is down or slow, and sources that send more than the bridge can hold.
 
+use std::cell::Cell;
+use std::collections::HashSet;
+use std::rc::Rc;
+
 use crate::rig::*;
 
 /// A 3.1.1 source that sends all that it has, and an upstream broker that is down.
@@ -156,4 +160,53 @@ fn one_poll_takes_no_more_than_its_budget() {
     rig.local().count("up/a", 0..20, AtLeastOnce);
     assert!(rig.poll().has_more());
     assert_eq!(rig.upstream().delivered_texts(), numbers(0..4));
+}
+
+/// Has a broker take two messages at a time. At a third it takes no more on that link, and notes when.
+fn run_short_of_room(peer: &mut Peer) -> Rc<Cell<Option<u64>>> {
+    let (refused_at, mut last_two) = (Rc::new(Cell::new(None)), [None; 2]);
+    let refusal = refused_at.clone();
+    peer.script(move |arrival| {
+        let (Sent::Publish(_), at) = (&arrival.packet, Some(arrival.at)) else {
+            return Reply::Usual;
+        };
+        refusal.set(refusal.get().or(at.filter(|_| last_two[0] == at)));
+        last_two = [last_two[1], at];
+        if refusal.get().is_some() { Reply::Nothing } else { Reply::Usual }
+    });
+    refused_at
+}
+
+#[test]
+fn two_brokers_that_close_the_link_on_each_burst_are_relieved_by_a_trickle() {
+    let setup = Setup::usual().speaking(Protocol::V311, Protocol::V311);
+    let mut rig = setup.with(|it| it.limits.messages = 8).connected();
+    let sides: [fn(&mut Rig) -> &mut Peer; 2] = [Rig::local, Rig::upstream];
+    let refusals = sides.map(|side| run_short_of_room(side(&mut rig)));
+    rig.local().count("up/a", 0..50, AtLeastOnce);
+    rig.upstream().count("down/a", 0..50, AtLeastOnce);
+    for _ in 0..3600 {
+        rig.advance_seconds(1);
+        for (side, refused_at) in sides.iter().zip(&refusals) {
+            let peer = side(&mut rig);
+            if refused_at.get().is_some_and(|at| peer.now - at >= 3000) {
+                refused_at.set(None);
+                peer.reset_link();
+            }
+        }
+    }
+    for side in sides {
+        let (peer, mut seen) = (side(&mut rig), HashSet::new());
+        let mut first_copies = peer.delivered_texts();
+        first_copies.retain(|text| seen.insert(text.clone()));
+        assert_eq!((first_copies, peer.owed()), (numbers(0..50), 0));
+    }
+
+    // Once there is room, bursts cross at once again.
+    rig.upstream().behave();
+    rig.local().count("up/a", 0..32, AtLeastOnce);
+    rig.advance_seconds(60);
+    rig.local().count("up/a", 0..8, AtLeastOnce);
+    rig.settle();
+    assert_eq!(rig.local().owed(), 0);
 }

@@ -174,6 +174,22 @@ fn more_messages_than_there_are_receipts_are_declined_and_fetched_unasked() {
 }
 
 #[test]
+fn a_broker_that_has_not_read_the_last_acknowledgements_gets_time_before_the_next_fetch() {
+    let mut desk = Desk::new(Setup::v311());
+    for (round, connects) in [2, 2].into_iter().enumerate() {
+        desk.receive([1, 2], AtLeastOnce, round > 0);
+        desk.decide(2 * round, Receipts::acknowledge);
+        desk.decide(2 * round + 1, Receipts::decline);
+        assert!(desk.client.parts().1.fetch_again());
+        desk.settle();
+        assert_eq!(desk.client.status().connects, connects);
+    }
+    desk.now_ms += Setup::v311().config.timing.backoff_min_ms;
+    desk.settle();
+    assert_eq!((desk.client.status().connects, desk.finishes), (3, 0));
+}
+
+#[test]
 fn only_unsent_messages_that_are_chosen_are_cancelled() {
     let mut rig = Setup::v5().stating(PropertyId::ReceiveMaximum, 1).connected();
     rig.broker().fall_silent();

@@ -182,3 +182,26 @@ fn a_lost_connack_that_hides_a_new_session_swallows_no_qos_2_message() {
     rig.receive(&Letter::new("a", "new", ExactlyOnce, 1));
     assert_eq!(rig.message_texts(), ["old", "new"]);
 }
+
+#[test]
+fn identifiers_that_a_broker_neither_repeats_nor_releases_give_way_to_its_new_messages() {
+    for (mut setup, is_repeated) in Setup::each().into_iter().zip([false, true]) {
+        setup.limits.inbound_qos2 = 1;
+        let mut rig = setup.persistent().connected();
+        let [old, new] = [("old", 1), ("new", 7)]
+            .map(|(text, id)| Letter { dup: true, ..Letter::new("a", text, ExactlyOnce, id) });
+        rig.broker().ignore(|packet| matches!(packet, Sent::Ack(PUBREC, _)));
+        rig.receive(&old);
+        rig.cut_link();
+        for _ in 0..2 {
+            rig.go_online();
+            if is_repeated {
+                rig.receive(&old);
+            }
+            rig.receive(&new);
+            rig.advance_seconds(60);
+        }
+        // One that is repeated is alive, however long its PUBREL takes.
+        assert_eq!(rig.message_texts(), ["old", "new"][..if is_repeated { 1 } else { 2 }]);
+    }
+}

@@ -6,12 +6,13 @@
 use super::report::Tell;
 use super::rules::{BUSY_MS, Pace};
 use super::store::{Contents, Leg, Parcel, Store};
+use super::throttle::Throttle;
 use super::{Obstacle, OnRefusal, Side, Traffic, Undelivered};
 use crate::engine::{Clock, Outcome, Ticket, Timer, count};
 use crate::protocol::wire::{memory_len, wire_len};
-use crate::protocol::{Properties, QoS, ReasonCode};
+use crate::protocol::{Properties, QoS, ReasonCode, Version};
 use crate::role::client::{
-    Conclusion, Error, Handle, Payload, Publication, Receipt, Receipts, Supersede,
+    Conclusion, Error, Fault, Handle, Payload, Publication, Receipt, Receipts, Supersede,
 };
 
 /// What a lane works with besides its own state.
@@ -30,6 +31,7 @@ pub struct Lane<'m> {
     pub has_heard_311: bool,
     /// Until a mapping has been refused, the status need not look at each.
     pub has_met_refusal: bool,
+    pub throttle: Throttle,
     on_refusal: OnRefusal,
     pace: Pace,
     /// The place of the next parcel to send.
@@ -47,6 +49,7 @@ impl<'m> Lane<'m> {
             from,
             has_heard_311: false,
             has_met_refusal: false,
+            throttle: Throttle::default(),
             on_refusal,
             pace: Pace::Flowing,
             next: 0,
@@ -83,6 +86,7 @@ impl<'m> Lane<'m> {
         while fed < most
             && self.next < self.store.len()
             && (self.pace == Pace::Flowing || self.flying == 0)
+            && self.throttle.admits(self.flying, banks.clock)
             && self.send_next(banks).is_some()
         {
             fed += 1;
@@ -194,6 +198,9 @@ impl<'m> Lane<'m> {
         let obstacle = match outcome {
             Outcome::Acknowledged | Outcome::Sent => {
                 parcel.leg = Leg::Arrived;
+                if outcome == Outcome::Acknowledged {
+                    self.throttle.arrived(self.store.places());
+                }
                 self.pace = if self.pace == Pace::OneByOne { Pace::Flowing } else { self.pace };
                 self.acknowledge(banks.source);
                 return Some(());
@@ -217,7 +224,7 @@ impl<'m> Lane<'m> {
     }
 
     /// Takes back what the far side's client has not sent, since that would overtake what it gives up.
-    pub fn stop(&mut self, far: &mut Handle<'_>) {
+    fn stop(&mut self, far: &mut Handle<'_>) {
         if matches!(self.pace, Pace::Flowing | Pace::OneByOne) {
             self.pace = Pace::Stopped;
             let mut start = 0;
@@ -228,6 +235,15 @@ impl<'m> Lane<'m> {
                 parcel.is_some_and(|it| it.qos != QoS::AtMostOnce || it.retain)
             });
         }
+    }
+
+    /// Notes that the far side's link has ended.
+    pub fn far_side_ended(&mut self, fault: Fault, far: &mut Handle<'_>) {
+        let is_close = matches!(fault, Fault::LinkClosed | Fault::DuplicateIdSuspected);
+        if is_close && self.flying > 0 && far.status().version == Version::V311 as u8 {
+            self.throttle.far_side_closed();
+        }
+        self.stop(far);
     }
 
     /// Notes that the far side has a new connection.

@@ -13,6 +13,7 @@
 //! | `intake` | A message's way from its source into the store |
 //! | `lane` | Its way from there to the far side, and back to its acknowledgement |
 //! | `rules` | When a message is sent again, and when it is given up |
+//! | `throttle` | When a lane must trickle, to keep the links up |
 //! | `store` | The messages that are crossing in one direction, in order |
 
 mod config;
@@ -25,6 +26,7 @@ mod routes;
 pub(crate) mod rules;
 mod station;
 mod store;
+mod throttle;
 
 pub use config::{BridgeConfig, BridgeError, Direction, Mapping, OnRefusal, Retain, Side};
 pub use limits::BridgeLimits;

@@ -129,8 +129,9 @@ impl<'m> Station<'_, 'm> {
                 self.arriving.far_side_connected(session_present);
                 None
             }
-            Event::Disconnected { .. } => {
-                self.arriving.stop(handle);
+            Event::Disconnected { fault, .. } => {
+                self.leaving.throttle.source_ended();
+                self.arriving.far_side_ended(fault, handle);
                 None
             }
             _ => None,

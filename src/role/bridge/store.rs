@@ -86,6 +86,12 @@ impl<'m> Store<'m> {
         self.len
     }
 
+    /// The most parcels that it holds.
+    #[inline]
+    pub fn places(&self) -> u16 {
+        self.parcels.len() as u16
+    }
+
     /// The most bytes that a parcel can have.
     #[inline]
     pub fn capacity(&self) -> usize {

@@ -46,6 +46,37 @@ pub enum Authentication {
     Awaiting,
 }
 
+/// What has become of the QoS 2 messages on the present link.
+#[derive(Clone, Copy, Default)]
+pub struct Inflow(u8);
+
+impl Inflow {
+    const ANSWERED: u8 = 1;
+    const OVERRUN: u8 = 2;
+
+    #[inline]
+    pub fn answer(&mut self) {
+        self.0 |= Self::ANSWERED;
+    }
+
+    #[inline]
+    pub fn overrun(&mut self) {
+        self.0 |= Self::OVERRUN;
+    }
+
+    /// Whether those of a persistent session go unanswered, for lack of room to remember them.
+    #[inline]
+    pub fn is_overrun(self) -> bool {
+        self.0 >= Self::OVERRUN
+    }
+
+    /// Whether that has been so from the first, and no repeat has come either.
+    #[inline]
+    pub fn is_blocked(self) -> bool {
+        self.0 == Self::OVERRUN
+    }
+}
+
 #[derive(Default)]
 pub struct Counters {
     pub connects: u32,
@@ -83,8 +114,7 @@ pub struct Connection<'m> {
     pub has_forgotten_id: bool,
     /// The received identifiers may be another broker's, and so mean nothing to this one.
     pub has_foreign_ids: bool,
-    /// QoS 2 messages of a persistent session go unanswered for lack of that room.
-    pub is_overrun: bool,
+    pub inflow: Inflow,
     pub authentication: Authentication,
     pub wish: Wish,
     pub farewell: ReasonCode,

@@ -138,6 +138,11 @@ fn screen(
         }
         Event::Finished { .. } => {
             let is_ours = core::mem::take(is_returning) && handle.connection.phase != Phase::Idle;
+            // Not every transport can wait for the broker's close. A broker that is behind then takes
+            // the new link before it has read the acknowledgements on the old one.
+            if is_ours && receipts.has_fetched_in_vain() {
+                handle.connection.delay_ms = handle.dialer.timing.backoff_min_ms;
+            }
             return (!is_ours).then_some(None);
         }
         _ => return Some(None),

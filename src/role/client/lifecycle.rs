@@ -1,6 +1,6 @@
 //! The steps between the phases of a connection: dialling, being accepted, and ending.
 
-use super::connection::{Authentication, Phase};
+use super::connection::{Authentication, Inflow, Phase};
 use super::dialect::Terms;
 use super::dialer::Reached;
 use super::event::Step;
@@ -192,7 +192,7 @@ pub fn end(handle: &mut Handle<'_>, link: &mut dyn Transport, mut failure: Failu
     connection.note(failure);
     connection.enter(Phase::Waiting, now);
     (connection.doom, connection.is_listening) = (None, false);
-    (connection.is_overrun, connection.overrun_timer) = (false, Timer::STOPPED);
+    (connection.inflow, connection.overrun_timer) = (Inflow::default(), Timer::STOPPED);
     connection.authentication = Authentication::AtRest;
     line.outbox.clear();
     line.expect(dialer.versions.first);

@@ -41,6 +41,8 @@ pub struct Receipts<'m> {
     has_link: bool,
     is_declining: bool,
     wants_new_link: bool,
+    /// The first message acknowledged on the present link, and on the one before.
+    first_paid: [Option<PacketId>; 2],
     unanswered: u32,
     declined: u32,
 }
@@ -72,6 +74,7 @@ impl<'m> Receipts<'m> {
             has_link: false,
             is_declining: false,
             wants_new_link: false,
+            first_paid: [None; 2],
             unanswered: 0,
             declined: 0,
         })
@@ -217,6 +220,9 @@ impl<'m> Receipts<'m> {
             && (owed.debt == Debt::Nothing
                 || owed.debt == Debt::Due && pay(owed, has_foreign, handle))
         {
+            if owed.debt == Debt::Due && owed.is_on_link {
+                self.first_paid[0].get_or_insert(owed.id);
+            }
             self.first = self.first.wrapping_add(1);
         }
         if !self.has_open() {
@@ -231,7 +237,13 @@ impl<'m> Receipts<'m> {
         self.wants_new_link && !self.has_open()
     }
 
+    /// Whether this link has brought again what was acknowledged on the last.
+    pub(super) fn has_fetched_in_vain(&self) -> bool {
+        self.first_paid[0].is_some() && self.first_paid[0] == self.first_paid[1]
+    }
+
     pub(super) fn link_began(&mut self, session_present: bool, broker: u8) {
+        self.first_paid = [None, self.first_paid[0]];
         if !session_present {
             self.first = self.next;
         }

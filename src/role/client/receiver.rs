@@ -166,22 +166,23 @@ fn admit_once(
     // After a change of broker, only DUP tells a cluster's repeat from a stranger's new message.
     let is_new = !is_known || connection.has_foreign_ids && !dup;
     if !is_last {
-        return Ok(is_new && !connection.is_overrun);
+        return Ok(is_new && !connection.inflow.is_overrun());
     }
     // Some brokers overrun the Receive Maximum, and 3.1.1 has none, so the table can fill.
     if is_new && connection.has_forgotten_id && dup {
         return Err(Failure::protocol(ReasonCode::RECEIVE_MAXIMUM_EXCEEDED));
     }
-    if is_new && (connection.is_overrun || !is_known && !received_ids.insert(id)) {
+    if is_new && (connection.inflow.is_overrun() || !is_known && !received_ids.insert(id)) {
         if connection.is_persistent {
             // Left unanswered, it and all after it come again on the next connection.
-            connection.is_overrun = true;
+            connection.inflow.overrun();
             line.wake();
             return Ok(false);
         }
         // In a clean session, only a PUBLISH with DUP could be a repeat.
         connection.has_forgotten_id = true;
     }
+    connection.inflow.answer();
     line.outbox.push_ack(PacketType::PubRec, id);
     Ok(is_new)
 }

@@ -27,7 +27,7 @@ pub fn run(handle: &mut Handle<'_>, backlog: Backlog) -> Result<(), Failure> {
     }
     let Handle { connection, line, publisher, subscriptions, watchdog, .. } = handle;
     line.has_chores |= connection.is_careful
-        | connection.is_overrun
+        | connection.inflow.is_overrun()
         | subscriptions.has_unsent()
         | publisher.exchanges.has_unsettled();
     Ok(watchdog.judge(line, timeout)?)
@@ -57,7 +57,7 @@ fn send_subscriptions(handle: &mut Handle<'_>) {
 /// After an overrun, asks for the messages left unanswered once those before them are released.
 fn judge_overrun(handle: &mut Handle<'_>) -> Result<(), Failure> {
     let Handle { connection, line, dialer, .. } = handle;
-    if !connection.is_overrun {
+    if !connection.inflow.is_overrun() {
         return Ok(());
     }
     if handle.received_ids.is_empty() {
@@ -68,6 +68,10 @@ fn judge_overrun(handle: &mut Handle<'_>) -> Result<(), Failure> {
         .has_lasted(&mut connection.overrun_timer, dialer.timing.connect_timeout_ms)
     {
         return Ok(());
+    } else if connection.inflow.is_blocked() {
+        // The broker has neither repeated nor released them, as it must [MQTT-4.4.0-1]. So they are
+        // of a session that it has lost, and would fill the table for ever.
+        handle.received_ids.clear();
     }
     Err(Failure::protocol(ReasonCode::RECEIVE_MAXIMUM_EXCEEDED))
 }
