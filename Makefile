@@ -8,7 +8,8 @@ HOST = $(shell rustc --print host-tuple)
 LIBRARY := build/lib/librungmq.a
 CLIPPY := $(CARGO) clippy --locked --quiet
 FEATURES := ffi,embedded-io,embedded-storage,openplc
-WORKSPACE := --locked --workspace --features $(FEATURES)
+QUICKLY := --config 'build.rustc-workspace-wrapper="$(CURDIR)/scripts/rustc-for-tests"'
+WORKSPACE := $(QUICKLY) --locked --workspace --features $(FEATURES)
 TEST := $(CARGO) test $(WORKSPACE)
 # These build archives of their own, and so start first. Cargo names all the others.
 SLOW_TESTS := chips c_interface openplc arduino
@@ -42,7 +43,7 @@ test-sources:
 	if grep -rqF '[test]' src */src ffi-tests/*/src; then $(TEST) --no-fail-fast --lib --bins; fi
 
 test-small:
-	$(CARGO) test --locked --no-default-features --features small --test app --test bridge --test broker --test client --test plc --test protocol
+	$(CARGO) test $(QUICKLY) --locked --no-default-features --features small --test app --test bridge --test broker --test client --test plc --test protocol
 
 .PHONY: simulate plant-faults
 

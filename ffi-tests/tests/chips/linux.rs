@@ -13,11 +13,13 @@ use crate::support::mosquitto::Mosquitto;
 use crate::symbols::{Symbols, declared};
 
 /// One of the scripts that build for Linux, with its first argument. Each processor but the host's
-/// has a folder of its own, or its build would wait for the others.
+/// has a folder of its own, or its build would wait for the others. It is optimised less, since with
+/// the standard library it would take minutes.
 pub fn script(name: &str, cpu: &str) -> Command {
     let mut script = command(root().join("scripts").join(name));
     if cpu != ARCH {
         script.env("CARGO_TARGET_DIR", cache(&format!("linux-{cpu}")));
+        script.env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "1");
     }
     script.arg(cpu);
     script
