@@ -111,16 +111,31 @@ impl FirmwareHost {
                 seed,
             };
             let link = Functions::new(given.transport)?;
-            let mut session = Session::new(&mut *self.memory, &self.limits, settings, &login, link);
-            if let (Ok(session), Some(it), Some(application)) =
-                (&mut session, &self.sparkplug, &settings.application)
-                && it.is_host == application.is_host
-            {
-                (it.add)(session, &mut *it.memory, &it.limits, application);
+            let (memory, limits) = (&mut *self.memory, &self.limits);
+            let make = || Session::new(memory, limits, settings, &login, link);
+            match (&self.sparkplug, &settings.application) {
+                (Some(it), Some(application)) if it.is_host == application.is_host => {
+                    furnished(make, |session| {
+                        (it.add)(session, &mut *it.memory, &it.limits, application)
+                    })
+                }
+                _ => make(),
             }
-            session
         }
     }
+}
+
+/// It needs a copy of the session on the stack, which other firmware is spared.
+#[inline(never)]
+fn furnished(
+    make: impl FnOnce() -> Result<FirmwareSession, ErrorId>,
+    add: impl FnOnce(&mut FirmwareSession),
+) -> Result<FirmwareSession, ErrorId> {
+    let mut session = make();
+    if let Ok(session) = &mut session {
+        add(session);
+    }
+    session
 }
 
 impl Host<'static> for FirmwareHost {
