@@ -32,6 +32,22 @@ fn end_of(file: &[u8]) -> usize {
     end
 }
 
+/// A frame with a good checksum.
+fn frame(file: u64, offset: usize, body: &[u8]) -> Vec<u8> {
+    let place = [file, offset as u64, body.len() as u64].map(u64::to_le_bytes);
+    let crc = crc32fast::hash(&[place.as_flattened(), body].concat());
+    [[body.len() as u32, crc].map(u32::to_le_bytes).as_flattened(), body].concat()
+}
+
+/// Adds a batch of records to the open segment.
+fn append(files: &mut Files, records: &[u8]) {
+    let last = last_segment(files);
+    edit(files, &last, |file, end| {
+        file.truncate(end);
+        file.extend(frame(2 * last[..10].parse::<u64>().unwrap(), end, records));
+    });
+}
+
 type Harm = fn(&mut Files, &str);
 
 fn edit(files: &mut Files, name: &str, edit: impl FnOnce(&mut Vec<u8>, usize)) {
@@ -126,11 +142,7 @@ fn a_manifest_from_an_older_backup_is_damage() {
 #[test]
 fn a_newer_format_is_refused_and_never_salvaged() {
     let (mut daemon, mut files) = (plant::stopped("when_damaged = 'salvage'"), plant::sample());
-    let body = b"rungmq\x02 and whatever comes then";
-    let place = [0, 0, body.len() as u64].map(u64::to_le_bytes);
-    let crc = crc32fast::hash(&[place.as_flattened(), body].concat());
-    let head = [body.len() as u32, crc].map(u32::to_le_bytes);
-    files.insert("manifest".into(), [head.as_flattened(), body].concat());
+    files.insert("manifest".into(), frame(0, 0, b"rungmq\x02 and whatever comes then"));
     plant::replace_files(&daemon, &files);
     for said in [plant::refusal(&mut daemon), plant::store(&daemon, "salvage").1] {
         assert!(
@@ -189,4 +201,38 @@ fn the_opt_in_starts_from_the_last_good_state_or_empty_and_flags_the_loss() {
     assert_eq!(plant::figure(&daemon, "persistence/state"), "salvaged");
     fs::remove_dir_all(daemon.file("data/damaged-1")).unwrap();
     daemon.wait_until("cleared the flag", |it| plant::figure(it, "persistence/state") == "ok");
+}
+
+#[test]
+fn a_batch_with_a_good_checksum_and_an_impossible_time_or_tag_is_damage() {
+    let mut daemon = plant::stopped("");
+    for records in [&b"\x01\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\x01\0"[..], b"\x63"] {
+        let files = harmed_sample(&daemon, |files| append(files, records));
+        let said = plant::refusal(&mut daemon);
+        assert!(said.contains(&format!("{} is damaged: the batch at", last_segment(&files))));
+        assert!(said.contains("makes no sense"), "{said}");
+    }
+}
+
+#[test]
+fn any_key_is_restored_in_little_memory_and_kept_apart_from_later_ones() {
+    // 40, a hundred million, and the highest that there is.
+    for key in [&b"\x28"[..], b"\x80\xC2\xD7\x2F", b"\xFF\xFF\xFF\xFF\x0F"] {
+        let joined = [b"\x03", key, b"\x03far\0\xFF\xFF\xFF\xFF\x0F\0"].concat();
+        let subscribed = [b"\x07", key, b"\x03far\x01\0\0"].concat();
+        let stored = [b"\x0A", key, b"\x01\0\x03far\0\0\x010"].concat();
+        let queued = [b"\x0D", key, key, key, b"\x01\0"].concat();
+        let mut daemon = plant::stopped("");
+        harmed_sample(&daemon, |files| {
+            append(files, &[joined, subscribed, stored, queued].concat());
+        });
+        daemon.cap_memory(128 << 20).restart();
+
+        let mut sensor = Client::connect(&daemon, passing("near"));
+        (1..=50).for_each(|id| sensor.send(&message("far", &id.to_string(), 1, id).bytes()));
+        (1..=50).for_each(|_| _ = sensor.expect(PUBACK));
+        plant::crash_and_restart(&mut daemon);
+        let mut far = Client::connect(&daemon, persistent("far"));
+        (0..=50).for_each(|number| assert_eq!(far.message().payload, number.to_string()));
+    }
 }

@@ -6,6 +6,9 @@ use super::super::system::{Instant, SystemTime};
 /// A wall clock that reads less than the start of 2025 has not been set.
 const EARLIEST: u64 = 1_735_689_600_000;
 
+/// No store has run for so long. Below it, times can be added up.
+pub const LATEST: u64 = 1 << 60;
+
 /// Both clocks at one moment.
 #[derive(Clone, Copy, Default)]
 pub struct Reading {

@@ -5,7 +5,7 @@
 //! | `recorder` | Changes become records, on the routing thread |
 //! | `writer`, `journal`, `reserve` | The thread that makes them durable, its files, and its spare room |
 //! | `compactor`, `snapshot` | The thread that shortens the log |
-//! | `reader`, `model`, `recovery` | Files become a model, and that a hub |
+//! | `reader`, `model`, `table`, `recovery` | Files become a model, and that a hub |
 //! | `damage`, `salvage`, `command` | What is wrong with a folder, and what can be done about it |
 //! | `manifest`, `record`, `clock` | The format, in the engine's frames |
 //! | `disk`, `config` | The folder, and the settings |
@@ -26,6 +26,7 @@ mod recovery;
 mod reserve;
 mod salvage;
 mod snapshot;
+mod table;
 mod writer;
 
 use std::sync::Arc;

@@ -7,47 +7,9 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use rungmq::broker::{KeptWill, Key, is_figure};
 use rungmq::engine::frame::Place;
 
-use super::clock::Reading;
+use super::clock::{LATEST, Reading};
 use super::record::{Field, Record};
-
-/// Items by their keys, which are small and are used again.
-pub struct Table<T>(Vec<Option<T>>);
-
-impl<T> Default for Table<T> {
-    fn default() -> Self {
-        Self(Vec::new())
-    }
-}
-
-impl<T> Table<T> {
-    #[inline]
-    pub fn slot(&mut self, key: Key) -> &mut Option<T> {
-        if self.0.len() <= key as usize {
-            self.0.resize_with(key as usize + 1, || None);
-        }
-        &mut self.0[key as usize]
-    }
-
-    #[inline]
-    pub fn get(&self, key: Key) -> Option<&T> {
-        self.0.get(key as usize)?.as_ref()
-    }
-
-    #[inline]
-    fn change(&mut self, key: Key, change: impl FnOnce(&mut T)) {
-        self.0.get_mut(key as usize).and_then(Option::as_mut).map(change);
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = (Key, &T)> {
-        (0..).zip(&self.0).filter_map(|(key, item)| Some((key, item.as_ref()?)))
-    }
-
-    fn retain(&mut self, mut keeps: impl FnMut(Key, &mut T) -> bool) {
-        for (key, slot) in (0..).zip(&mut self.0) {
-            slot.take_if(|item| !keeps(key, item));
-        }
-    }
-}
+use super::table::Table;
 
 #[derive(Default)]
 pub struct Session {
@@ -157,6 +119,7 @@ impl Model {
                     message.size = (before - rest.len()) as u32;
                     topic.clone_into(&mut message.topic);
                 }
+                Record::Clock { time: LATEST.., .. } => return None,
                 record => self.apply(record),
             }
         }
@@ -182,7 +145,7 @@ impl Model {
             Record::Released { delivery } => {
                 deliveries.change(delivery, |it| (it.message, it.identifiers) = (None, Vec::new()));
             }
-            Record::Done { delivery } => *deliveries.slot(delivery) = None,
+            Record::Done { delivery } => _ = deliveries.remove(delivery),
             _ => self.apply_rare(record),
         }
     }
@@ -193,7 +156,7 @@ impl Model {
         match record {
             Record::Clock { time, wall } => self.clock = Reading { time, wall },
             Record::Started { time } => {
-                for session in sessions.0.iter_mut().flatten().filter(|it| it.left_at.is_none()) {
+                for session in sessions.values_mut().filter(|it| it.left_at.is_none()) {
                     (session.left_at, session.is_orphan) = (Some(time), true);
                 }
             }
@@ -209,7 +172,7 @@ impl Model {
                 it.set_expiry(expiry, turn);
             }),
             Record::WillGone { session } => sessions.change(session, |it| it.will = None),
-            Record::Ended { session } => *sessions.slot(session) = None,
+            Record::Ended { session } => _ = sessions.remove(session),
             Record::Subscribed { session, filter, options, identifier, replay } => {
                 // New options need not start a new replay.
                 let old = sessions.get(session).and_then(|it| it.subscriptions.get(filter));
@@ -259,7 +222,7 @@ impl Model {
     pub fn settle(&mut self) -> usize {
         let Self { sessions, deliveries, messages, retained, replays, .. } = self;
         // The hub retains `$SYS` figures without saying so, and may yet queue one by its key.
-        for message in messages.0.iter_mut().flatten() {
+        for message in messages.values_mut() {
             (message.is_held, message.is_retained) = (is_figure(&message.topic), false);
         }
         for &key in retained.values() {
@@ -271,11 +234,11 @@ impl Model {
             missing += usize::from(messages.get(key).is_none());
             messages.get(key).is_some()
         };
-        deliveries.retain(|_, it| {
+        deliveries.retain(|it| {
             sessions.get(it.session).is_some_and(|session| session.since < it.turn)
                 && it.message.is_none_or(&mut hold)
         });
-        for session in sessions.0.iter_mut().flatten() {
+        for session in sessions.values_mut() {
             session.will.take_if(|will| !hold(will.message));
             for it in session.subscriptions.values_mut() {
                 it.replay.take_if(|replay| replays.get(replay).is_none_or(|r| r.turn != it.turn));
@@ -284,7 +247,7 @@ impl Model {
         for Replay { passed, .. } in replays.values_mut() {
             passed.retain(|&key| messages.get(key).is_some_and(|it| it.is_retained));
         }
-        messages.retain(|_, it| it.is_held);
+        messages.retain(|it| it.is_held);
         missing
     }
 

@@ -5,27 +5,31 @@ use std::collections::{HashMap, HashSet};
 use rungmq::broker::{Change, KeptMessage, KeptWill, Key};
 
 use super::clock::Clock;
-use super::model::Table;
 use super::record::{Field, Record};
+use super::table::Table;
 
 /// The log's key for each of the hub's. They differ because a restored item gets a new key from the
 /// hub, and keeps its old one in the log. So a start need not write the store again.
 #[derive(Default)]
-pub struct Keys(Vec<Key>);
+pub struct Keys(Table<Key>);
 
 impl Keys {
     /// Takes the hub's key for each of the log's, and pairs off the keys that are left.
     pub fn new(restored: &Table<Key>) -> Self {
-        let count = restored.iter().map(|(log, &hub)| log.max(hub) + 1).max().unwrap_or(0);
-        let mut keys = vec![None; count as usize];
-        restored.iter().for_each(|(log, &hub)| keys[hub as usize] = Some(log));
-        let mut free = (0..count).filter(|&log| restored.get(log).is_none());
-        Self(keys.into_iter().filter_map(|log| log.or_else(|| free.next())).collect())
+        let count = restored.iter().map(|(_, &hub)| hub + 1).max().unwrap_or(0);
+        let mut keys = Table::default();
+        restored.iter().for_each(|(log, &hub)| *keys.slot(hub) = Some(log));
+        // Any other key of the hub's stands for itself, unless the log has that in use.
+        let taken = restored.iter().map(|(log, _)| log).filter(|&log| log >= count);
+        let left: Vec<_> = (0..count).filter(|&hub| keys.get(hub).is_none()).chain(taken).collect();
+        let free = (0..count).filter(|&log| restored.get(log).is_none());
+        left.into_iter().zip(free).for_each(|(hub, log)| *keys.slot(hub) = Some(log));
+        Self(keys)
     }
 
     #[inline]
     fn of(&self, key: Key) -> Key {
-        self.0.get(key as usize).copied().unwrap_or(key)
+        self.0.get(key).copied().unwrap_or(key)
     }
 }
 
@@ -56,7 +60,7 @@ impl Census {
     }
 
     fn clear(&mut self, session: Key) {
-        self.all -= self.of_session.slot(session).take().unwrap_or(0);
+        self.all -= self.of_session.remove(session).unwrap_or(0);
     }
 }
 

@@ -9,10 +9,11 @@ use rungmq::protocol::{
 
 use super::clock::Clock;
 use super::disk::Disk;
-use super::model::{Delivery, Model, Session, Step, Subscription, Table};
+use super::model::{Delivery, Model, Session, Step, Subscription};
 use super::reader::each_message;
 use super::record::{Field, Record};
 use super::recorder::{Census, Keys, Passed, Recorder};
+use super::table::Table;
 
 const NONSENSE: &str = "a record is not valid MQTT";
 

@@ -10,7 +10,6 @@ use crate::storage::damage::Fault;
 use crate::storage::disk::{Access, Disk};
 use crate::storage::manifest::{Manifest, Part, small_frame};
 use crate::storage::reader::{opening, read_folder};
-use crate::storage::record::{Field, Record};
 use crate::storage::{recovery, salvage};
 
 /// Damage is named or changes nothing, and a salvage always leaves a sound folder.
@@ -20,9 +19,6 @@ pub fn recovery(mut input: Input<'_>) {
     let mut sizes = vec![0];
     for part in parts {
         let (mut bytes, body) = (opening(part, *sizes.last().unwrap()), input.run());
-        if !could_be_written(body) {
-            return;
-        }
         if !body.is_empty() {
             bytes.extend(small_frame(part.at(bytes.len() as u64), |out| out.extend(body)));
         }
@@ -42,21 +38,6 @@ pub fn recovery(mut input: Input<'_>) {
     salvage::salvage(&disk).unwrap();
     let salvaged = start(&disk).expect("the salvaged folder is damaged");
     assert!(found.is_none_or(|found| found == salvaged));
-}
-
-/// A batch with a good checksum is trusted this far: tables are as long as their highest key, and
-/// times are added up.
-fn could_be_written(mut body: &[u8]) -> bool {
-    std::iter::from_fn(|| Record::take(&mut body)).all(|record| match record {
-        Record::Stored { message: key, .. }
-        | Record::Queued { delivery: key, .. }
-        | Record::Done { delivery: key }
-        | Record::Joined { session: key, .. }
-        | Record::Ended { session: key }
-        | Record::Subscribed { replay: Some(key), .. } => key < 256,
-        Record::Clock { time, .. } => time < 1 << 60,
-        _ => true,
-    })
 }
 
 fn damage(disk: &Simulated, input: &mut Input<'_>) {

@@ -34,12 +34,13 @@ mod storage {
     pub mod manifest;
     mod model;
     pub mod reader;
-    pub mod record;
+    mod record;
     mod recorder;
     pub mod recovery;
     mod reserve;
     pub mod salvage;
     mod snapshot;
+    mod table;
 }
 
 #[allow(unused_imports, reason = "the daemon uses the rest")]
