@@ -1,6 +1,5 @@
 //! The two files as people save them, and their mistakes.
 
-use std::fs;
 use std::process::Command;
 
 use crate::rig::*;
@@ -29,10 +28,8 @@ fn both_files_read_the_same_however_they_are_saved() {
 }
 
 fn assert_refused(passwords: &[u8], acl: &[u8], message: &str) {
-    let mut daemon = prepare(passwords, acl, "");
-    daemon.spawn();
-    let (status, log) = (daemon.wait(), daemon.log());
-    assert!(!status.success() && log.contains(message), "{message:?} is not in {log}");
+    let log = prepare(passwords, acl, "").refusal();
+    assert!(log.contains(message), "{message:?} is not in {log}");
     assert!(!log.contains("hunter2") && !log.contains("BwcH"), "{log}");
 }
 
@@ -117,7 +114,7 @@ fn the_examples_of_the_manual_work() {
         [0, 1].map(|line| block("```sh\n").lines().nth(line).unwrap().split(' '));
     let mut command = Command::new(RUNGMQ);
     assert!(run(command.args(passwd.skip(1)).current_dir(daemon.file("")), "1").status.success());
-    fs::write(daemon.file("broker.toml"), block("```toml\n")).unwrap();
+    daemon.save("broker.toml", block("```toml\n"));
     daemon.arguments(broker.skip(2)).restart();
     let mut ann = Caller::with("ann", "1").id("press").connect(daemon.port());
     assert!(ann.publish("status/ann/press"));

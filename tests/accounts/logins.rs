@@ -62,7 +62,7 @@ fn a_certificate_needs_no_password_and_gets_the_rules_of_its_own_name() {
     );
     let acl = "user client\ntopic own\nuser ann\ntopic #";
     for (name, text) in [("broker.toml", &*config), ("passwords", &users(&["ann"])), ("acl", acl)] {
-        std::fs::write(daemon.file(name), text).unwrap();
+        daemon.save(name, text);
     }
     daemon.arguments(["--config", "broker.toml"]).restart();
     for (topic, is_allowed) in [("own", true), ("other", false)] {

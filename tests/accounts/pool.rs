@@ -3,10 +3,8 @@
 use std::fs;
 use std::net::Ipv4Addr;
 
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-
 use crate::rig::*;
-use crate::support::daemon::Daemon;
+use crate::support::daemon::{Daemon, allow_many_files};
 
 /// A file in which each refusal takes a while, so that logins queue.
 fn slow_users() -> String {
@@ -15,9 +13,7 @@ fn slow_users() -> String {
 
 /// More guesses than a worker gets through in several seconds.
 fn flood(daemon: &Daemon, count: usize) -> Vec<Client> {
-    // These tests together hold more than the usual 1,024 sockets.
-    let files = getrlimit(Resource::Nofile);
-    setrlimit(Resource::Nofile, Rlimit { current: files.maximum, ..files }).unwrap();
+    allow_many_files();
     let guess = Caller { from: Some(Ipv4Addr::new(127, 0, 0, 2)), ..Caller::with("eve", "guess") };
     (0..count).map(|_| guess.call(daemon.port())).collect()
 }
@@ -98,7 +94,7 @@ fn a_user_who_is_removed_while_their_login_waits_stays_out() {
 fn the_workers_are_as_many_as_asked_and_yield_to_routing() {
     let mut daemon = start(users(&["ann"]), "", "workers = 3");
     let niceness = |daemon: &Daemon, name: &str| -> Vec<i32> {
-        let tasks = fs::read_dir(format!("/proc/{}/task", daemon.pid().as_raw_nonzero())).unwrap();
+        let tasks = fs::read_dir(daemon.in_proc("task")).unwrap();
         let stats =
             tasks.filter_map(|task| fs::read_to_string(task.ok()?.path().join("stat")).ok());
         stats.filter_map(|stat| stat.split_once(name)?.1.split(' ').nth(16)?.parse().ok()).collect()

@@ -1,6 +1,5 @@
 //! A daemon with its two files, and a client that shows each code that it is sent.
 
-use std::fs;
 use std::io::{Read, Write};
 use std::net::{Ipv4Addr, SocketAddr, TcpStream};
 use std::process::{Command, Output, Stdio};
@@ -8,10 +7,10 @@ use std::time::Duration;
 
 use argon2::{Algorithm, Argon2, Params, Version};
 use base64ct::{Base64Unpadded, Encoding};
-use rustix::process::Signal;
 use socket2::{Domain, Socket, Type};
 
 use crate::support::daemon::Daemon;
+use crate::support::encoding::{packet, text};
 
 pub const RUNGMQ: &str = env!("CARGO_BIN_EXE_rungmq");
 pub const WRONG: u8 = 0x86;
@@ -41,11 +40,11 @@ pub fn prepare(passwords: impl AsRef<[u8]>, acl: impl AsRef<[u8]>, more: &str) -
         [("password_file", "passwords", passwords.as_ref()), ("acl_file", "acl", acl.as_ref())]
     {
         if !bytes.is_empty() {
-            fs::write(daemon.file(name), bytes).unwrap();
+            daemon.save(name, bytes);
             config += &format!("{key} = {name:?}\n");
         }
     }
-    fs::write(daemon.file("broker.toml"), config + more).unwrap();
+    daemon.save("broker.toml", config + more);
     daemon.arguments(["--config", "broker.toml", "--listen", &daemon.address().to_string()]);
     daemon
 }
@@ -59,11 +58,8 @@ pub fn start(passwords: impl AsRef<[u8]>, acl: impl AsRef<[u8]>, more: &str) -> 
 
 /// Writes files, sends SIGHUP, and waits until the daemon has logged what came of it.
 pub fn reload(daemon: &mut Daemon, files: &[(&str, &str)]) {
-    let count = |daemon: &Daemon| daemon.log().matches("what=\"accounts\"").count();
-    files.iter().for_each(|(name, text)| fs::write(daemon.file(name), text).unwrap());
-    let before = count(daemon);
-    daemon.signal(Signal::HUP);
-    daemon.wait_until("reloaded", |daemon| count(daemon) > before);
+    files.iter().for_each(|(name, text)| daemon.save(name, text));
+    daemon.reload("accounts");
 }
 
 /// A figure of `$SYS/broker`, from a round that is made after the call.
@@ -79,10 +75,6 @@ pub fn run(command: &mut Command, input: &str) -> Output {
     // A command that fails early reads nothing.
     let _ = child.stdin.take().unwrap().write_all(input.as_bytes());
     child.wait_with_output().unwrap()
-}
-
-fn text(text: &str) -> Vec<u8> {
-    [&(text.len() as u16).to_be_bytes(), text.as_bytes()].concat()
 }
 
 /// What goes into a CONNECT. A client that has an id keeps its session.
@@ -164,12 +156,7 @@ impl Client {
     }
 
     fn send(&mut self, first: u8, body: &[u8]) {
-        let (mut packet, mut len) = (vec![first], body.len());
-        while len > 127 {
-            packet.push(len as u8 | 128);
-            len >>= 7;
-        }
-        self.stream.write_all(&[&packet, &[len as u8][..], body].concat()).unwrap();
+        self.stream.write_all(&packet(first, &[body])).unwrap();
     }
 
     /// The body of the next packet, which must be short and start with this byte.

@@ -1,3 +1,5 @@
+//! `[[bridge]]`, with mosquitto or a second broker upstream.
+
 use std::io::Write;
 
 use mqttbytes::QoS;
@@ -105,7 +107,7 @@ fn a_topic_or_a_bridge_that_has_left_the_file_no_longer_fills_its_session() {
     let file = |filter| format!("{head}{}", bridge(&[dead.number()], "").replace("line/#", filter));
     let mut daemon = configured(&file("old/+/#"));
     let mut restart_with = |toml: &str, event: &str| {
-        std::fs::write(daemon.file("broker.toml"), toml).unwrap();
+        daemon.save("broker.toml", toml);
         daemon.restart();
         daemon.wait_for_log(event);
         Peer::connect(daemon.port(), "sensor")
@@ -168,7 +170,7 @@ fn a_bridge_that_this_broker_refuses_is_down_and_fails_the_health_check() {
     );
     let mut daemon = configured(&head);
     Peer::persistent(daemon.port(), "panel").leave();
-    std::fs::write(daemon.file("broker.toml"), head + &bridge(&[upstream.port()], "")).unwrap();
+    daemon.save("broker.toml", head + &bridge(&[upstream.port()], ""));
     daemon.restart();
     daemon.wait_for_log("bridge_up");
     daemon.wait_until("failed its check", |_| {

@@ -1,3 +1,5 @@
+//! Flags and the file, as people write and save it, and their mistakes.
+
 use std::fs;
 
 use tempfile::TempDir;

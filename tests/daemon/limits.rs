@@ -1,34 +1,24 @@
-use std::fs;
+//! `[limits]` and `[sessions]`. tests/listeners/capped goes past each limit under a cap on memory.
+
 use std::io::{Read, Write};
-use std::net::{Shutdown, TcpStream};
 
 use mqttbytes::QoS;
 use mqttbytes::v5::{Packet, PubAckReason, Publish};
-use rustix::process::{Resource, getrlimit, setrlimit};
 
 use crate::rig::{Peer, configured};
-use crate::support::daemon::Daemon;
-
-fn resident_bytes(daemon: &Daemon) -> usize {
-    let status =
-        fs::read_to_string(format!("/proc/{}/status", daemon.pid().as_raw_nonzero())).unwrap();
-    let line = status.lines().find_map(|line| line.strip_prefix("RssAnon:")).unwrap();
-    line.trim_end_matches("kB").trim().parse::<usize>().unwrap() * 1024
-}
+use crate::support::daemon::{Daemon, allow_many_files};
 
 #[test]
 fn an_idle_connection_takes_at_most_a_kilobyte() {
-    let mut files = getrlimit(Resource::Nofile);
-    files.current = files.maximum;
-    setrlimit(Resource::Nofile, files).unwrap();
+    allow_many_files();
     let daemon = Daemon::start_with(["--log-level", "warn"]);
     let device = |number| {
         let peer = Peer::connect(daemon.port(), &format!("device-{number}"));
         peer.subscribed(&format!("device/{number}/command/#"))
     };
-    let (_first, before) = (device(0), resident_bytes(&daemon));
+    let (_first, before) = (device(0), daemon.memory("RssAnon"));
     let mut devices: Vec<_> = (1..=10_000).map(device).collect();
-    let each = (resident_bytes(&daemon) - before) / devices.len();
+    let each = (daemon.memory("RssAnon") - before) / devices.len();
     assert!(each <= 1000, "{each} bytes each");
 
     Peer::connect(daemon.port(), "sender").publish("device/10000/command/stop", "");
@@ -60,31 +50,6 @@ fn a_client_past_its_rate_of_bytes_waits_and_loses_nothing() {
     let mut hasty = Peer::connect(daemon.port(), "hasty");
     assert_eq!(hasty.publish("t", &"x".repeat(450_000)), PubAckReason::Success);
     daemon.wait_for_log(r#"what="bytes""#);
-}
-
-#[test]
-fn a_client_that_has_stopped_sending_still_gets_the_answers_that_wait_for_the_disk() {
-    let daemon = Daemon::start_with(["--data-dir", "data"]);
-    for _ in 0..20 {
-        let mut stream = TcpStream::connect(daemon.address()).unwrap();
-        stream.write_all(b"\x10\x0D\0\x04MQTT\x04\0\0\0\0\x01a\x33\x06\0\x01t\0\x07x").unwrap();
-        stream.shutdown(Shutdown::Write).unwrap();
-        let mut answers = Vec::new();
-        stream.read_to_end(&mut answers).unwrap();
-        assert!(matches!(answers[..], [0x20, 2, _, 0, 0x40, 2, 0, 7]), "{answers:?}");
-    }
-}
-
-#[test]
-fn a_client_that_writes_on_after_it_was_closed_can_still_read_why() {
-    let daemon = Daemon::start();
-    let mut peer = Peer::connect(daemon.port(), "wrong");
-    peer.stream.write_all(&[0xC1, 0]).unwrap();
-    peer.stream.peek(&mut [0]).unwrap();
-    (0..50).for_each(|_| peer.stream.write_all(&[0xC0, 0]).unwrap());
-    let mut farewell = Vec::new();
-    peer.stream.read_to_end(&mut farewell).unwrap();
-    assert_eq!(farewell, [0xE0, 1, 0x81]);
 }
 
 #[test]

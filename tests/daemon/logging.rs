@@ -1,3 +1,5 @@
+//! The log: its fields, its levels, and what clients and readers cannot do to it.
+
 use std::io::Write;
 use std::process::{Command, Stdio};
 

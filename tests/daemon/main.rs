@@ -8,6 +8,7 @@ mod support;
 mod bridges;
 mod configuration;
 mod limits;
+mod links;
 mod logging;
 mod manual;
 mod monitoring;

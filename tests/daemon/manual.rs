@@ -78,11 +78,7 @@ fn the_units_commands_start_reload_and_stop_the_broker() {
         let line = line.unwrap().replace("/etc/rungmq/", "").replace("/var/lib/rungmq", "data");
         Vec::from_iter(line.split(' ').map(String::from))
     };
-    fs::write(
-        daemon.file("broker.toml"),
-        format!("[[listener]]\naddress = '{}'", daemon.address()),
-    )
-    .unwrap();
+    daemon.save("broker.toml", format!("[[listener]]\naddress = '{}'", daemon.address()));
     daemon.arguments(&words("ExecStart")[1..]).restart();
     let mut peer = Peer::connect(daemon.port(), "stays").subscribed("t");
 

@@ -1,3 +1,5 @@
+//! `$SYS`, the metrics, the health check and `rungmq sessions`.
+
 use std::collections::HashMap;
 use std::io::Write;
 use std::net::TcpStream;

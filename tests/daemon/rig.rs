@@ -1,6 +1,5 @@
 //! A daemon with a configuration file, and a blocking 5.0 client that shares no code with it.
 
-use std::fs;
 use std::io::{Read, Write};
 use std::net::TcpStream;
 use std::path::Path;
@@ -18,7 +17,7 @@ use crate::support::port::ReservedPort;
 
 pub fn configured(toml: &str) -> Daemon {
     let mut daemon = Daemon::stopped();
-    fs::write(daemon.file("broker.toml"), toml).unwrap();
+    daemon.save("broker.toml", toml);
     daemon
         .arguments(["--listen", &daemon.address().to_string(), "--config", "broker.toml"])
         .restart();

@@ -32,12 +32,8 @@ fn crowd(rig: &Rig, protocol: &str, count: usize, bytes: &[u8]) -> Vec<Peer> {
     peers
 }
 
-fn in_proc(rig: &Rig, name: &str) -> String {
-    format!("/proc/{}/{name}", rig.daemon.pid().as_raw_nonzero())
-}
-
 fn descriptors(rig: &Rig) -> u64 {
-    fs::read_dir(in_proc(rig, "fd")).unwrap().count() as u64
+    fs::read_dir(rig.daemon.in_proc("fd")).unwrap().count() as u64
 }
 
 fn limit_descriptors(rig: &Rig, most: u64) {
@@ -47,7 +43,7 @@ fn limit_descriptors(rig: &Rig, most: u64) {
 
 /// Waits until every thread is asleep at once, which one that spins never is.
 fn wait_for_rest(rig: &mut Rig) {
-    let threads = in_proc(rig, "task");
+    let threads = rig.daemon.in_proc("task");
     rig.daemon.wait_until("came to rest", |_| {
         (0..5).all(|_| {
             std::thread::sleep(Duration::from_millis(1));
@@ -154,7 +150,7 @@ fn links_leave_descriptors_in_reserve() {
     let mut rig = Rig::started(&[PLAIN, TLS]);
     let limit = descriptors(&rig) + 40;
     limit_descriptors(&rig, limit);
-    rig.reload();
+    rig.daemon.reload("certificates");
     let peers = crowd(&rig, "mqtt", 50, CONNECT);
     rig.daemon.wait_for_log("what=\"open_files\"");
     wait_for_rest(&mut rig);

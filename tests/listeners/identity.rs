@@ -12,8 +12,8 @@ const NOT_AUTHORIZED: Option<u8> = Some(5);
 fn start(more: &str) -> (Rig, Authority) {
     let mut rig = Rig::new(&[TLS, "client_ca = 'clients.crt'", more]);
     let authority = Authority::new("clients");
-    rig.save("clients.crt", authority.pem());
-    rig.save("clients.crl", authority.revoke(&[]));
+    rig.daemon.save("clients.crt", authority.pem());
+    rig.daemon.save("clients.crl", authority.revoke(&[]));
     rig.start();
     (rig, authority)
 }
@@ -23,7 +23,7 @@ fn named(serial: u64, name: &str) -> CertificateParams {
 }
 
 fn dial_as(rig: &Rig, pem: &str) -> Peer {
-    rig.save("client.pem", pem);
+    rig.daemon.save("client.pem", pem);
     Peer::dial(rig.address("mqtts"), Some(rig.client_config(Some(&rig.daemon.file("client.pem")))))
 }
 
@@ -80,12 +80,12 @@ fn a_certificate_need_not_be_an_identity() {
 #[test]
 fn a_revocation_holds_from_the_reload_even_for_a_resumed_session() {
     let (mut rig, authority) = start("crl = 'clients.crl'");
-    rig.save("stolen.pem", authority.issue(&named(7, "plc7")));
+    rig.daemon.save("stolen.pem", authority.issue(&named(7, "plc7")));
     let stolen = rig.client_config(Some(&rig.daemon.file("stolen.pem")));
     assert_eq!(Peer::dial(rig.address("mqtts"), Some(stolen.clone())).connect(), Some(0));
 
-    rig.save("clients.crl", authority.revoke(&[7]));
-    rig.reload();
+    rig.daemon.save("clients.crl", authority.revoke(&[7]));
+    rig.daemon.reload("certificates");
     assert_eq!(Peer::dial(rig.address("mqtts"), Some(stolen)).connect(), None);
     rig.daemon.wait_for_log("certificate is revoked");
     assert_eq!(dial_as(&rig, &authority.issue(&named(8, "plc8"))).connect(), Some(0));

@@ -8,6 +8,7 @@ mod capped;
 mod identity;
 mod own_client;
 mod peer;
+mod protocols;
 mod real_clients;
 mod rig;
 mod settings;

@@ -8,6 +8,8 @@ use std::time::Duration;
 
 use rustls::{ClientConfig, ClientConnection, StreamOwned};
 
+use crate::support::encoding::{packet, text};
+
 pub const CONNECT: &[u8] = b"\x10\x0C\0\x04MQTT\x04\x02\0\0\0\0";
 pub const CONNACK: &[u8] = b"\x20\x02\0\0";
 pub const PINGREQ: &[u8] = b"\xC0\0";
@@ -148,12 +150,5 @@ pub fn frame(first: u8, payload: &[u8]) -> Vec<u8> {
 
 /// A PUBLISH to `t` at QoS 0, with a payload of this length.
 pub fn publish(len: usize) -> Vec<u8> {
-    let (mut bytes, mut left) = (vec![0x30], len + 3);
-    while left >= 128 {
-        bytes.push(left as u8 | 0x80);
-        left >>= 7;
-    }
-    bytes.extend([left as u8, 0, 1, b't']);
-    bytes.extend((0..len).map(|at| (at % 251) as u8));
-    bytes
+    packet(0x30, &[&text("t"), &(0..len).map(|at| (at % 251) as u8).collect::<Vec<_>>()])
 }

@@ -28,7 +28,7 @@ fn mqtt_js(rig: &Rig, step: &str) {
 #[test]
 fn mosquitto_clients_work_over_tls_across_a_crash() {
     let mut rig = Rig::new(&[TLS, "client_ca = 'ca.crt'\nallow_anonymous = false"]);
-    rig.save("ca.crt", std::fs::read(&rig.certificates.ca).unwrap());
+    rig.daemon.save("ca.crt", std::fs::read(&rig.certificates.ca).unwrap());
     rig.daemon.arguments(["--data-dir", "data"]);
     rig.start();
     mosquitto(&rig, "mosquitto_sub", "-i away -c -q 2 -t queued -E");

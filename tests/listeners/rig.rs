@@ -7,7 +7,6 @@ use std::path::Path;
 use std::sync::Arc;
 
 use rungmq::link::posix::{Pem, credentials};
-use rustix::process::Signal;
 use rustls::ClientConfig;
 use rustls::sign::SingleCertAndKey;
 
@@ -33,8 +32,8 @@ impl Rig {
         let mut rig = Self { daemon: Daemon::stopped(), certificates: Certificates::new() };
         let metrics = rig.daemon.address().to_string();
         rig.daemon.arguments(["--config", "broker.toml", "--metrics", &metrics]);
-        rig.save("broker.toml", config.join("\n"));
-        rig.install(Certificates::new());
+        rig.daemon.save("broker.toml", config.join("\n"));
+        rig.install();
         rig
     }
 
@@ -49,30 +48,10 @@ impl Rig {
         self.daemon.wait_for_log("\"started\"");
     }
 
-    /// What it says as it refuses to start.
-    pub fn complaint(&mut self) -> String {
-        self.daemon.spawn();
-        assert!(!self.daemon.wait().success());
-        self.daemon.log()
-    }
-
-    pub fn save(&self, name: &str, contents: impl AsRef<[u8]>) {
-        fs::write(self.daemon.file(name), contents).unwrap();
-    }
-
-    /// Puts these in the broker's folder, and has later clients trust them.
-    pub fn install(&mut self, certificates: Certificates) {
-        self.save("server.crt", fs::read(&certificates.server_certificate).unwrap());
-        self.save("server.key", fs::read(&certificates.server_key).unwrap());
-        self.certificates = certificates;
-    }
-
-    /// Sends SIGHUP, and waits for one more line about the certificates.
-    pub fn reload(&mut self) {
-        let count = |daemon: &Daemon| daemon.log().matches("what=\"certificates\"").count();
-        let before = count(&self.daemon);
-        self.daemon.signal(Signal::HUP);
-        self.daemon.wait_until("reloaded", |daemon| count(daemon) > before);
+    /// Puts the certificate that its clients trust, and the key, in the broker's folder.
+    pub fn install(&self) {
+        self.daemon.save("server.crt", fs::read(&self.certificates.server_certificate).unwrap());
+        self.daemon.save("server.key", fs::read(&self.certificates.server_key).unwrap());
     }
 
     /// Where the log says that it listens for a protocol.

@@ -13,12 +13,12 @@ fn a_name_is_served_at_all_of_its_addresses_and_ipv6_where_there_is_any() {
         assert_eq!(address.port(), rig.address("mqtt").port());
         assert_eq!(Peer::dial(address, None).connect(), Some(0));
     }
-    rig.save("broker.toml", "[[listener]]\naddress = '[::1]:0'");
+    rig.daemon.save("broker.toml", "[[listener]]\naddress = '[::1]:0'");
     if has_ipv6 {
         rig.start();
         rig.client("mqtt").ping();
     } else {
-        assert_has(&rig.complaint(), "cannot listen on [::1]:0");
+        assert_has(&rig.daemon.refusal(), "cannot listen on [::1]:0");
     }
 }
 
@@ -43,8 +43,8 @@ fn a_listener_that_cannot_work_is_a_clear_error() {
         (format!("{WS}allowed_origins = ['https://hmi.example/a']"), "with no path"),
         ("[admission]\nhandshakes = 0".into(), "broker.toml:2:"),
     ] {
-        rig.save("broker.toml", config);
-        assert_has(&rig.complaint(), cause);
+        rig.daemon.save("broker.toml", config);
+        assert_has(&rig.daemon.refusal(), cause);
     }
 }
 
@@ -53,7 +53,10 @@ fn a_port_that_is_taken_is_named() {
     let taken = TcpListener::bind("127.0.0.1:0").unwrap();
     let address = taken.local_addr().unwrap();
     let mut rig = Rig::new(&[&format!("[[listener]]\naddress = '{address}'")]);
-    assert_has(&rig.complaint(), &format!("cannot listen on {address}: Address already in use"));
+    assert_has(
+        &rig.daemon.refusal(),
+        &format!("cannot listen on {address}: Address already in use"),
+    );
 }
 
 #[test]
@@ -61,7 +64,7 @@ fn the_example_of_the_manual_passes_the_check() {
     let manual = include_str!("../../docs/listeners.md");
     let example = manual.split("```toml\n").nth(1).unwrap().split("```").next().unwrap();
     let mut rig = Rig::new(&[example]);
-    rig.save("ca.crt", std::fs::read(&rig.certificates.ca).unwrap());
+    rig.daemon.save("ca.crt", std::fs::read(&rig.certificates.ca).unwrap());
     rig.daemon.arguments(["--check"]).spawn();
     assert!(rig.daemon.wait().success(), "{}", rig.daemon.log());
 }

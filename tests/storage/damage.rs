@@ -84,7 +84,7 @@ fn damage_stops_the_start_names_the_file_and_the_remedy_and_changes_nothing() {
             plant::replace_files(&daemon, files);
             let (is_well, checked) = plant::store(&daemon, "check");
             assert!(!is_well, "{case}: {checked}");
-            for said in [plant::refusal(&mut daemon), checked] {
+            for said in [daemon.refusal(), checked] {
                 assert!(said.contains(&format!("data/{name} is damaged")), "{case}: {said}");
                 assert!(said.contains("rungmq store salvage data"), "{case}: {said}");
             }
@@ -136,7 +136,7 @@ fn a_manifest_from_an_older_backup_is_damage() {
     let (mut daemon, mut files) = (plant::stopped(""), cleanly_stopped());
     files.insert("manifest".into(), plant::sample()["manifest"].clone());
     plant::replace_files(&daemon, &files);
-    assert!(plant::refusal(&mut daemon).contains("data/manifest is damaged: it is older than"));
+    assert!(daemon.refusal().contains("data/manifest is damaged: it is older than"));
 }
 
 #[test]
@@ -144,7 +144,7 @@ fn a_newer_format_is_refused_and_never_salvaged() {
     let (mut daemon, mut files) = (plant::stopped("when_damaged = 'salvage'"), plant::sample());
     files.insert("manifest".into(), frame(0, 0, b"rungmq\x02 and whatever comes then"));
     plant::replace_files(&daemon, &files);
-    for said in [plant::refusal(&mut daemon), plant::store(&daemon, "salvage").1] {
+    for said in [daemon.refusal(), plant::store(&daemon, "salvage").1] {
         assert!(
             said.contains("data/manifest has format 2") && said.contains("newer release"),
             "{said}"
@@ -208,7 +208,7 @@ fn a_batch_with_a_good_checksum_and_an_impossible_time_or_tag_is_damage() {
     let mut daemon = plant::stopped("");
     for records in [&b"\x01\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\x01\0"[..], b"\x63"] {
         let files = harmed_sample(&daemon, |files| append(files, records));
-        let said = plant::refusal(&mut daemon);
+        let said = daemon.refusal();
         assert!(said.contains(&format!("{} is damaged: the batch at", last_segment(&files))));
         assert!(said.contains("makes no sense"), "{said}");
     }

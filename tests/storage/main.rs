@@ -31,6 +31,7 @@ mod simulated;
 
 mod damage;
 mod faults;
+mod folder;
 mod kills;
 mod power_cuts;
 mod restarts;

@@ -5,6 +5,7 @@ use std::net::TcpStream;
 use std::time::Duration;
 
 use crate::support::daemon::Daemon;
+use crate::support::encoding::{counted, packet, text};
 
 pub const CONNACK: u8 = 2;
 pub const PUBLISH: u8 = 3;
@@ -20,29 +21,12 @@ pub const DISCONNECT: &[u8] = &[0xe0, 0];
 pub const FOR_EVER: u32 = u32::MAX;
 pub const QUOTA_EXCEEDED: u8 = 0x97;
 
-fn counted(bytes: &[u8]) -> Vec<u8> {
-    let (mut len, mut out) = (bytes.len(), vec![]);
-    while len > 127 {
-        out.push(len as u8 | 128);
-        len >>= 7;
-    }
-    [&out[..], &[len as u8], bytes].concat()
-}
-
 /// Splits off what [`counted`] made, if it is whole.
 fn uncounted(bytes: &[u8]) -> Option<(&[u8], &[u8])> {
     let (count, rest) = bytes.split_at(bytes.iter().position(|&byte| byte < 128)? + 1);
     rest.split_at_checked(
         count.iter().rev().fold(0, |len, byte| len << 7 | usize::from(byte & 127)),
     )
-}
-
-fn text(text: &str) -> Vec<u8> {
-    [&(text.len() as u16).to_be_bytes(), text.as_bytes()].concat()
-}
-
-fn packet(first: u8, parts: &[&[u8]]) -> Vec<u8> {
-    [vec![first], counted(&parts.concat())].concat()
 }
 
 fn seconds(property: u8, value: u32) -> Vec<u8> {

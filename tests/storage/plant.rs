@@ -24,19 +24,12 @@ pub fn started(settings: &str) -> Daemon {
 }
 
 pub fn configure(daemon: &Daemon, settings: &str) {
-    fs::write(daemon.file("broker.toml"), format!("[storage]\n{settings}\n")).unwrap();
+    daemon.save("broker.toml", format!("[storage]\n{settings}\n"));
 }
 
 pub fn crash_and_restart(daemon: &mut Daemon) {
     daemon.kill();
     daemon.restart();
-}
-
-/// What it says when it refuses to start.
-pub fn refusal(daemon: &mut Daemon) -> String {
-    daemon.spawn();
-    assert_eq!(daemon.wait().code(), Some(1), "{}", daemon.log());
-    daemon.log()
 }
 
 /// Runs `rungmq store` on its folder, and returns whether that went well, and what it said.

@@ -1,8 +1,6 @@
 //! What the daemon still has after a stop or a crash.
 
-use std::fs;
 use std::io::Write;
-use std::os::unix::fs::PermissionsExt;
 use std::process::{Command, Stdio};
 
 use crate::packets::*;
@@ -17,30 +15,6 @@ fn state_of_every_kind_survives_stops_and_crashes() {
         let _valve = plant::fill(&mut daemon, interruption);
         interruption(&mut daemon);
         plant::verify(&daemon);
-    }
-}
-
-#[test]
-fn the_stored_sample_of_format_1_opens() {
-    let mut daemon = plant::stopped("will_grace_s = 0");
-    plant::replace_files(&daemon, &plant::sample());
-    daemon.restart();
-    plant::verify(&daemon);
-}
-
-#[test]
-#[ignore = "it writes the sample of a new format, into target/tmp"]
-fn make_a_sample() {
-    let mut daemon = plant::started("segment_bytes = 1");
-    let _valve = plant::fill(&mut daemon, |daemon| {
-        plant::configure(daemon, "");
-        daemon.restart();
-    });
-    daemon.kill();
-    let folder = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("sample");
-    fs::create_dir(&folder).unwrap();
-    for (name, bytes) in plant::files_in(&daemon.file("data")) {
-        fs::write(folder.join(name), bytes).unwrap();
     }
 }
 
@@ -193,53 +167,9 @@ fn the_debounced_mode_says_that_it_is_weaker_and_saves_in_time_and_at_a_stop() {
 }
 
 #[test]
-fn limits_below_what_is_stored_refuse_the_start_and_lose_nothing() {
-    let mut daemon = plant::stopped("");
-    plant::replace_files(&daemon, &plant::sample());
-    for limit in ["kept_sessions = 1", "retained = 1", "deliveries = 1", "levels = 1"] {
-        plant::configure(&daemon, &format!("[limits]\n{limit}"));
-        let said = plant::refusal(&mut daemon);
-        assert!(said.contains("cannot restore data") && said.contains("raise the limit"), "{said}");
-        assert!(plant::files_in(&daemon.file("data")) == plant::sample());
-    }
-}
-
-#[test]
-fn one_process_has_the_folder() {
-    let (mut first, mut second) = (plant::started(""), Daemon::stopped());
-    let address = second.address().to_string();
-    second.arguments(["--listen", &address, "--data-dir"]).arguments([first.file("data")]);
-    assert!(plant::refusal(&mut second).contains("locked by another process"));
-    for verb in ["check", "salvage"] {
-        let (is_well, said) = plant::store(&first, verb);
-        assert!(!is_well && said.contains("locked by another process"), "{said}");
-    }
-    first.kill();
-    second.restart();
-}
-
-#[test]
-fn the_folder_and_its_files_are_private() {
-    let mut daemon = plant::stopped("segment_bytes = 1");
-    let folder = daemon.file("data");
-    let mode = |path: &std::path::Path| path.metadata().unwrap().permissions().mode() & 0o777;
-    for _ in ["made", "found open"] {
-        daemon.restart();
-        daemon.stop();
-        assert_eq!(mode(&folder), 0o700);
-        assert!(fs::read_dir(&folder).unwrap().all(|file| mode(&file.unwrap().path()) == 0o600));
-        fs::set_permissions(&folder, fs::Permissions::from_mode(0o755)).unwrap();
-    }
-    fs::write(folder.join("of another program"), "").unwrap();
-    daemon.restart();
-    daemon.wait_for_log("store_not_private");
-    assert_eq!(mode(&folder), 0o755);
-}
-
-#[test]
 fn a_session_still_belongs_to_its_user_after_a_crash() {
     let mut daemon = plant::stopped("[accounts]\npassword_file = 'passwords'");
-    fs::write(daemon.file("passwords"), "").unwrap();
+    daemon.save("passwords", "");
     for user in ["alice", "bob"] {
         let mut command = Command::new(program("mosquitto_passwd"));
         command.arg("-b").arg(daemon.file("passwords")).args([user, "secret"]);
@@ -251,18 +181,6 @@ fn a_session_still_belongs_to_its_user_after_a_crash() {
     crash_and_restart(&mut daemon);
     assert_eq!(Client::dial(&daemon).ask(&of("bob").bytes(), CONNACK).body[1], 0x87);
     assert!(Client::connect(&daemon, of("alice")).has_session);
-}
-
-#[test]
-fn the_manuals_settings_and_commands_work() {
-    let manual = include_str!("../../docs/storage.md");
-    let example = |kind| manual.split(kind).nth(1).unwrap().split("```").next().unwrap();
-    let mut daemon = plant::started(example("```toml\n[storage]"));
-    daemon.stop();
-    for line in example("```sh\n").lines() {
-        let verb = line.strip_prefix("rungmq store ").unwrap().strip_suffix(" data").unwrap();
-        assert!(plant::store(&daemon, verb).1.starts_with("data is sound"));
-    }
 }
 
 #[test]

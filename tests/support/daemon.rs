@@ -8,7 +8,7 @@ use std::process::{Child, Command, ExitStatus};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::{Pid, Resource, Rlimit, Signal, getrlimit, kill_process, setrlimit};
 use tempfile::TempDir;
 
 use super::port::ReservedPort;
@@ -38,7 +38,7 @@ impl Daemon {
         daemon
     }
 
-    /// One with a port and a folder, and no arguments yet: write its [`file`](Self::file)s, give it
+    /// One with a port and a folder, and no arguments yet: [`save`](Self::save) its files, give it
     /// [`arguments`](Self::arguments), and [`restart`](Self::restart) it.
     pub fn stopped() -> Self {
         let folder = TempDir::new().unwrap();
@@ -77,6 +77,11 @@ impl Daemon {
         self.folder.path().join(name)
     }
 
+    /// Writes a file there.
+    pub fn save(&self, name: &str, contents: impl AsRef<[u8]>) {
+        fs::write(self.file(name), contents).unwrap();
+    }
+
     /// What it has printed since it last started.
     pub fn log(&self) -> String {
         String::from_utf8_lossy(&fs::read(self.file("output")).unwrap()).into_owned()
@@ -111,6 +116,26 @@ impl Daemon {
 
     pub fn signal(&self, signal: Signal) {
         kill_process(self.pid(), signal).unwrap();
+    }
+
+    /// A path in its folder under `/proc`.
+    pub fn in_proc(&self, name: &str) -> String {
+        format!("/proc/{}/{name}", self.pid().as_raw_nonzero())
+    }
+
+    /// One of the kernel's figures of its memory, such as `RssAnon`, in bytes.
+    pub fn memory(&self, name: &str) -> usize {
+        let status = fs::read_to_string(self.in_proc("status")).unwrap();
+        let line = status.lines().find_map(|line| line.strip_prefix(name)).unwrap();
+        line.trim_matches(|it: char| !it.is_ascii_digit()).parse::<usize>().unwrap() * 1024
+    }
+
+    /// Sends SIGHUP, and waits until it has logged what came of `accounts` or of `certificates`.
+    pub fn reload(&mut self, what: &str) {
+        let count = |daemon: &Self| daemon.log().matches(&format!("what={what:?}")).count();
+        let before = count(self);
+        self.signal(Signal::HUP);
+        self.wait_until("reloaded", |daemon| count(daemon) > before);
     }
 
     /// Waits until it exits.
@@ -155,6 +180,20 @@ impl Daemon {
         self.spawn();
         self.wait_until("listened", |daemon| daemon.port.has_listener());
     }
+
+    /// What it says as it refuses to start. An abort is no refusal.
+    #[track_caller]
+    pub fn refusal(&mut self) -> String {
+        self.spawn();
+        assert_eq!(self.wait().code(), Some(1), "{}", self.log());
+        self.log()
+    }
+}
+
+impl Drop for Daemon {
+    fn drop(&mut self) {
+        self.kill();
+    }
 }
 
 /// A program with only so many bytes of address space.
@@ -164,8 +203,8 @@ pub fn capped(program: &str, bytes: usize) -> Command {
     command
 }
 
-impl Drop for Daemon {
-    fn drop(&mut self) {
-        self.kill();
-    }
+/// Lets the tests of this binary hold more than the usual 1,024 sockets.
+pub fn allow_many_files() {
+    let files = getrlimit(Resource::Nofile);
+    setrlimit(Resource::Nofile, Rlimit { current: files.maximum, ..files }).unwrap();
 }

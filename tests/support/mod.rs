@@ -5,6 +5,7 @@
 
 pub mod certificates;
 pub mod daemon;
+pub mod encoding;
 pub mod mosquitto;
 pub mod node;
 pub mod port;

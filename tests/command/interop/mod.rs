@@ -1,5 +1,4 @@
 //! `rungmq broker`, with other people's clients and beside other people's brokers.
 
-mod links;
 mod mosquitto_clients;
 mod references;

@@ -13,20 +13,13 @@ const OPEN: &str = "allow_anonymous = true";
 
 fn with_files() -> Rig {
     let rig = capped(&[ACCOUNTS, PLAIN, OPEN, TLS]);
-    ["passwords", "acl"].iter().for_each(|name| rig.save(name, ""));
+    ["passwords", "acl"].iter().for_each(|name| rig.daemon.save(name, ""));
     rig
 }
 
 /// Makes a file that takes no room on the disk.
 fn stretch(rig: &Rig, name: &str, size: u64) {
     File::create(rig.daemon.file(name)).unwrap().set_len(size).unwrap();
-}
-
-/// What the broker says as it refuses to start. An abort is no refusal.
-fn refusal(rig: &mut Rig) -> String {
-    rig.daemon.spawn();
-    assert_eq!(rig.daemon.wait().code(), Some(1), "{}", rig.daemon.log());
-    rig.daemon.log()
 }
 
 #[test]
@@ -38,7 +31,7 @@ fn a_file_that_is_too_large_stops_a_start_and_not_a_broker_that_runs() {
         rig.daemon.signal(Signal::HUP);
         rig.daemon.wait_for_log(&words);
         assert_serves(&rig);
-        assert_has(&refusal(&mut rig), &words);
+        assert_has(&rig.daemon.refusal(), &words);
     }
 }
 
@@ -72,9 +65,9 @@ fn each_limit_within_a_file_is_named() {
         ("broker.toml", largest((256 << 20) + 1), "1024 to 268435456"),
         ("broker.toml", largest(256 << 20), "largest_message_bytes"),
     ] {
-        rig.save(name, text);
-        assert_has(&refusal(&mut rig), words);
-        rig.save(name, "");
+        rig.daemon.save(name, text);
+        assert_has(&rig.daemon.refusal(), words);
+        rig.daemon.save(name, "");
     }
 }
 

@@ -1,7 +1,7 @@
 //! Clients that misbehave on real sockets, and the broker's stop.
 
 use std::io::{Read, Write};
-use std::net::TcpStream;
+use std::net::{Shutdown, TcpStream};
 use std::time::Duration;
 
 use crate::support::daemon::Daemon;
@@ -71,4 +71,27 @@ fn sigterm_tells_each_client_and_publishes_no_will() {
     let clients = [b'w'; 3].map(|filter| Bare::subscribed(&broker, filter));
     broker.stop();
     assert_eq!(clients.map(Bare::rest), [[0xE0, 1, 0x8B]; 3]);
+}
+
+#[test]
+fn a_client_that_has_stopped_sending_still_gets_the_answers_that_wait_for_the_disk() {
+    let daemon = Daemon::start_with(["--data-dir", "data"]);
+    for _ in 0..20 {
+        let mut stream = TcpStream::connect(daemon.address()).unwrap();
+        stream.write_all(b"\x10\x0D\0\x04MQTT\x04\0\0\0\0\x01a\x33\x06\0\x01t\0\x07x").unwrap();
+        stream.shutdown(Shutdown::Write).unwrap();
+        let mut answers = Vec::new();
+        stream.read_to_end(&mut answers).unwrap();
+        assert!(matches!(answers[..], [0x20, 2, _, 0, 0x40, 2, 0, 7]), "{answers:?}");
+    }
+}
+
+#[test]
+fn a_client_that_writes_on_after_it_was_closed_can_still_read_why() {
+    let daemon = Daemon::start();
+    let mut peer = Bare::subscribed(&daemon, b'a');
+    peer.send(&[0xC1, 0]);
+    peer.0.peek(&mut [0]).unwrap();
+    (0..50).for_each(|_| peer.send(&[0xC0, 0]));
+    assert_eq!(peer.rest(), [0xE0, 1, 0x81]);
 }
