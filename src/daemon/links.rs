@@ -109,11 +109,11 @@ impl Links {
         let count = self.readable.len();
         for at in 0..count {
             self.read(self.readable[at], now);
+            if self.desk.unhandled > self.desk.most_unhandled {
+                self.shed();
+            }
         }
         self.readable.drain(..count);
-        if self.desk.unhandled > self.desk.most_unhandled {
-            self.shed();
-        }
     }
 
     fn read(&mut self, place: usize, now: Instant) {
@@ -144,16 +144,21 @@ impl Links {
         }
     }
 
-    /// Ends the link with the longest unfinished packet. None of that has been acknowledged.
+    /// Ends the links with the longest unfinished packets, none of which has been acknowledged. It
+    /// frees an eighth of the room, so that this look at every link is seldom needed.
     #[cold]
     fn shed(&mut self) {
-        if let Some(socket) = self.sockets.iter().flatten().max_by_key(|socket| socket.unhandled())
+        let Self { desk, sockets, .. } = self;
+        let mut holders: Vec<_> =
+            sockets.iter_mut().flatten().filter(|socket| socket.unhandled() > 0).collect();
+        holders.sort_unstable_by_key(|socket| socket.unhandled());
+        while desk.unhandled > desk.most_unhandled - desk.most_unhandled / 8
+            && let Some(socket) = holders.pop()
         {
-            let _ = self
-                .desk
-                .hub
-                .host(&mut self.desk.house)
-                .disconnect(socket.link, ReasonCode::QUOTA_EXCEEDED);
+            let mut host = desk.hub.host(&mut desk.house);
+            let _ = host.disconnect(socket.link, ReasonCode::QUOTA_EXCEEDED);
+            // The hub discards all the input of a connection that has ended.
+            socket.offer(desk);
         }
     }
 

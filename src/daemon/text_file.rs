@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 
 /// The text, without any byte-order mark. Each error starts with the file's name.
 pub fn read(path: &Path, most_megabytes: u64) -> Result<String> {
@@ -22,13 +22,12 @@ pub fn read(path: &Path, most_megabytes: u64) -> Result<String> {
     // It may have grown meanwhile.
     check(read.with_context(|| name.to_string())? as u64)?;
     ensure!(!bytes.contains(&0), "{name}: it is UTF-16, or not text; save it as UTF-8");
-    match str::from_utf8(&bytes) {
-        Ok(text) => Ok(text.trim_start_matches('\u{FEFF}').to_owned()),
-        Err(error) => bail!(
-            "{name}:{}: it is not UTF-8; save it as UTF-8",
-            line_at(&bytes, error.valid_up_to())
-        ),
-    }
+    let mut text = String::from_utf8(bytes).map_err(|error| {
+        let line = line_at(error.as_bytes(), error.utf8_error().valid_up_to());
+        anyhow!("{name}:{line}: it is not UTF-8; save it as UTF-8")
+    })?;
+    text.drain(..text.len() - text.trim_start_matches('\u{FEFF}').len());
+    Ok(text)
 }
 
 /// The number of the line that holds a byte.

@@ -44,15 +44,6 @@ fn unfinished_packets_share_one_budget_and_the_longest_gives_way() {
 }
 
 #[test]
-fn a_client_past_its_rate_of_bytes_waits_and_loses_nothing() {
-    let mut daemon =
-        configured("admission.exempt_loopback = false\nlimits.client_bytes_per_second = 131_072");
-    let mut hasty = Peer::connect(daemon.port(), "hasty");
-    assert_eq!(hasty.publish("t", &"x".repeat(450_000)), PubAckReason::Success);
-    daemon.wait_for_log(r#"what="bytes""#);
-}
-
-#[test]
 fn under_a_cap_on_addresses_the_budgets_refuse_before_the_allocator_does() {
     let mut daemon = Daemon::stopped();
     daemon.arguments(["--listen", &daemon.address().to_string()]).cap_memory(409_600_000).restart();

@@ -2,7 +2,6 @@
 
 #![cfg(feature = "cli")]
 
-mod admission;
 mod authority;
 mod capped;
 mod identity;

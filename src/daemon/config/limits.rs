@@ -53,7 +53,8 @@ limits! {
 impl Limits {
     /// Gives each limit that is left out its default, and checks them all.
     pub fn fill_in(&mut self) -> Result<()> {
-        let (given, memory) = (*self, *self.memory_bytes.get_or_insert_with(memory::available));
+        let (given, memory) = (*self, self.memory());
+        self.memory_bytes = Some(memory);
         ensure!(memory >= 16 << 20, "limits.memory_bytes must be at least 16777216");
         let scale =
             |whole: u32| (u64::from(whole) * memory.min(AMPLE_MEMORY) / AMPLE_MEMORY) as u32;
@@ -103,6 +104,11 @@ impl Limits {
             "limits.client_bytes_per_second must be at least 131072, or 0 for no limit"
         );
         Ok(())
+    }
+
+    /// The memory that the defaults follow.
+    pub fn memory(&self) -> u64 {
+        self.memory_bytes.unwrap_or_else(memory::available)
     }
 
     /// The most bytes of packets that have begun to arrive, on all links.

@@ -162,6 +162,7 @@ impl Flags {
             config.listener.iter_mut().for_each(|listener| listener.allow_anonymous = Some(true));
         }
         config.limits.fill_in()?;
+        config.admission.fill_in(config.limits.memory());
         Ok(config)
     }
 }

@@ -17,6 +17,11 @@ use crate::daemon::rate::{Allowance, Rate, network};
 /// Addresses are not forgotten until there are this many.
 const FEW_ADDRESSES: usize = 1024;
 
+/// By default there is a handshake for each so many bytes of memory, and no more than these. One
+/// that is never finished holds about 64 kB.
+const MEMORY_PER_HANDSHAKE: u64 = 512 << 10;
+const MOST_HANDSHAKES: u64 = 2048;
+
 /// `exempt_loopback`, which holds for every rate of the process.
 static EXEMPTS_LOOPBACK: AtomicBool = AtomicBool::new(true);
 
@@ -29,8 +34,8 @@ pub struct Admission {
     links_per_second: u32,
     links_per_second_per_address: u32,
     burst_s: NonZeroU16,
-    handshakes: NonZeroU32,
-    handshakes_per_address: NonZeroU32,
+    handshakes: Option<NonZeroU32>,
+    handshakes_per_address: Option<NonZeroU32>,
     pub(super) handshake_timeout_s: NonZeroU16,
     exempt_loopback: bool,
 }
@@ -44,8 +49,8 @@ impl Default for Admission {
                 links_per_second: 5000,
                 links_per_second_per_address: 1000,
                 burst_s: NonZeroU16::new(10).unwrap(),
-                handshakes: NonZeroU32::new(2048).unwrap(),
-                handshakes_per_address: NonZeroU32::new(512).unwrap(),
+                handshakes: None,
+                handshakes_per_address: None,
                 // A microcontroller needs seconds for its arithmetic, and a mobile network more.
                 handshake_timeout_s: NonZeroU16::new(20).unwrap(),
                 exempt_loopback: true,
@@ -55,6 +60,13 @@ impl Default for Admission {
 }
 
 impl Admission {
+    /// Gives the limits that follow the size of the memory their defaults.
+    pub fn fill_in(&mut self, memory: u64) {
+        let share = (memory / MEMORY_PER_HANDSHAKE).min(MOST_HANDSHAKES) as u32;
+        self.handshakes = self.handshakes.or(NonZeroU32::new(share));
+        self.handshakes_per_address = self.handshakes_per_address.or(NonZeroU32::new(share / 4));
+    }
+
     /// What is left of an allowance after one more link, if it covers that.
     fn charge(&self, mut allowance: Allowance, per_second: u32, now: Instant) -> Option<Allowance> {
         let rate = Rate { per_second, burst: per_second.saturating_mul(self.burst_s.get().into()) };
@@ -163,11 +175,14 @@ impl Usher {
     fn let_in(&mut self, (network, has_handshake): Kind, now: Instant) -> Result<(), &'static str> {
         let (limits, is_exempt) = (&self.limits, is_exempt(network));
         let Some(address) = self.addresses.get_mut(&network) else { return Ok(()) };
-        if has_handshake && self.handshakes >= limits.handshakes.get() {
+        let lacks_room = |count, most: Option<NonZeroU32>| {
+            has_handshake && most.is_some_and(|it| count >= it.get())
+        };
+        if lacks_room(self.handshakes, limits.handshakes) {
             return Err("handshakes");
         }
         if !is_exempt {
-            if has_handshake && address.handshakes >= limits.handshakes_per_address.get() {
+            if lacks_room(address.handshakes, limits.handshakes_per_address) {
                 return Err("handshakes_per_address");
             }
             let own = limits.charge(address.allowance, limits.links_per_second_per_address, now);

@@ -13,6 +13,9 @@ use super::Config;
 use crate::daemon::control::{Control, Question};
 
 const MOST_REQUESTS: usize = 64;
+
+/// Each request has a thread, and `ulimit -v` counts all of its stack.
+const STACK_BYTES: usize = 128 << 10;
 /// Short, so that silent links soon give way.
 const REQUEST_TIME: Duration = Duration::from_secs(2);
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -39,8 +42,11 @@ pub fn serve(address: SocketAddr, control: Control) -> Result<()> {
             let control = Arc::clone(&control);
             match stream {
                 Ok(_) if Arc::strong_count(&control) > MOST_REQUESTS + 1 => {}
-                // A request that fails has only itself to tell.
-                Ok(stream) => _ = thread::Builder::new().spawn(move || answer(stream, &control)),
+                Ok(stream) => {
+                    let thread = thread::Builder::new().stack_size(STACK_BYTES);
+                    // A request that fails has only itself to tell.
+                    let _ = thread.spawn(move || answer(stream, &control));
+                }
                 Err(_) => thread::sleep(Duration::from_millis(100)),
             }
         }

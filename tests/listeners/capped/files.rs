@@ -4,7 +4,7 @@ use std::fs::File;
 
 use rustix::process::Signal;
 
-use super::{CAP, assert_serves, capped};
+use super::{CAP, assert_serves, capped, started};
 use crate::rig::{PLAIN, Rig, TLS, assert_has};
 use crate::support::daemon;
 
@@ -33,6 +33,13 @@ fn a_file_that_is_too_large_stops_a_start_and_not_a_broker_that_runs() {
         assert_serves(&rig);
         assert_has(&rig.daemon.refusal(), &words);
     }
+}
+
+#[test]
+fn a_file_that_is_as_large_as_it_may_be_is_held_only_once() {
+    let mut rig = with_files();
+    rig.daemon.save("passwords", [&b"\xEF\xBB\xBFu:plain\n"[..], &b"#".repeat(60 << 20)].concat());
+    assert_has(&rig.daemon.refusal(), "passwords:1: the password is plain text");
 }
 
 #[test]
@@ -73,8 +80,7 @@ fn each_limit_within_a_file_is_named() {
 
 #[test]
 fn each_limit_of_the_command_is_named() {
-    let mut rig = capped(&[PLAIN]);
-    rig.start();
+    let rig = started(&[PLAIN]);
     stretch(&rig, "large", 256 << 20);
     let (port, long) = (rig.address("mqtt").port().to_string(), "a".repeat(65_536));
     let filters = ["-ta"].repeat(32_768).join(" ");

@@ -6,9 +6,11 @@ use std::ops::Range;
 use std::thread;
 use std::time::Duration;
 
-use super::{assert_serves, capped};
+use rustix::process::Signal;
+
+use super::assert_serves;
 use crate::peer::{CLOSE, PINGREQ, PINGRESP, Peer, REQUEST, publish};
-use crate::rig::{PLAIN, Rig, TLS, WS, assert_has};
+use crate::rig::{PLAIN, Rig, TLS, WS, assert_has, figure};
 use crate::support::encoding::{packet, text, varint};
 
 const PACKET_BYTES: usize = 1 << 20;
@@ -17,9 +19,7 @@ const RETAINED: u8 = 0x31;
 const Q1: u8 = 0x32;
 
 fn started(more: &str) -> Rig {
-    let mut rig = capped(&[more, PLAIN, TLS, WS]);
-    rig.start();
-    rig
+    super::started(&[more, PLAIN, TLS, WS])
 }
 
 /// The longest string that there is, and another for each number.
@@ -186,14 +186,45 @@ fn clients_and_kept_sessions_are_counted() {
 #[test]
 fn packets_that_are_never_finished_cannot_fill_the_memory() {
     let (mut rig, start) = (started(""), publish(PACKET_BYTES - 100));
-    let begin = |_| {
-        let mut peer = rig.client("mqtt");
-        peer.send(&start[..start.len() - 1]);
-        peer
+    let (address, start) = (rig.address("mqtt"), &start[..start.len() - 1]);
+    let links: Vec<_> = (0..200).map(|_| TcpStream::connect(address).unwrap()).collect();
+    links.iter().for_each(|mut link| link.write_all(&connect()).unwrap());
+    rig.wait_for_figure("clients_connected", 200);
+
+    // The broker is stopped while the kernel takes what it can, so that one turn finds it all.
+    rig.daemon.signal(Signal::STOP);
+    let write_some = |mut link: &TcpStream| {
+        link.set_nonblocking(true).unwrap();
+        let len = link.write(start).unwrap();
+        link.set_nonblocking(false).map(|()| &start[len..]).unwrap()
     };
-    let _held: Vec<Peer> = (0..140).map(begin).collect();
+    let rests: Vec<_> = links.iter().map(write_some).collect();
+    rig.daemon.signal(Signal::CONT);
+    // It closes most of them meanwhile.
+    links.iter().zip(rests).for_each(|(mut link, rest)| _ = link.write_all(rest));
+    rig.daemon.wait_until("kept only what fits", |it| figure(it, "clients_connected") <= 16);
     rig.daemon.wait_for_log("quota exceeded");
     assert_serves(&rig);
+}
+
+#[test]
+fn a_reader_that_has_stopped_loses_qos_0_before_the_memory_is_full() {
+    let (mut rig, large) = (started(""), publish(PACKET_BYTES - 100));
+    let (mut stopped, mut sensor) = (rig.client("mqtt"), rig.client("mqtt"));
+    stopped.subscribe();
+    (0..140).for_each(|_| sensor.write(&large));
+    sensor.ping();
+    rig.daemon.wait_for_log("session_crowded");
+    assert!(figure(&rig.daemon, "publishes_dropped_total") > 100);
+}
+
+#[test]
+fn a_client_past_its_rate_of_bytes_waits_and_loses_nothing() {
+    let mut rig =
+        started("admission.exempt_loopback = false\nlimits.client_bytes_per_second = 131_072");
+    let answers = say(&rig, &[connect(), message(Q1, "t", &[], 450_000)]);
+    assert!(answers.ends_with(b"\x40\x02\0\x01"));
+    rig.daemon.wait_for_log("what=\"bytes\"");
 }
 
 #[test]
