@@ -1,7 +1,7 @@
 //! The manual's pages on the daemon, and the systemd unit, used as they are written.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rustix::process::Signal;
 use tempfile::TempDir;
@@ -66,6 +66,28 @@ fn the_manual_names_every_flag_key_and_figure() {
     let missing: Vec<_> =
         names.iter().filter(|name| !manual.contains(&format!("`{name}"))).collect();
     assert!(missing.is_empty(), "{missing:?}");
+}
+
+/// The events that the source in a folder, and below it, can log.
+fn events_in(folder: &Path) -> Vec<String> {
+    let of_entry = |path: PathBuf| match fs::read_to_string(&path) {
+        Ok(source) => {
+            let starts = ["event = \"", "(info, \"", "(warn, \"", "(debug, \"", "tell_failure(\""];
+            let rests = starts.iter().flat_map(|start| source.split(start).skip(1));
+            rests.map(|rest| rest.split('"').next().unwrap().into()).collect()
+        }
+        Err(_) => events_in(&path),
+    };
+    fs::read_dir(folder).unwrap().flat_map(|entry| of_entry(entry.unwrap().path())).collect()
+}
+
+#[test]
+fn the_manual_names_every_event_of_the_log() {
+    let manual = pages().collect::<String>();
+    let mut events = events_in(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src/daemon"));
+    assert!(events.len() > 40);
+    events.retain(|event| !manual.contains(&format!("`{event}`")));
+    assert!(events.is_empty(), "{events:?}");
 }
 
 #[test]
