@@ -1,5 +1,7 @@
 //! The daemon's passwords and ACL, and `rungmq passwd`.
 
+#[path = "../support/spelling.rs"]
+mod spelling;
 #[path = "../support/mod.rs"]
 mod support;
 

@@ -9,8 +9,8 @@ use argon2::{Algorithm, Argon2, Params, Version};
 use base64ct::{Base64Unpadded, Encoding};
 use socket2::{Domain, Socket, Type};
 
+use crate::spelling::{field, packet};
 use crate::support::daemon::Daemon;
-use crate::support::encoding::{packet, text};
 
 pub const RUNGMQ: &str = env!("CARGO_BIN_EXE_rungmq");
 pub const WRONG: u8 = 0x86;
@@ -121,13 +121,13 @@ impl Caller {
             | u8::from(self.password.is_some()) << 6
             | u8::from(self.will.is_some()) << 2
             | u8::from(self.id.is_empty()) << 1;
-        let mut body = [text("MQTT"), vec![5 - u8::from(self.is_v311), flags, 0, 0]].concat();
+        let mut body = [field("MQTT"), vec![5 - u8::from(self.is_v311), flags, 0, 0]].concat();
         body.extend(if self.is_v311 { &[][..] } else { &[5, 0x11, 0, 0, 1, 0] });
-        body.extend(text(&self.id));
+        body.extend(field(&self.id));
         if let Some(topic) = self.will {
-            body.extend([client.properties(), &text(topic), &text("gone")].concat());
+            body.extend([client.properties(), &field(topic), &field("gone")].concat());
         }
-        body.extend(self.user.iter().chain(&self.password).flat_map(|it| text(it)));
+        body.extend(self.user.iter().chain(&self.password).flat_map(field));
         client.send(0x10, &body);
         client
     }
@@ -176,19 +176,19 @@ impl Client {
     }
 
     pub fn subscribe(&mut self, filters: &[&str]) -> Vec<u8> {
-        let requests = filters.iter().flat_map(|filter| [text(filter), vec![0]].concat());
+        let requests = filters.iter().flat_map(|filter| [field(filter), vec![0]].concat());
         self.send(0x82, &[&[0, 1], self.properties(), &requests.collect::<Vec<_>>()].concat());
         self.expect(0x90).split_off(2 + self.properties().len())
     }
 
     pub fn unsubscribe(&mut self, filter: &str) {
-        self.send(0xA2, &[&[0, 1], self.properties(), &text(filter)].concat());
+        self.send(0xA2, &[&[0, 1], self.properties(), &field(filter)].concat());
         self.expect(0xB0);
     }
 
     /// Publishes at QoS 0.
     pub fn tell(&mut self, topic: &str) {
-        self.send(0x30, &[&text(topic), self.properties()].concat());
+        self.send(0x30, &[&field(topic), self.properties()].concat());
     }
 
     /// Publishes at QoS 1, and says whether the PUBACK reports no denial.
@@ -201,7 +201,7 @@ impl Client {
     }
 
     fn publish_as(&mut self, first: u8, topic: &str) -> bool {
-        self.send(first, &[&text(topic), &[0, 1][..], self.properties(), b"on"].concat());
+        self.send(first, &[&field(topic), &[0, 1][..], self.properties(), b"on"].concat());
         self.expect(0x40).get(2) != Some(&DENIED)
     }
 

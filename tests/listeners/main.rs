@@ -11,6 +11,8 @@ mod protocols;
 mod real_clients;
 mod rig;
 mod settings;
+#[path = "../support/spelling.rs"]
+mod spelling;
 #[path = "../support/mod.rs"]
 mod support;
 mod tls;

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use rustls::{ClientConfig, ClientConnection, StreamOwned};
 
-use crate::support::encoding::{packet, text};
+use crate::spelling::{field, packet};
 
 pub const CONNECT: &[u8] = b"\x10\x0C\0\x04MQTT\x04\x02\0\0\0\0";
 pub const CONNACK: &[u8] = b"\x20\x02\0\0";
@@ -150,5 +150,5 @@ pub fn frame(first: u8, payload: &[u8]) -> Vec<u8> {
 
 /// A PUBLISH to `t` at QoS 0, with a payload of this length.
 pub fn publish(len: usize) -> Vec<u8> {
-    packet(0x30, &[&text("t"), &(0..len).map(|at| (at % 251) as u8).collect::<Vec<_>>()])
+    packet(0x30, &[&field("t"), &(0..len).map(|at| (at % 251) as u8).collect::<Vec<_>>()])
 }

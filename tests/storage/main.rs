@@ -1,5 +1,7 @@
 //! The data folder: through the built daemon, and on a simulated disk that can lose power.
 
+#[path = "../support/spelling.rs"]
+mod spelling;
 #[path = "../support/mod.rs"]
 mod support;
 

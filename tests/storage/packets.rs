@@ -4,8 +4,8 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::net::TcpStream;
 use std::time::Duration;
 
+use crate::spelling::{counted, field, packet};
 use crate::support::daemon::Daemon;
-use crate::support::encoding::{counted, packet, text};
 
 pub const CONNACK: u8 = 2;
 pub const PUBLISH: u8 = 3;
@@ -38,7 +38,7 @@ pub fn expires_in(value: u32) -> Vec<u8> {
 }
 
 pub fn content_type(value: &str) -> Vec<u8> {
-    [vec![0x03], text(value)].concat()
+    [vec![0x03], field(value)].concat()
 }
 
 #[derive(Clone, Copy, Default)]
@@ -65,18 +65,18 @@ impl Connect<'_> {
     pub fn bytes(self) -> Vec<u8> {
         let mut properties = seconds(0x11, self.expiry);
         properties.extend(self.receive_maximum.into_iter().flat_map(|most| [0x21, 0, most]));
-        let (mut flags, mut rest) = (u8::from(self.is_clean) << 1, text(self.id));
+        let (mut flags, mut rest) = (u8::from(self.is_clean) << 1, field(self.id));
         if let Some((topic, delay)) = self.will {
             flags |= 0x0c;
-            rest.extend([counted(&seconds(0x18, delay)), text(topic), text("gone")].concat());
+            rest.extend([counted(&seconds(0x18, delay)), field(topic), field("gone")].concat());
         }
         if let Some((user, password)) = self.login {
             flags |= 0xc0;
-            rest.extend([text(user), text(password)].concat());
+            rest.extend([field(user), field(password)].concat());
         }
         packet(
             0x10,
-            &[&text("MQTT"), &[5, flags, 0, self.keep_alive], &counted(&properties), &rest],
+            &[&field("MQTT"), &[5, flags, 0, self.keep_alive], &counted(&properties), &rest],
         )
     }
 }
@@ -84,11 +84,11 @@ impl Connect<'_> {
 /// `identifier` is 0 for none.
 pub fn subscribe(filter: &str, options: u8, identifier: u8) -> Vec<u8> {
     let properties = if identifier == 0 { vec![] } else { vec![0x0b, identifier] };
-    packet(0x82, &[&[0, 1], &counted(&properties), &text(filter), &[options]])
+    packet(0x82, &[&[0, 1], &counted(&properties), &field(filter), &[options]])
 }
 
 pub fn unsubscribe(filter: &str) -> Vec<u8> {
-    packet(0xa2, &[&[0, 1, 0], &text(filter)])
+    packet(0xa2, &[&[0, 1, 0], &field(filter)])
 }
 
 pub fn ack(kind: u8, id: u16) -> Vec<u8> {
@@ -128,7 +128,7 @@ impl Publish {
         let id = &self.id.to_be_bytes()[..if self.qos == 0 { 0 } else { 2 }];
         packet(
             first,
-            &[&text(&self.topic), id, &counted(&self.properties), self.payload.as_bytes()],
+            &[&field(&self.topic), id, &counted(&self.properties), self.payload.as_bytes()],
         )
     }
 }

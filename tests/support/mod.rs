@@ -5,7 +5,6 @@
 
 pub mod certificates;
 pub mod daemon;
-pub mod encoding;
 pub mod mosquitto;
 pub mod node;
 pub mod port;

@@ -3,7 +3,7 @@
 use super::{assert_serves, capped};
 use crate::peer::Peer;
 use crate::rig::{PLAIN, Rig, figure};
-use crate::support::encoding::{packet, text};
+use crate::spelling::{field, packet};
 
 const BUSY: u8 = 0x89;
 const CHEAP: &str = "m=8,t=1,p=1";
@@ -23,7 +23,7 @@ fn started(cost: &str, more: &str) -> Rig {
 }
 
 fn log_in(rig: &Rig, count: usize, password: &str) -> Vec<Peer> {
-    let names = [text(""), text("ann"), text(password)].concat();
+    let names = [field(""), field("ann"), field(password)].concat();
     let (address, hello) =
         (rig.address("mqtt"), packet(0x10, &[b"\0\x04MQTT\x05\xC2\0\0\0", &names]));
     let mut peers: Vec<_> = (0..count).map(|_| Peer::dial(address, None)).collect();

@@ -11,7 +11,7 @@ use rustix::process::Signal;
 use super::assert_serves;
 use crate::peer::{CLOSE, PINGREQ, PINGRESP, Peer, REQUEST, publish};
 use crate::rig::{PLAIN, Rig, TLS, WS, assert_has, figure};
-use crate::support::encoding::{packet, text, varint};
+use crate::spelling::{field, packet, varint};
 
 const PACKET_BYTES: usize = 1 << 20;
 const QUOTA_EXCEEDED: u8 = 0x97;
@@ -28,25 +28,25 @@ fn longest(number: usize) -> String {
 }
 
 fn connect() -> Vec<u8> {
-    packet(0x10, &[b"\0\x04MQTT\x05\x02\0\0\0", &text("")])
+    packet(0x10, &[b"\0\x04MQTT\x05\x02\0\0\0", &field("")])
 }
 
 /// Its session is kept for ever, and any Will waits as long.
 fn connect_kept(name: &str, will: Option<&str>) -> Vec<u8> {
-    let last = will.map(|will| [&b"\x05\x18\xFF\xFF\xFF\xFF\0\x01w"[..], &text(will)].concat());
+    let last = will.map(|will| [&b"\x05\x18\xFF\xFF\xFF\xFF\0\x01w"[..], &field(will)].concat());
     let (flags, expiry) = (if will.is_some() { 4 } else { 0 }, b"\x05\x11\xFF\xFF\xFF\xFF");
     let start = [&b"\0\x04MQTT\x05"[..], &[flags, 0, 0], expiry].concat();
-    packet(0x10, &[&start, &text(name), &last.unwrap_or_default()])
+    packet(0x10, &[&start, &field(name), &last.unwrap_or_default()])
 }
 
 fn subscribe(filters: impl IntoIterator<Item = String>) -> Vec<u8> {
-    let entries = filters.into_iter().map(|filter| [text(&filter), vec![1]].concat());
+    let entries = filters.into_iter().map(|filter| [field(&filter), vec![1]].concat());
     packet(0x82, &[b"\0\x01\0", &entries.collect::<Vec<_>>().concat()])
 }
 
 fn message(first: u8, topic: &str, properties: &[u8], size: usize) -> Vec<u8> {
     let id: &[u8] = if first & 6 == 0 { b"" } else { b"\0\x01" };
-    packet(first, &[&text(topic), id, &varint(properties.len()), properties, &vec![7; size]])
+    packet(first, &[&field(topic), id, &varint(properties.len()), properties, &vec![7; size]])
 }
 
 fn each(numbers: Range<usize>, make: impl Fn(usize) -> Vec<u8>) -> Vec<u8> {
@@ -100,7 +100,7 @@ fn levels_aliases_and_unreleased_messages_are_counted() {
     assert_refuses(&mut rig, message(RETAINED | Q1, &too_deep, &[], 1), 0x90, "256 levels");
     assert_refuses(&mut rig, subscribe([too_deep]), 0x8F, "256 levels");
     assert_refuses(&mut rig, message(Q1, "t", b"\x23\0\x41", 1), 0x94, "Topic Alias");
-    let unreleased = |id| packet(0x34, &[&text("t"), &(id as u16).to_be_bytes(), &[0]]);
+    let unreleased = |id| packet(0x34, &[&field("t"), &(id as u16).to_be_bytes(), &[0]]);
     assert_refuses(&mut rig, each(1..1026, unreleased), 0x93, "Receive Maximum");
 }
 
