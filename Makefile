@@ -91,11 +91,13 @@ command:
 	cp -p $(TARGET_DIR)/release/rungmq build/bin/rungmq
 
 archives: ## Build the archive of every board, and of Linux on Arm, in build/archives
-	@scripts/install board-tools linux-tools
+	@scripts/install python3 board-tools linux-tools
 	scripts/board-archives build/archives
 	for cpu in aarch64 armv7; do \
 	    install -Dm 644 "$$(scripts/linux-archive $$cpu)" build/archives/linux-$$cpu/librungmq.a || exit; \
 	done
+	cp include/rungmq.h build/archives
+	packaging/notices build/archives ffi,openplc
 
 build/examples/%: examples/%.c library
 	@mkdir -p $(@D)

@@ -1,11 +1,12 @@
 .PHONY: openplc openplc-check
 
 openplc: ## Build the OpenPLC package in build/openplc
-	@scripts/install linux-tools
+	@scripts/install python3 linux-tools
 	rm -rf build/openplc
 	$(CARGO) run --locked --quiet --package openplc-plugin build/openplc
 	for cpu in x86_64 aarch64 armv7; do scripts/openplc-library $$cpu build/openplc/lib/$$cpu || exit; done
-	cp openplc-plugin/install.sh LICENSE-* build/openplc
+	cp openplc-plugin/install.sh build/openplc
+	packaging/notices build/openplc ffi,openplc
 
 # STRUCPP is a folder with dist/node/cli.js, and OPENPLC_V3 one with webserver/iec2c.
 openplc-check: ## Run the blocks through real compilers: STRUCPP=FOLDER OPENPLC_V3=FOLDER

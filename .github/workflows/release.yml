@@ -10,7 +10,9 @@ permissions:
   contents: read
 
 env:
+  # Both spare the runner's disk.
   CARGO_INCREMENTAL: "0"
+  CARGO_PROFILE_DEV_DEBUG: "false"
 
 jobs:
   build:
@@ -20,30 +22,42 @@ jobs:
           - { cpu: x86_64, runner: ubuntu-24.04 }
           - { cpu: aarch64, runner: ubuntu-24.04-arm }
     runs-on: ${{ matrix.runner }}
-    timeout-minutes: 120
-    # What is built on Debian 12 runs wherever glibc is as new.
-    container: rust:1.95-bookworm
+    timeout-minutes: 180
+    container:
+      # What is built on Debian 12 runs wherever glibc is as new.
+      image: rust:1.95.0-bookworm
+      # Tests kill processes, and a container's own first one would leave their orphans as zombies.
+      options: --init
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
 
-      - name: Check that the tag is the version
-        if: github.ref_type == 'tag'
-        run: grep -qxF "version = \"${GITHUB_REF_NAME#v}\"" Cargo.toml
+      - name: Check that the tag is the version, and that its changes are written
+        if: github.event_name == 'push'
+        run: |
+          grep -xF "version = \"${GITHUB_REF_NAME#v}\"" Cargo.toml
+          grep -xF "## ${GITHUB_REF_NAME#v}" CHANGELOG.md
+
+      # Aedes, which the tests run against, asks for a later Node.js than Debian 12's.
+      - uses: actions/setup-node@v7
+        if: matrix.cpu == 'x86_64'
+        with:
+          node-version: 20
 
       # Before Espressif's Rust is there, since the emulated Xtensa is not an ESP32.
       - name: Test
         if: matrix.cpu == 'x86_64'
         run: make test
 
-      # Without it, scripts/board-archives would fall back on stock Rust.
+      # Without it, scripts/board-archives would fall back on stock Rust. --std leaves out
+      # Espressif's gcc, since nothing is linked here.
       - name: Install Espressif's Rust
         if: matrix.cpu == 'x86_64'
-        env:
-          GITHUB_TOKEN: ${{ github.token }}
         run: |
-          cargo install --locked espup
-          espup install --targets esp32,esp32s3
+          cargo install --locked espup --version 0.17.1
+          espup install --std --targets esp32,esp32s3 --toolchain-version 1.95.0.0 --skip-version-parse
           rustc +esp --version
 
       - name: Build every file, and use each package
@@ -54,21 +68,21 @@ jobs:
         if: matrix.cpu != 'x86_64'
         run: make dist-native
 
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.cpu }}
           path: build/dist
           if-no-files-found: error
 
   draft:
-    if: github.ref_type == 'tag'
+    if: github.event_name == 'push'
     needs: build
     runs-on: ubuntu-24.04
     permissions:
       contents: write
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/download-artifact@v4
+      - uses: actions/checkout@v7
+      - uses: actions/download-artifact@v8
         with:
           path: dist
           merge-multiple: true

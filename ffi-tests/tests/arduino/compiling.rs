@@ -1,4 +1,4 @@
-//! What must compile, what must not, and what the Library Specification asks for.
+//! What must compile, and what must not.
 
 use std::fs;
 use std::process::Command;
@@ -33,9 +33,8 @@ pub fn assert_refused(compiler: Command, code: &str, advice: &str) {
 
 #[test]
 fn every_example_compiles_for_its_core() {
-    let examples: Vec<_> = files_in(library().join("examples")).collect();
-    assert!(examples.len() >= 6);
-    for folder in examples {
+    assert!(library().join("examples/FirstMessage").is_dir());
+    for folder in files_in(library().join("examples")) {
         // The IDE finds a sketch only under its folder's name.
         let file = folder.join(folder.file_name().unwrap()).with_extension("ino");
         let code = fs::read_to_string(&file).unwrap();
@@ -118,38 +117,5 @@ fn an_unsupported_board_is_told_what_to_do() {
         let mut compiler = Core::Any.compiler();
         compiler.args(["-URUNGMQ_OWN_CORE", board]);
         assert_refused(compiler, sketch, advice);
-    }
-}
-
-#[test]
-fn the_library_keeps_to_the_specification() {
-    let properties = fs::read_to_string(library().join("library.properties")).unwrap();
-    let value =
-        |key: &str| properties.lines().find_map(|it| it.strip_prefix(key)?.strip_prefix('='));
-    for key in ["author", "maintainer", "sentence", "paragraph", "category", "url", "architectures"]
-    {
-        assert!(value(key).is_some_and(|it| !it.is_empty()), "{key}");
-    }
-    assert_eq!((value("name"), value("precompiled")), (Some("RungMQ"), Some("true")));
-    let manifest = fs::read_to_string(root().join("Cargo.toml")).unwrap();
-    assert!(manifest.contains(&format!("\nversion = {:?}", value("version").unwrap())));
-
-    // Windows and macOS take these for one name.
-    let paths = run(Command::new("find").arg(library())).to_lowercase();
-    assert_eq!(
-        paths.lines().count(),
-        paths.lines().collect::<std::collections::HashSet<_>>().len()
-    );
-}
-
-#[test]
-fn every_keyword_is_a_name_in_the_library() {
-    let mut words = Command::new("grep");
-    let words = run(words.args(["-rhoIE", r"\w+"]).arg(library().join("src")));
-    let keywords = fs::read_to_string(library().join("keywords.txt")).unwrap();
-    for line in keywords.lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
-        let (name, kind) = line.split_once('\t').expect(line);
-        assert!(["KEYWORD1", "KEYWORD2", "LITERAL1"].contains(&kind), "{line}");
-        assert!(words.lines().any(|word| word == name), "{name}");
     }
 }

@@ -12,6 +12,7 @@ mod library;
 mod mega;
 
 mod compiling;
+mod contents;
 mod on_a_mega;
 mod on_the_host;
 mod plc;

@@ -3,10 +3,8 @@
 use std::env::consts::ARCH;
 use std::path::Path;
 
-use serde_json::Value;
-
-use crate::outside::{Outside, released, version};
-use crate::program::{command, root, run};
+use crate::outside::{Outside, assert_names_in_notices, released};
+use crate::program::{command, run};
 
 fn assert_passes(binary: &str, test: &str, count: usize, (name, folder): (&str, &Path)) {
     let task = [format!("test-{binary}"), format!("ONLY={test}")];
@@ -15,22 +13,20 @@ fn assert_passes(binary: &str, test: &str, count: usize, (name, folder): (&str, 
 }
 
 #[test]
-fn platformios_manifest_has_this_version_and_a_script_that_exists() {
-    let manifest = include_str!("../../../arduino-library/library.json");
-    let manifest: Value = serde_json::from_str(manifest).unwrap();
-    assert_eq!(manifest["version"], version());
-    let script = manifest["build"]["extraScript"].as_str().unwrap();
-    assert!(root().join("arduino-library").join(script).is_file());
-}
-
-#[test]
 #[ignore = "make package-check"]
 fn the_arduino_zip_runs_its_first_example_on_a_mega() {
     let outside = Outside::new();
     run(outside.command("unzip").arg(released("-arduino.zip")));
     let library = outside.path("RungMQ");
-    for file in ["NOTICES", "library.json", "extras/link_core.py", "src/esp32/librungmq.a"] {
-        assert!(library.join(file).is_file(), "{file}");
+    assert_names_in_notices(&library, "thiserror");
+
+    // In a release these two come from Espressif's Rust, whose output no other test sees.
+    for chip in ["esp32", "esp32s3"] {
+        let archive = library.join(format!("src/{chip}/librungmq.a"));
+        let symbols =
+            run(command("readelf").args(["--wide", "--file-header", "--syms"]).arg(archive));
+        assert!(symbols.contains("Xtensa") && symbols.contains(" rungmq_client_poll\n"), "{chip}");
+        assert!(!symbols.contains("rungmq_has_a_panic_path"), "{chip} can panic");
     }
     assert_passes("arduino", "the_first_example_outlives", 1, ("ARDUINO_LIBRARY", &library));
 }
@@ -40,6 +36,7 @@ fn the_arduino_zip_runs_its_first_example_on_a_mega() {
 fn the_openplc_package_installs_and_exchanges_messages_in_both_runtimes() {
     let outside = Outside::new();
     let package = outside.unpack(&released("-openplc.tar.gz"), "package");
+    assert_names_in_notices(&package, "rustls");
     for file in ["lib/ieclib.txt", "core/lib/iec_std_FB.h"] {
         outside.write(&format!("root/opt/OpenPLC_v3/webserver/{file}"), "");
     }

@@ -5,7 +5,7 @@ use std::fs;
 use std::process::Command;
 use std::sync::Once;
 
-use crate::outside::{Outside, released, version};
+use crate::outside::{Outside, assert_names_in_notices, released, version};
 use crate::program::{attempt, command, root, run};
 use crate::support::mosquitto::Mosquitto;
 use crate::support::port::ReservedPort;
@@ -104,7 +104,7 @@ fn the_whole_installation_serves_and_is_what_the_release_holds() {
 
     outside.unpack(&released(&format!("-linux-{ARCH}.tar.gz")), "unpacked");
     run(outside.command("diff").args(["-r", "--exclude=doc", "unpacked", "staged files/opt/mq"]));
-    assert!(outside.path("unpacked/share/doc/rungmq/NOTICES").is_file());
+    assert_names_in_notices(&outside.path("unpacked/share/doc/rungmq"), "clap");
 
     run(&mut make(&outside, "uninstall"));
     assert_eq!(outside.files_in("staged files"), [""; 0]);

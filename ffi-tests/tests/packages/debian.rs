@@ -51,6 +51,7 @@ fn the_unit_serves_as_installed_and_with_the_accounts_that_its_file_suggests() {
     let (outside, port) = (installed(), ReservedPort::new());
     let read = |name: &str| fs::read_to_string(outside.path("root").join(name)).unwrap();
     assert!(read("etc/passwd").starts_with("rungmq:"));
+    assert!(read("usr/share/doc/rungmq/copyright").contains("\nrustls "));
     assert!(
         outside.path("root/etc/systemd/system/multi-user.target.wants/rungmq.service").is_symlink()
     );

@@ -21,6 +21,13 @@ pub fn released(end: &str) -> PathBuf {
     root().join(format!("build/dist/rungmq-{}{end}", version()))
 }
 
+/// The folder has our licences, and notices that include those of a crate that it links.
+pub fn assert_names_in_notices(folder: &Path, linked: &str) {
+    let notices = fs::read_to_string(folder.join("NOTICES")).unwrap();
+    assert!(notices.contains(&format!("\n{linked} ")), "{notices}");
+    assert!(folder.join("LICENSE-MIT").is_file() && folder.join("LICENSE-APACHE").is_file());
+}
+
 pub struct Outside(TempDir);
 
 impl Outside {
