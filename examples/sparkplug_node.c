@@ -72,6 +72,8 @@ int main(int argc, char **argv) {
         while (rungmq_client_next_event(client, now_ms, &event) > 0) {
             check(rungmq_spb_node_take(node, &event, now_ms));
             is_finished |= event.kind == RUNGMQ_EVENT_FINISHED;
+            if (event.kind == RUNGMQ_EVENT_DISCONNECTED && event.as.disconnected.fault)
+                fprintf(stderr, "%s\n", rungmq_fault_text(event.as.disconnected.fault));
         }
 
         check(rungmq_spb_node_command(node, pump, now_ms, &is_pumping, sizeof is_pumping, NULL, 0));
