@@ -2,7 +2,8 @@
 // SPDX-License-Identifier: MIT OR Apache-2.0
 //
 // Start at rungmq/device.h. The transports that never wait have headers of their own:
-// RungMQW5x00.h, RungMQLwip.h and RungMQMbed.h. So has the broker: RungMQBroker.h.
+// RungMQW5x00.h, RungMQLwip.h and RungMQMbed.h. So have the broker, Sparkplug, the PLC blocks and
+// an ESP32's flash: RungMQBroker.h, RungMQSparkplug.h, RungMQPlc.h and RungMQPartition.h.
 
 #pragma once
 

@@ -9,11 +9,8 @@
 #error "RungMQLwip.h is for ESP32 boards. On this one, use rungmq::ClientTransport with a Client."
 #endif
 
-#include <errno.h>
-#include <lwip/netif.h>
-#include <lwip/sockets.h>
-
 #include "rungmq/lwip/lookup.h"
+#include "rungmq/lwip/socket.h"
 
 namespace rungmq {
 
@@ -23,8 +20,7 @@ class LwipTransport final : public Transport {
     LwipTransport() = default;
 
     int32_t open(const char *host, uint16_t port) override {
-        // Before WiFi.begin(), lwIP has no task, and any call to it would abort.
-        if (!netif_list)
+        if (!lwip::hasBegun())
             return RUNGMQ_LINK_ERROR_UNREACHABLE;
         lookup_.start(host);
         port_ = port;
@@ -48,12 +44,11 @@ class LwipTransport final : public Transport {
     }
 
     ptrdiff_t receive(uint8_t *buffer, size_t capacity) override {
-        const ptrdiff_t count = lwip_recv(socket_, buffer, capacity, MSG_DONTWAIT);
-        return count == 0 ? ptrdiff_t(RUNGMQ_LINK_ERROR_CLOSED) : moved(count);
+        return lwip::receive(socket_, buffer, capacity);
     }
 
     ptrdiff_t transmit(const uint8_t *bytes, size_t size) override {
-        return moved(lwip_send(socket_, bytes, size, MSG_DONTWAIT));
+        return lwip::transmit(socket_, bytes, size);
     }
 
     // lwIP does not say what is still unsent, but the broker closes only once it has read it all.
@@ -73,33 +68,10 @@ class LwipTransport final : public Transport {
     }
 
   private:
-    static rungmq_link_error failure(int error) {
-        switch (error) {
-        case ECONNRESET:
-        case ENOTCONN:
-        case EPIPE:
-            return RUNGMQ_LINK_ERROR_CLOSED;
-        // lwIP aborts a connection whose peer stays silent, or whose interface loses its address.
-        case ECONNABORTED:
-        case EHOSTUNREACH:
-        case ENETUNREACH:
-        case ETIMEDOUT:
-            return RUNGMQ_LINK_ERROR_UNREACHABLE;
-        default:
-            return RUNGMQ_LINK_ERROR_FAILED;
-        }
-    }
-
     // lwIP reports a refusal as the reset that it is on the wire.
     static rungmq_link_error connectFailure(int error) {
         const bool isRefusal = error == ECONNRESET || error == ECONNREFUSED;
-        return isRefusal ? RUNGMQ_LINK_ERROR_REFUSED : failure(error);
-    }
-
-    static ptrdiff_t moved(ptrdiff_t count) {
-        if (count >= 0)
-            return count;
-        return errno == EWOULDBLOCK || errno == ENOMEM ? 0 : failure(errno);
+        return isRefusal ? RUNGMQ_LINK_ERROR_REFUSED : lwip::failure(error);
     }
 
     int32_t dial(uint32_t address) {
@@ -107,8 +79,7 @@ class LwipTransport final : public Transport {
         if (socket_ < 0 || lwip_fcntl(socket_, F_SETFL, O_NONBLOCK) < 0)
             return RUNGMQ_LINK_ERROR_FAILED;
         // The client gathers its own packets.
-        const int yes = 1;
-        lwip_setsockopt(socket_, IPPROTO_TCP, TCP_NODELAY, &yes, sizeof yes);
+        lwip::turnOn(socket_, IPPROTO_TCP, TCP_NODELAY);
 
         sockaddr_in peer = {};
         peer.sin_family = AF_INET;

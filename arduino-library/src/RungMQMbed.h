@@ -11,7 +11,7 @@
 #error "RungMQMbed.h is for Mbed boards. On this one, use rungmq::ClientTransport with a Client."
 #endif
 
-#include <mbed.h>
+#include "rungmq/nsapi/socket.h"
 
 namespace rungmq {
 
@@ -41,15 +41,11 @@ class MbedTransport final : public Transport {
     }
 
     ptrdiff_t receive(uint8_t *buffer, size_t capacity) override {
-        if (isClosing())
-            return 0;
-        // The stack cuts the size to 16 bits, and would read 65,536 as nothing.
-        const ptrdiff_t count = socket_.recv(buffer, capacity < 0xFFFF ? capacity : 0xFFFF);
-        return count == 0 ? ptrdiff_t(RUNGMQ_LINK_ERROR_CLOSED) : moved(count);
+        return isClosing() ? 0 : nsapi::receive(socket_, buffer, capacity);
     }
 
     ptrdiff_t transmit(const uint8_t *bytes, size_t size) override {
-        return isClosing() ? 0 : moved(socket_.send(bytes, size));
+        return isClosing() ? 0 : nsapi::transmit(socket_, bytes, size);
     }
 
     // The stack's close() returns once the broker has answered it, or after a second.
@@ -74,19 +70,6 @@ class MbedTransport final : public Transport {
         char host[MaxHostLength + 1];
         uint16_t port;
     };
-
-    static ptrdiff_t moved(ptrdiff_t count) {
-        switch (count) {
-        case NSAPI_ERROR_WOULD_BLOCK:
-        case NSAPI_ERROR_NO_MEMORY:
-            return 0;
-        case NSAPI_ERROR_NO_CONNECTION:
-        case NSAPI_ERROR_CONNECTION_LOST:
-            return RUNGMQ_LINK_ERROR_CLOSED;
-        default:
-            return count < 0 ? ptrdiff_t(RUNGMQ_LINK_ERROR_FAILED) : count;
-        }
-    }
 
     // Any call on the socket would then wait for the thread's close().
     bool isClosing() const { return !order_.host[0]; }

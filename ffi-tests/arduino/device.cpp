@@ -43,6 +43,21 @@ void settings_reach_the_wire() {
     CHECK(rig.broker.connects.at(0) == string(connect, sizeof connect - 1));
 }
 
+// Otherwise the status would stay `online` after a crash, or the sketch's own Will would be lost.
+void a_will_and_a_status_topic_do_not_replace_each_other() {
+    Rig present, willing;
+    ACCEPTED(present.mqtt.setStatusTopic("status"));
+    DENIED(present.mqtt.setWill("gone", "bye"), NOT_NOW);
+    present.settle();
+    CHECK(has(present.broker.connects.at(0), "offline"));
+
+    ACCEPTED(willing.mqtt.setWill("gone", "so long"));
+    DENIED(willing.mqtt.setStatusTopic("status"), NOT_NOW);
+    ACCEPTED(willing.mqtt.setWill("gone", "bye"));
+    willing.settle();
+    CHECK(has(willing.broker.connects.at(0), "bye"));
+}
+
 void the_host_may_be_an_address() {
     Wire wire;
     rungmq::Device<> mqtt;
@@ -183,14 +198,31 @@ void after_end_it_begins_anew_with_another_broker() {
     CHECK(rig.wire.host == "another" && successor.read(value).is_valid && value == 7);
 }
 
+// No enum has as many as a hundred codes, and only the errors are negative.
+template <typename Code, typename Number>
+void compareSentences(const char *(*inC)(Number), int sign = 1) {
+    for (int number = 1; number < 100; number++) {
+        const string sentence = inC(sign * number);
+        const bool isKnown = sentence != inC(sign * 100);
+        CHECK(textOf(rungmq::describe(Code(sign * number))) == (isKnown ? sentence : "Unknown."));
+    }
+}
+
 void the_sentences_are_those_of_the_c_layer() {
-    for (int code = RUNGMQ_ERROR_TLS_SETUP; code < 0; code++)
-        CHECK(textOf(rungmq::Result(code).text()) == rungmq_result_text(code));
-    for (int code = 0; code <= RUNGMQ_FAULT_FINISH_TIMEOUT; code++)
-        CHECK(textOf(rungmq::describe(rungmq_fault(code))) == rungmq_fault_text(code));
+    compareSentences<rungmq_error>(rungmq_result_text, -1);
+    compareSentences<rungmq_fault>(rungmq_fault_text);
+    compareSentences<rungmq_outcome>(rungmq_outcome_text);
+    compareSentences<rungmq_rejection>(rungmq_rejection_text);
+    compareSentences<rungmq_spool_fault>(rungmq_spool_fault_text);
+    compareSentences<rungmq_state>(rungmq_state_text);
+    compareSentences<rungmq_spb_flaw>(rungmq_spb_flaw_text);
+    compareSentences<rungmq_spb_host_phase>(rungmq_spb_host_phase_text);
+    compareSentences<rungmq_spb_node_phase>(rungmq_spb_node_phase_text);
+    CHECK(textOf(rungmq::describe(RUNGMQ_FAULT_NONE)) == rungmq_fault_text(RUNGMQ_FAULT_NONE));
+    CHECK(textOf(rungmq::Result(RUNGMQ_ERROR_NESTED).text()) ==
+          rungmq_result_text(RUNGMQ_ERROR_NESTED));
     CHECK(textOf(rungmq::Result(RUNGMQ_REJECTION_NOT_JSON).text()) ==
           rungmq_rejection_text(RUNGMQ_REJECTION_NOT_JSON));
-    CHECK(textOf(rungmq::describe(rungmq_outcome(200))) == "Unknown.");
 }
 
 } // namespace
@@ -198,6 +230,7 @@ void the_sentences_are_those_of_the_c_layer() {
 int main() {
     RUN(presence_is_announced_on_each_connection_and_withdrawn_at_the_end)();
     RUN(settings_reach_the_wire)();
+    RUN(a_will_and_a_status_topic_do_not_replace_each_other)();
     RUN(the_host_may_be_an_address)();
     RUN(a_payload_may_be_any_text_or_bytes_or_a_number)();
     RUN(each_filter_has_its_handler_until_it_is_withdrawn)();

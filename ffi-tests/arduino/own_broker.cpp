@@ -138,6 +138,7 @@ void the_sketch_and_its_clients_hear_each_other() {
     const string longest(512 - strlen("once"), 'x');
     heard.clear();
     ACCEPTED(broker.publish("once", longest.c_str()));
+    CHECK(!broker.publish("once", (longest + "x").c_str()));
     ACCEPTED(broker.unsubscribe("once"));
     ACCEPTED(broker.endSession("one"));
     settle(one, two);

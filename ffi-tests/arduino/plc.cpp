@@ -77,10 +77,10 @@ static void a_profile_that_is_unknown_or_has_no_transport_is_missing() {
 static void a_profile_brings_its_login_and_its_encryption() {
     for (bool tls : {false, true}) {
         EQUAL(connectWith("secure", tls), 0);
-        EQUAL(encrypted.host == "plant.example", true);
+        CHECK(encrypted.host == "plant.example");
         EQUAL(encrypted.port, 8883);
         for (const char *part : {"operator", "sesame", "press-4"})
-            EQUAL(has(encrypted.broker.connects.back(), part), true);
+            CHECK(has(encrypted.broker.connects.back(), part));
     }
 }
 
@@ -93,8 +93,8 @@ static void two_connections_have_a_transport_each() {
     clients[1].ENABLE.value = true;
     EQUAL(connectWith("", false), 0);
     EQUAL(plain.port, 1883);
-    EQUAL(plain.broker.published.at(0).payload == "10", true);
-    EQUAL(second.broker.published.at(0).payload == "11", true);
+    CHECK(plain.broker.published.at(0).payload == "10");
+    CHECK(second.broker.published.at(0).payload == "11");
 }
 
 static void sparkplug_waits_for_the_clock_and_keeps_to_its_connections() {
@@ -108,9 +108,9 @@ static void sparkplug_waits_for_the_clock_and_keeps_to_its_connections() {
     EQUAL(host.ERROR_ID.value, ERROR_NoClock);
     epochMs = 1800000000000;
     scanForASecond(), scanForASecond();
-    EQUAL(metric.ONLINE.value && host.ONLINE.value, true);
-    EQUAL(has(plain.broker.published.back().payload, "bread"), true);
-    EQUAL(has(second.broker.published.back().payload, "true"), true);
+    CHECK(metric.ONLINE.value && host.ONLINE.value);
+    CHECK(has(plain.broker.published.back().payload, "bread"));
+    CHECK(has(second.broker.published.back().payload, "true"));
 
     node.CLIENT.value = 1, host.ENABLE.value = false;
     scanForASecond(), scanForASecond();
@@ -123,9 +123,9 @@ int main() {
         MQTT_CLIENT_init__(&clients[i], 0), MQTT_PUB_INT_init__(&outputs[i], 0);
         clients[i].CLIENT.value = i;
     }
-    tls_is_never_plain_text();
-    a_profile_that_is_unknown_or_has_no_transport_is_missing();
-    a_profile_brings_its_login_and_its_encryption();
-    two_connections_have_a_transport_each();
-    sparkplug_waits_for_the_clock_and_keeps_to_its_connections();
+    RUN(tls_is_never_plain_text)();
+    RUN(a_profile_that_is_unknown_or_has_no_transport_is_missing)();
+    RUN(a_profile_brings_its_login_and_its_encryption)();
+    RUN(two_connections_have_a_transport_each)();
+    RUN(sparkplug_waits_for_the_clock_and_keeps_to_its_connections)();
 }

@@ -307,6 +307,18 @@ void samples_outlive_an_outage_and_a_reset() {
     CHECK(!logger.history.status().has_backlog && panel.levels.empty());
 }
 
+void it_is_not_safe_to_sleep_while_a_sample_is_only_in_ram() {
+    Flash flash;
+    Logger logger(flash);
+    logger.broker.answer = Peer::Answer::Refuses;
+    ACCEPTED(logger.level.set(1));
+    ACCEPTED(logger.mqtt.finish(300));
+    UNTIL(logger.mqtt, logger.mqtt.isIdle());
+    CHECK(!logger.mqtt.isSafeToSleep());
+    ACCEPTED(logger.spool.flush());
+    CHECK(logger.mqtt.isSafeToSleep());
+}
+
 } // namespace
 
 int main() {
@@ -316,4 +328,5 @@ int main() {
     RUN(a_finish_sends_the_last_value_and_the_death)();
     RUN(misuse_is_refused_by_name)();
     RUN(samples_outlive_an_outage_and_a_reset)();
+    RUN(it_is_not_safe_to_sleep_while_a_sample_is_only_in_ram)();
 }

@@ -101,6 +101,19 @@ void a_finish_drains_what_it_can_and_a_flush_keeps_the_rest() {
     }
 }
 
+void it_is_not_safe_to_sleep_while_a_reading_is_only_in_ram() {
+    chip = Chip();
+    Sketch sketch;
+    sketch.broker.answer = Peer::Answer::Refuses;
+    sketch.begin();
+    ACCEPTED(sketch.outbox.publish("level", 71));
+    ACCEPTED(sketch.mqtt.finish(300));
+    UNTIL(sketch.mqtt, sketch.mqtt.isIdle());
+    CHECK(!sketch.mqtt.isSafeToSleep());
+    ACCEPTED(sketch.spool.flush());
+    CHECK(sketch.mqtt.isSafeToSleep());
+}
+
 void a_full_spool_refuses_or_drops() {
     for (const bool drops : {false, true}) {
         chip = Chip();
@@ -198,6 +211,7 @@ esp_err_t esp_partition_erase_range(const esp_partition_t *, size_t at, size_t s
 int main() {
     RUN(readings_outlive_an_outage_and_a_reset)();
     RUN(a_finish_drains_what_it_can_and_a_flush_keeps_the_rest)();
+    RUN(it_is_not_safe_to_sleep_while_a_reading_is_only_in_ram)();
     RUN(a_full_spool_refuses_or_drops)();
     RUN(a_message_that_the_device_cannot_hold_is_reported)();
     RUN(a_medium_that_cannot_be_used_is_named_and_left_alone)();

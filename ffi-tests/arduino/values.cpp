@@ -97,6 +97,24 @@ void a_text_output_may_go_by_the_period_alone() {
     CHECK(has(rig.last().payload, "eco"));
 }
 
+// Otherwise the first topic would silently be neither read nor published.
+void an_input_or_an_output_is_added_only_once() {
+    Rig rig;
+    rungmq::Bindings<2> bindings(rig.mqtt);
+    rungmq::Poller<2> poller(rig.mqtt);
+    rungmq::Input<int> input;
+    rungmq::Output<int> output;
+    ACCEPTED(bindings.add(input.from("first/in")));
+    DENIED(bindings.add(input.from("second/in")), NOT_NOW);
+    ACCEPTED(poller.add(output.to("first/out")));
+    DENIED(poller.add(output.to("second/out")), NOT_NOW);
+
+    int value = 0;
+    ACCEPTED(output.set(1));
+    deliver(rig, "first/in", "7");
+    CHECK(input.read(value).is_valid && value == 7 && rig.last().topic == "first/out");
+}
+
 void a_part_that_is_used_before_begin_says_so() {
     rungmq::Device<> mqtt;
     rungmq::Bindings<1> bindings(mqtt);
@@ -180,6 +198,7 @@ int main() {
     RUN(inputs_take_json_a_decimal_comma_and_text)();
     RUN(an_output_goes_out_past_its_deadband_and_by_its_period)();
     RUN(a_text_output_may_go_by_the_period_alone)();
+    RUN(an_input_or_an_output_is_added_only_once)();
     RUN(a_part_that_is_used_before_begin_says_so)();
     RUN(a_handler_parses_without_ever_getting_a_false_zero)();
     RUN(json_that_lacks_a_value_is_not_sent)();

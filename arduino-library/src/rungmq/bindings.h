@@ -58,7 +58,8 @@ template <typename T> class Binding {
 // Bindings of any capacities.
 class BindingsBase : public Part {
   public:
-    // Subscribes, which takes one of the device's Filters for each topic. Call it after begin().
+    // Subscribes, which takes one of the device's Filters for each topic. Call it after begin(),
+    // and once for each Input.
     template <typename T> Result add(Binding<T> binding) {
         Input<T> &input = binding.input_;
         auto bind = [&] {
@@ -67,12 +68,9 @@ class BindingsBase : public Part {
             binding.c_.fallback = binding.fallback_.data();
             return rungmq_bindings_bind(set_, client(), &binding.c_, &input.id_);
         };
-        Result result = join();
-        if (result)
-            result = note(inRam(bind, binding.topic_, binding.path_, binding.fallback_));
-        if (result)
-            input.owner_ = this, input.term_ = term();
-        return result;
+        const Result joined = join();
+        return joined ? enrol(input, bind, binding.topic_, binding.path_, binding.fallback_)
+                      : joined;
     }
 
     // For the rest of rungmq.h. It is null before the first add().
@@ -85,8 +83,6 @@ class BindingsBase : public Part {
     rungmq_bindings *set_ = nullptr;
 
   private:
-    template <typename T> friend class Input;
-
     void take(const rungmq_event &event) override { rungmq_bindings_take(set_, &event, millis()); }
 };
 
@@ -111,7 +107,7 @@ class Bindings final : public BindingsBase {
 };
 
 // A bool, an integer, a float or a char array that comes from a topic.
-template <typename T> class Input {
+template <typename T> class Input : public Member {
   public:
     Binding<T> from(Text topic) { return Binding<T>(*this, topic); }
 
@@ -119,21 +115,15 @@ template <typename T> class Input {
     // The state has is_valid, is_new, is_stale, rejection, age_ms and more.
     rungmq_binding_state read(T &variable) {
         rungmq_binding_state state = {};
-        rungmq_bindings_read(set(), id_, millis(), &variable, sizeof variable, &state,
-                             sizeof state);
+        rungmq_bindings_read(handleOf<BindingsBase>(), id_, millis(), &variable, sizeof variable,
+                             &state, sizeof state);
         return state;
     }
 
   private:
     friend class BindingsBase;
 
-    rungmq_bindings *set() const {
-        return owner_ && owner_->term() == term_ ? owner_->handle() : nullptr;
-    }
-
-    BindingsBase *owner_ = nullptr;
     uint16_t id_ = 0;
-    uint8_t term_ = 0;
 };
 
 } // namespace rungmq

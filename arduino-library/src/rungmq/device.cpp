@@ -147,9 +147,9 @@ Result DeviceBase::setCredentials(Text user, Text password) {
     return run(call, user, password);
 }
 
-Result DeviceBase::noteWill(Result result) {
+Result DeviceBase::noteWill(Will will, Result result) {
     if (result)
-        will_ = Will::OfTheSketch;
+        will_ = will;
     return note(result);
 }
 
@@ -157,8 +157,9 @@ Result DeviceBase::setStatusTopic(Text topic, Text online, Text offline) {
     auto call = [&] {
         return rungmq_device_set_status_topic(device_, topic.data(), online.data(), offline.data());
     };
-    return noteWill(will_ == Will::OfAPart ? RUNGMQ_ERROR_NOT_NOW
-                                           : run(call, topic, online, offline));
+    return noteWill(Will::OfTheStatus, mayHave(Will::OfTheStatus)
+                                           ? run(call, topic, online, offline)
+                                           : RUNGMQ_ERROR_NOT_NOW);
 }
 
 Result DeviceBase::setWill(Text topic, Payload payload, Flags flags) {
@@ -167,7 +168,8 @@ Result DeviceBase::setWill(Text topic, Payload payload, Flags flags) {
             topic.data(), payload.data(), payload.size(), {nullptr, 0}, uint32_t(flags)};
         return rungmq_client_set_will(client(), &will);
     };
-    return noteWill(will_ == Will::OfAPart ? RUNGMQ_ERROR_NOT_NOW : send(payload, call, topic));
+    return noteWill(Will::OfTheSketch,
+                    mayHave(Will::OfTheSketch) ? send(payload, call, topic) : RUNGMQ_ERROR_NOT_NOW);
 }
 
 Result DeviceBase::publish(Text topic, Payload payload, Flags flags) {
@@ -176,13 +178,6 @@ Result DeviceBase::publish(Text topic, Payload payload, Flags flags) {
                                      uint32_t(flags), nullptr);
     };
     return send(payload, call, topic);
-}
-
-Result DeviceBase::publishNumber(Text topic, rungmq_kind kind, const void *number, size_t size,
-                                 Flags flags) {
-    char text[26];
-    const Result printed = rungmq_value_print(text, sizeof text, kind, number, size);
-    return printed ? publish(topic, text, flags) : note(printed);
 }
 
 Result DeviceBase::publishAndConfirm(Text topic, Payload payload, Flags flags,
@@ -244,7 +239,13 @@ bool DeviceBase::isIdle() const {
     return course_ != Course::OwesConnect && status().state == RUNGMQ_STATE_IDLE;
 }
 
-bool DeviceBase::isSafeToSleep() const { return isIdle() && status().safe_to_sleep; }
+bool DeviceBase::isSafeToSleep() const {
+    for (const Part *part = parts_; part; part = part->next_) {
+        if (!part->isSafeToSleep())
+            return false;
+    }
+    return isIdle() && status().safe_to_sleep;
+}
 
 bool DeviceBase::nextUnconfirmed(uint16_t &cursor, rungmq_unconfirmed &message) const {
     return rungmq_client_next_unconfirmed(client(), &cursor, &message, sizeof message) > 0;

@@ -34,7 +34,8 @@ class DeviceBase {
     Result setStatusTopic(Text topic, Text online, Text offline);
     Result setStatusTopic(Text topic) { return setStatusTopic(topic, F("online"), F("offline")); }
 
-    // A Will of your own, in place of a status topic.
+    // A Will of your own. A device has one Will, so beside a status topic this is refused as
+    // RUNGMQ_ERROR_NOT_NOW, and so is a status topic beside this.
     Result setWill(Text topic, Payload payload, Flags flags = Qos0);
 
     // Connects, reads, writes, pings and reconnects, a bounded share at a time.
@@ -54,7 +55,7 @@ class DeviceBase {
     // A bool, or a number in the fewest digits that read back the same.
     template <typename T, typename = typename Kind<T>::Number>
     Result publish(Text topic, T number, Flags flags = Qos0) {
-        return publishNumber(topic, Kind<T>::kind, &number, sizeof number, flags);
+        return publish(topic, Digits(number), flags);
     }
 
     // Calls the handler exactly once, with how the message ended. It takes one of the Waiters.
@@ -84,7 +85,7 @@ class DeviceBase {
     Result finish(uint32_t timeoutMs);
     bool isIdle() const;
 
-    // Idle, and with nothing unconfirmed.
+    // Idle, with nothing unconfirmed, and nothing that a Spool has yet to store.
     bool isSafeToSleep() const;
 
     // Lists what is unconfirmed, oldest first. Start with `cursor` at 0.
@@ -128,15 +129,15 @@ class DeviceBase {
         Finishing,
     };
 
-    enum class Will : uint8_t { None, OfTheSketch, OfAPart };
+    enum class Will : uint8_t { None, OfTheSketch, OfTheStatus, OfAPart };
 
     static void dispatch(void *context, rungmq_client *client, const rungmq_event *event);
 
     rungmq_result tryFinish();
     bool isLeftToAPart(uint32_t timeoutMs);
     Result note(Result result);
-    Result noteWill(Result result);
-    Result publishNumber(Text topic, rungmq_kind kind, const void *number, size_t size, Flags);
+    bool mayHave(Will will) const { return will_ == Will::None || will_ == will; }
+    Result noteWill(Will will, Result result);
 
     // Runs a call of the C layer that takes texts, and notes a refusal.
     template <typename Call, typename... Texts> Result run(Call call, Texts &...texts) {

@@ -33,10 +33,7 @@ class ForwarderBase : public Part {
     // A bool, or a number in the fewest digits that read back the same.
     template <typename T, typename = typename Kind<T>::Number>
     Result publish(Text topic, T number, Flags flags = Qos1) {
-        char text[26];
-        const Result printed =
-            rungmq_value_print(text, sizeof text, Kind<T>::kind, &number, sizeof number);
-        return printed ? publish(topic, text, flags) : note(printed);
+        return publish(topic, Digits(number), flags);
     }
 
     // Gets each message that could not be delivered, whether it is kept or gone.
@@ -57,6 +54,7 @@ class ForwarderBase : public Part {
     void beforePoll() override;
     rungmq_result flush() override;
     void take(const rungmq_event &event) override;
+    bool isSafeToSleep() const override { return spool_.hasStoredAll(); }
 
     SpoolBase &spool_;
     rungmq_forwarder_config config_ = {};

@@ -4,6 +4,14 @@
 
 namespace rungmq {
 
+Part *Member::owner() const {
+    return owner_ && owner_->hasJoined_ && owner_->term_ == term_ ? owner_ : nullptr;
+}
+
+Result Member::note(Result result) const {
+    return owner() ? owner_->note(result) : Result(NotBegun);
+}
+
 Result Part::join() {
     if (hasJoined_)
         return Result();

@@ -1,4 +1,4 @@
-// Payloads: any bytes as an argument, and two ways to build some in pieces.
+// Payloads: any bytes as an argument, a number as text, and two ways to build some in pieces.
 
 #pragma once
 
@@ -79,8 +79,24 @@ template <size_t Capacity> class Json {
     Result result_;
 };
 
-// An argument that may be any text, bytes with a length, a Message, a Draft or a Json. It owns
-// nothing.
+// A bool, or a number in the fewest digits that read back the same. A float must be finite.
+class Digits {
+  public:
+    template <typename T> explicit Digits(T number) {
+        text_[0] = '\0';
+        result_ = rungmq_value_print(text_, sizeof text_, Kind<T>::kind, &number, sizeof number);
+    }
+
+    const char *c_str() const { return text_; }
+    Result result() const { return result_; }
+
+  private:
+    char text_[26];
+    Result result_;
+};
+
+// An argument that may be any text, bytes with a length, a Message, a Draft, a Json or Digits. It
+// owns nothing.
 class Payload : private Text {
   public:
     Payload(const char *text) : Text(text) {}
@@ -96,6 +112,8 @@ class Payload : private Text {
 
     template <size_t N>
     Payload(const Json<N> &json) : Payload(json.c_str(), strlen(json.c_str()), json.result()) {}
+
+    Payload(const Digits &it) : Payload(it.c_str(), strlen(it.c_str()), it.result()) {}
 
     using Text::data;
     size_t size() const { return hasSize_ ? size_ : Text::size(); }

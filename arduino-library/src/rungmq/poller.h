@@ -63,7 +63,7 @@ template <typename T> class Schedule {
 // A Poller of any capacities.
 class PollerBase : public Part {
   public:
-    // Call it after begin(). Nothing is published until the output is first set.
+    // Call it after begin(), and once for each Output. Nothing is published until that is set.
     template <typename T> Result add(Schedule<T> schedule) {
         Output<T> &output = schedule.output_;
         auto add = [&] {
@@ -72,12 +72,9 @@ class PollerBase : public Part {
             schedule.c_.deadband = schedule.deadband_.data();
             return rungmq_poller_add(poller_, &schedule.c_, &output.id_);
         };
-        Result result = join();
-        if (result)
-            result = note(inRam(add, schedule.topic_, schedule.path_, schedule.deadband_));
-        if (result)
-            output.owner_ = this, output.term_ = term();
-        return result;
+        const Result joined = join();
+        return joined ? enrol(output, add, schedule.topic_, schedule.path_, schedule.deadband_)
+                      : joined;
     }
 
     // For the rest of rungmq.h. It is null before the first add().
@@ -90,8 +87,6 @@ class PollerBase : public Part {
     rungmq_poller *poller_ = nullptr;
 
   private:
-    template <typename T> friend class Output;
-
     void beforePoll() override { rungmq_poller_poll(poller_, client(), millis()); }
     rungmq_result flush() override { return rungmq_poller_flush(poller_, client(), millis()); }
 };
@@ -122,7 +117,7 @@ class Poller final : public PollerBase {
 };
 
 // A bool, an integer, a float or a char array that goes to a topic.
-template <typename T> class Output {
+template <typename T> class Output : public Member {
   public:
     Schedule<T> to(Text topic) { return Schedule<T>(*this, topic); }
 
@@ -144,14 +139,9 @@ template <typename T> class Output {
   private:
     friend class PollerBase;
 
-    rungmq_poller *poller() const {
-        return owner_ && owner_->term() == term_ ? owner_->handle() : nullptr;
-    }
-    Result note(Result result) { return poller() ? owner_->note(result) : Result(NotBegun); }
+    rungmq_poller *poller() const { return handleOf<PollerBase>(); }
 
-    PollerBase *owner_ = nullptr;
     uint16_t id_ = 0;
-    uint8_t term_ = 0;
 };
 
 } // namespace rungmq

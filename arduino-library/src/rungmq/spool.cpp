@@ -33,8 +33,12 @@ Result SpoolBase::flush() {
         return result;
     while (rungmq_spool_service(spool_, millis()) == 0) {
     }
+    return hasStoredAll() ? Result() : Result(RUNGMQ_ERROR_NOT_NOW);
+}
+
+bool SpoolBase::hasStoredAll() const {
     const rungmq_spool_state now = status();
-    return now.stored == now.next ? Result() : Result(RUNGMQ_ERROR_NOT_NOW);
+    return now.stored == now.next;
 }
 
 Result SpoolBase::wipe() {

@@ -37,6 +37,9 @@ class SpoolBase {
     // Stores everything now, as before a sleep. It is RUNGMQ_ERROR_NOT_NOW if the medium fails.
     Result flush();
 
+    // Whether a power cut now would lose nothing.
+    bool hasStoredAll() const;
+
     // Erases the whole medium, whatever it holds, and opens an empty spool. Call begin() first.
     Result wipe();
 

@@ -37,10 +37,7 @@ class BrokerBase {
     // A bool, or a number in the fewest digits that read back the same.
     template <typename T, typename = typename Kind<T>::Number>
     BrokerResult publish(Text topic, T number, Flags flags = Qos0) {
-        char text[26];
-        const rungmq_result printed =
-            rungmq_value_print(text, sizeof text, Kind<T>::kind, &number, sizeof number);
-        return printed == RUNGMQ_OK ? publish(topic, text, flags) : printed;
+        return publish(topic, Digits(number), flags);
     }
 
     // Gets the messages of every subscribe(). Until there is one, they are dropped.

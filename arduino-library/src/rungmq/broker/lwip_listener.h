@@ -4,10 +4,8 @@
 #pragma once
 
 #include <Arduino.h>
-#include <errno.h>
-#include <lwip/netif.h>
-#include <lwip/sockets.h>
 
+#include "../lwip/socket.h"
 #include "listener.h"
 
 namespace rungmq {
@@ -23,14 +21,13 @@ class LwipListener final : public Listener {
     bool isListening() const { return socket_ >= 0; }
 
     int32_t accept() override {
-        // Before WiFi.begin(), lwIP has no task, and any call to it would abort.
-        if (!isListening() && !(netif_list && listen()))
+        if (!isListening() && !(lwip::hasBegun() && listen()))
             return -1;
         const int link = lwip_accept(socket_, nullptr, nullptr);
         if (link >= 0) {
             lwip_fcntl(link, F_SETFL, O_NONBLOCK);
             // The broker gathers its own packets.
-            turnOn(link, IPPROTO_TCP, TCP_NODELAY);
+            lwip::turnOn(link, IPPROTO_TCP, TCP_NODELAY);
         }
         return link;
     }
@@ -45,12 +42,11 @@ class LwipListener final : public Listener {
     }
 
     ptrdiff_t receive(uint32_t link, uint8_t *buffer, size_t capacity) override {
-        const ptrdiff_t count = lwip_recv(link, buffer, capacity, MSG_DONTWAIT);
-        return count == 0 ? ptrdiff_t(RUNGMQ_LINK_ERROR_CLOSED) : moved(count);
+        return lwip::receive(link, buffer, capacity);
     }
 
     ptrdiff_t transmit(uint32_t link, const uint8_t *bytes, size_t size) override {
-        return moved(lwip_send(link, bytes, size, MSG_DONTWAIT));
+        return lwip::transmit(link, bytes, size);
     }
 
     void close(uint32_t link) override { lwip_close(link); }
@@ -58,17 +54,6 @@ class LwipListener final : public Listener {
   private:
     static constexpr uint32_t RetryMs = 1000;
     static constexpr int Backlog = 8;
-
-    static ptrdiff_t moved(ptrdiff_t count) {
-        if (count >= 0)
-            return count;
-        return errno == EWOULDBLOCK || errno == ENOMEM ? 0 : ptrdiff_t(RUNGMQ_LINK_ERROR_CLOSED);
-    }
-
-    static void turnOn(int socket, int level, int option) {
-        const int yes = 1;
-        lwip_setsockopt(socket, level, option, &yes, sizeof yes);
-    }
 
     bool listen() {
         if (hasTried_ && uint32_t(millis()) - triedAt_ < RetryMs)
@@ -83,7 +68,7 @@ class LwipListener final : public Listener {
         const int made = lwip_socket(AF_INET, SOCK_STREAM, IPPROTO_TCP);
         if (made < 0)
             return false;
-        turnOn(made, SOL_SOCKET, SO_REUSEADDR);
+        lwip::turnOn(made, SOL_SOCKET, SO_REUSEADDR);
         if (lwip_fcntl(made, F_SETFL, O_NONBLOCK) < 0 ||
             lwip_bind(made, reinterpret_cast<sockaddr *>(&own), sizeof own) < 0 ||
             lwip_listen(made, Backlog) < 0)

@@ -4,8 +4,7 @@
 
 #pragma once
 
-#include <mbed.h>
-
+#include "../nsapi/socket.h"
 #include "listener.h"
 
 namespace rungmq {
@@ -45,13 +44,11 @@ class MbedListener final : public Listener {
     }
 
     ptrdiff_t receive(uint32_t link, uint8_t *buffer, size_t capacity) override {
-        // The stack cuts the size to 16 bits, and would read 65,536 as nothing.
-        const ptrdiff_t count = open_[link]->recv(buffer, capacity < 0xFFFF ? capacity : 0xFFFF);
-        return count == 0 ? ptrdiff_t(RUNGMQ_LINK_ERROR_CLOSED) : moved(count);
+        return nsapi::receive(*open_[link], buffer, capacity);
     }
 
     ptrdiff_t transmit(uint32_t link, const uint8_t *bytes, size_t size) override {
-        return moved(open_[link]->send(bytes, size));
+        return nsapi::transmit(*open_[link], bytes, size);
     }
 
     void close(uint32_t link) override {
@@ -68,11 +65,6 @@ class MbedListener final : public Listener {
     enum class Step : uint8_t { Start, Open, Bind, Listen, Listening };
 
     static constexpr int32_t Links = 32;
-
-    static ptrdiff_t moved(ptrdiff_t count) {
-        const bool isBusy = count == NSAPI_ERROR_WOULD_BLOCK || count == NSAPI_ERROR_NO_MEMORY;
-        return isBusy ? 0 : count < 0 ? ptrdiff_t(RUNGMQ_LINK_ERROR_CLOSED) : count;
-    }
 
     // A step that fails is tried again at the next call.
     bool listen() {

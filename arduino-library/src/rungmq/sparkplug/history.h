@@ -32,7 +32,8 @@ class SparkplugHistory {
         rungmq_spb_history *made;
         const Result result = node_.note(rungmq_spb_history_init(
             &made, memory_, sizeof memory_, node_.handle(), spool_.handle(), &config_, nullptr));
-        history_ = result ? made : history_;
+        if (result)
+            history_ = made, node_.spool_ = &spool_;
         return result;
     }
 

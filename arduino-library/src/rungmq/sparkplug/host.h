@@ -34,7 +34,7 @@ struct Reading {
 };
 
 // A Watch of any type.
-class WatchBase : public Member<SparkplugHostBase> {
+class WatchBase : public Member {
   public:
     // The metric's number in the host's table, for the rest of rungmq.h; or 0.
     uint16_t id() const {
@@ -156,8 +156,8 @@ class SparkplugHostBase : public SparkplugRole {
     // The metric's node is asked for its births, if it does not show itself.
     template <typename T, size_t PathBytes> Result add(Target<T, PathBytes> it) {
         Watch<T, PathBytes> &watch = it.watch_;
-        auto add = [&] { return enrol(watch, it.path_, PathBytes); };
-        const Result result = run(add, it.path_[0], it.path_[1], it.path_[2], it.path_[3]);
+        auto add = [&] { return expect(watch, it.path_, PathBytes); };
+        const Result result = enrol(watch, add, it.path_[0], it.path_[1], it.path_[2], it.path_[3]);
         if (result) {
             watch.seen_ = watch.told_ = 0;
             watch.handler_ = it.handler_, watch.tell_ = Watch<T, PathBytes>::tell;
@@ -202,11 +202,7 @@ class SparkplugHostBase : public SparkplugRole {
     }
 
   private:
-    friend class Member<SparkplugHostBase>;
-
-    rungmq_result enrol(WatchBase &watch, const Text (&path)[4], size_t room) {
-        if (watch.owner())
-            return RUNGMQ_ERROR_NOT_NOW;
+    rungmq_result expect(WatchBase &watch, const Text (&path)[4], size_t room) {
         if (!path[0].size() || !path[1].size() || !path[3].size())
             return RUNGMQ_ERROR_INVALID_NAME;
         if (path[0].size() + path[1].size() + path[2].size() + path[3].size() + 4 > room)
@@ -217,7 +213,6 @@ class SparkplugHostBase : public SparkplugRole {
         char *next = watch.path_;
         for (const Text &part : path)
             next += strlen(strcpy(next, part.data() ? part.data() : "")) + 1;
-        watch.owner_ = this, watch.term_ = term();
         return RUNGMQ_OK;
     }
 
@@ -249,7 +244,7 @@ class SparkplugHostBase : public SparkplugRole {
     bool hasValues_ = false;
 };
 
-inline rungmq_spb_host *WatchBase::host() const { return owner() ? owner_->handle() : nullptr; }
+inline rungmq_spb_host *WatchBase::host() const { return handleOf<SparkplugHostBase>(); }
 
 // A host and all its memory. Make it a global.
 //

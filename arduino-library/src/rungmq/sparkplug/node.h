@@ -14,6 +14,7 @@
 #pragma once
 
 #include "../config.h"
+#include "../spool.h"
 #include "role.h"
 
 namespace rungmq {
@@ -22,7 +23,7 @@ class SparkplugNodeBase;
 template <typename T> class Metric;
 
 // A device behind a node, such as a drive on its bus. It is born and dies by itself.
-class SparkplugDevice : public Member<SparkplugNodeBase> {
+class SparkplugDevice : public Member {
   public:
     // Says whether the node can reach it. It is online at first.
     Result setOnline(bool isOnline);
@@ -34,7 +35,7 @@ class SparkplugDevice : public Member<SparkplugNodeBase> {
 };
 
 // A Metric of any type.
-class MetricBase : public Member<SparkplugNodeBase> {
+class MetricBase : public Member {
   public:
     // Has it reported even if it has not changed.
     Result trigger() { return note(rungmq_spb_node_trigger(node(), id_)); }
@@ -206,7 +207,7 @@ class SparkplugNodeBase : public SparkplugRole {
     template <typename T> Result add(Definition<T> it) {
         Metric<T> &metric = it.metric_;
         auto add = [&]() -> rungmq_result {
-            if (it.device_ && it.device_->owner() != this)
+            if (it.device_ && !owns(*it.device_))
                 return RUNGMQ_ERROR_NOT_FOUND;
             it.c_.device = it.device_ ? it.device_->id_ : RUNGMQ_SPB_NO_DEVICE;
             return it.addTo(node_, metric.id_);
@@ -251,21 +252,12 @@ class SparkplugNodeBase : public SparkplugRole {
     ~SparkplugNodeBase() = default;
 
     rungmq_result make(void *memory, size_t size) {
-        metrics_ = nullptr;
+        metrics_ = nullptr, spool_ = nullptr;
         return rungmq_spb_node_init(&node_, memory, size, client(), &config_, nullptr);
     }
 
   private:
-    friend class Member<SparkplugNodeBase>;
     friend class SparkplugHistory;
-
-    template <typename Call, typename... Texts>
-    Result enrol(Member<SparkplugNodeBase> &member, Call add, Texts &...texts) {
-        const Result result = member.owner() ? note(RUNGMQ_ERROR_NOT_NOW) : run(add, texts...);
-        if (result)
-            member.owner_ = this, member.term_ = term();
-        return result;
-    }
 
     void poll() override {
         for (MetricBase *it = metrics_; it; it = it->next_) {
@@ -283,6 +275,8 @@ class SparkplugNodeBase : public SparkplugRole {
         rungmq_spb_node_take_with(node_, &event, millis(), onCommand, this);
     }
 
+    bool isSafeToSleep() const override { return !spool_ || spool_->hasStoredAll(); }
+
     static void onCommand(void *node, rungmq_spb_node *, uint16_t id,
                           const rungmq_spb_value *value) {
         for (MetricBase *it = static_cast<SparkplugNodeBase *>(node)->metrics_; it;
@@ -296,13 +290,15 @@ class SparkplugNodeBase : public SparkplugRole {
     rungmq_spb_node *node_ = nullptr;
     // Those with a variable or a handler.
     MetricBase *metrics_ = nullptr;
+    // That of its history.
+    const SpoolBase *spool_ = nullptr;
 };
 
 inline Result SparkplugDevice::setOnline(bool isOnline) {
-    return note(rungmq_spb_node_set_online(owner() ? owner_->handle() : nullptr, id_, isOnline));
+    return note(rungmq_spb_node_set_online(handleOf<SparkplugNodeBase>(), id_, isOnline));
 }
 
-inline rungmq_spb_node *MetricBase::node() const { return owner() ? owner_->handle() : nullptr; }
+inline rungmq_spb_node *MetricBase::node() const { return handleOf<SparkplugNodeBase>(); }
 
 // A node and all its memory. Make it a global.
 //

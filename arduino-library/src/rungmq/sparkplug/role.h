@@ -29,11 +29,6 @@ class SparkplugRole : public Part {
         return note(inRam(call, first, second));
     }
 
-    // Runs a call of the C layer that takes texts, and notes a refusal.
-    template <typename Call, typename... Texts> Result run(Call call, Texts &...texts) {
-        return note(hasJoined() ? inRam(call, texts...) : NotBegun);
-    }
-
     static void printTrouble(Print &out, int32_t error, uint8_t flaw) {
         if (error)
             out.print(F("  Last refusal by the device: ")), out.println(Result(error).text());
@@ -56,23 +51,6 @@ class SparkplugRole : public Part {
     }
 
     bool isLeaving_ = false;
-};
-
-// Ties a sketch's object to the node or host that it was added to, until the device's end().
-template <typename Owner> class Member {
-  public:
-    Member() = default;
-    Member(const Member &) = delete;
-    Member &operator=(const Member &) = delete;
-
-  protected:
-    friend Owner;
-
-    Owner *owner() const { return owner_ && owner_->isInTerm(term_) ? owner_ : nullptr; }
-    Result note(Result result) const { return owner() ? owner_->note(result) : Result(NotBegun); }
-
-    Owner *owner_ = nullptr;
-    uint8_t term_ = 0;
 };
 
 } // namespace rungmq

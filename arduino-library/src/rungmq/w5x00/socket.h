@@ -196,7 +196,6 @@ class Datagram {
 
     Datagram(const Datagram &) = delete;
 
-    bool exists() const { return exists_; }
     const Address &sender() const { return header_.sender; }
     uint16_t senderPort() const { return uint16_t(header_.port[0]) << 8 | header_.port[1]; }
 
