@@ -28,6 +28,7 @@ pub use packet::{
 pub use properties::{Properties, Property, PropertyId, PropertyWriter};
 pub use reason::ReasonCode;
 pub use text::Text;
+pub(crate) use topic::next_level;
 pub use topic::{TopicError, TopicFilter, TopicName};
 pub use v5::V5;
 pub use v311::V311;

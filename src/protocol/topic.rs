@@ -188,7 +188,8 @@ impl<'a> TopicFilter<'a> {
 const SHARE: &[u8] = b"$share/";
 
 /// Splits off the first level. The rest is `None` after the last level, which may be empty.
-fn next_level(bytes: &[u8]) -> (&[u8], Option<&[u8]>) {
+#[apply(hot)]
+pub(crate) fn next_level(bytes: &[u8]) -> (&[u8], Option<&[u8]>) {
     let mut parts = bytes.splitn(2, |&byte| byte == b'/');
     (parts.next().unwrap_or_default(), parts.next())
 }

@@ -8,6 +8,7 @@ use crate::engine::store::{
     Backend, Blob, Blobs, Carved, Count, Id, Item, Links, List, Map, indexed, linked,
 };
 use crate::engine::total;
+use crate::protocol::next_level;
 use crate::role::broker::{Error, Limits};
 use crate::tuning::{FAVOURS_SPEED, hot};
 
@@ -48,15 +49,6 @@ pub struct Tree<B: Backend, T: Tenant> {
     pub nodes: Map<B, Node<T>>,
     names: B::Blobs,
     roots: [Id<Node<T>>; 2],
-}
-
-/// Splits off the first level. The rest is `None` after the last level, which may be empty.
-#[apply(hot)]
-fn split_level(path: &[u8]) -> (&[u8], Option<&[u8]>) {
-    match path.iter().position(|&byte| byte == b'/') {
-        Some(len) => (path.get(..len).unwrap_or_default(), path.get(len + 1..)),
-        None => (path, None),
-    }
 }
 
 /// The levels of a topic or a filter.
@@ -109,7 +101,7 @@ impl<B: Backend, T: Tenant> Tree<B, T> {
         parent: Id<Node<T>>,
         topic: &'t [u8],
     ) -> (Option<Id<Node<T>>>, Option<&'t [u8]>) {
-        let ((name, after), node) = (split_level(topic), &self.nodes[parent]);
+        let ((name, after), node) = (next_level(topic), &self.nodes[parent]);
         let child = match node.levels.first() {
             Some(only) if FAVOURS_SPEED && self.nodes[only].siblings.next().is_none() => {
                 (node.any.is_none() && self.name(only) == name).then_some(only)
