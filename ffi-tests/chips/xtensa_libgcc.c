@@ -94,14 +94,6 @@ static uint64_t subtract(uint64_t left, uint64_t right, struct format format) {
 uint32_t __subsf3(uint32_t left, uint32_t right) { return (uint32_t)subtract(left, right, SINGLE); }
 uint64_t __subdf3(uint64_t left, uint64_t right) { return subtract(left, right, DOUBLE); }
 
-int __gtsf2(uint32_t left, uint32_t right) {
-    return to_fixed(left, SINGLE) > to_fixed(right, SINGLE);
-}
-
-int __gtdf2(uint64_t left, uint64_t right) {
-    return to_fixed(left, DOUBLE) > to_fixed(right, DOUBLE);
-}
-
 // gcc calls these for shifts by a variable.
 
 uint64_t __ashldi3(uint64_t bits, int count) {
