@@ -250,7 +250,7 @@ static rungmq_result call_broker(rungmq_broker *broker) {
 }
 
 static rungmq_result choose_call(void) {
-    switch (any_byte() % 14) {
+    switch (any_byte() % 16) {
     case 0:
         return publish();
     case 1:
@@ -271,6 +271,9 @@ static rungmq_result choose_call(void) {
     case 12:
     case 13:
         return call_sparkplug();
+    case 14:
+    case 15:
+        return call_spool();
     default:
         scan();
         scan();

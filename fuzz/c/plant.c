@@ -78,6 +78,7 @@ static void on_event(void *context, rungmq_client *client, const rungmq_event *e
     (void)context;
     assert(rungmq_client_poll(client, plant.now) == RUNGMQ_ERROR_NESTED);
     rungmq_bindings_take(plant.bindings, event, plant.now);
+    rungmq_forwarder_take(plant.forwarder, client, event);
     show_sparkplug(event);
     maybe_call();
     if (event->kind == RUNGMQ_EVENT_MESSAGE || event->kind == RUNGMQ_EVENT_CHUNK)
@@ -229,6 +230,8 @@ void scan(void) {
     poll_client();
     rungmq_spb_node_poll(plant.node, plant.now);
     rungmq_spb_host_poll(plant.host, plant.now);
+    rungmq_forwarder_poll(plant.forwarder, plant.client, plant.now);
+    rungmq_spool_service(plant.spool, plant.now);
     rungmq_bridge_poll(plant.bridge, plant.now);
     rungmq_broker_poll(plant.broker, plant.now);
 }
@@ -244,6 +247,7 @@ void play(const uint8_t *script, size_t len) {
     make_client();
     make_broker();
     make_bridge();
+    make_spool();
     while (!script_is_over())
         any_call();
 

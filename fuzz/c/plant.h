@@ -13,6 +13,8 @@ extern struct plant {
     rungmq_bridge *bridge;
     rungmq_spb_node *node;
     rungmq_spb_host *host;
+    rungmq_spool *spool;
+    rungmq_forwarder *forwarder;
     rungmq_broker_link last_link;
     uint32_t now;
 } plant;
@@ -29,3 +31,6 @@ void maybe_call(void);
 void make_sparkplug(void);
 void show_sparkplug(const rungmq_event *event);
 rungmq_result call_sparkplug(void);
+
+void make_spool(void);
+rungmq_result call_spool(void);
