@@ -19,6 +19,9 @@ OTHER_TESTS = $(or $(filter-out $(SLOW_TESTS),$(sort $(ALL_TESTS))),$(error Carg
 C_SOURCES = $(shell find arduino-library bench examples ffi-tests fuzz openplc-plugin scripts -name target -prune -o \( -name '*.[ch]' -o -name '*.cpp' -o -name '*.ino' \) -print)
 scripts_in = $(shell grep -rlIE --exclude-dir=target '^.!/.*\b$(1)$$' .ci bench fuzz openplc-plugin packaging scripts)
 PYTHON_SOURCES = $(sort $(wildcard arduino-library/extras/*.py bench/*.py tests/mosquitto/*/*.py) $(call scripts_in,python3))
+lint_each = for features in $(1); do \
+    $(CLIPPY) --no-default-features --features "$$features" -- -D warnings || exit; \
+done
 
 .PHONY: help demo test test-sources test-small lint tools build library command archives size header clean
 
@@ -66,9 +69,7 @@ lint: tools ## Check the format and lints of every language
 	build/venv/bin/ruff format --check $(PYTHON_SOURCES)
 	build/venv/bin/mypy --strict --scripts-are-modules $(PYTHON_SOURCES)
 	$(CLIPPY) --workspace --all-targets --features $(FEATURES) -- -D warnings
-	for features in '' embedded-io,embedded-storage ffi ffi,panic-handler std tls openplc cli; do \
-	    $(CLIPPY) --no-default-features --features "$$features" -- -D warnings || exit; \
-	done
+	$(call lint_each,'' 'ffi panic-handler' cli)
 	$(CLIPPY) --manifest-path bench/rust/Cargo.toml --target-dir $(TARGET_DIR) -- -D warnings
 	RUSTDOCFLAGS='-D warnings' $(CARGO) doc --locked --quiet --no-deps --lib --features $(FEATURES)
 

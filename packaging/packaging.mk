@@ -28,6 +28,7 @@ dist-native: build deb
 
 package-check: dist-native crate arduino openplc ## Use each package outside the checkout, against a broker
 	@scripts/install && scripts/install fakeroot fish lintian man-db procps systemd zsh
+	$(call lint_each,embedded-io embedded-storage ffi std tls openplc)
 	packaging/bundle $(VERSION) $(DIST) arduino openplc
 	$(TEST) --test packages -- --include-ignored $(ONLY)
 

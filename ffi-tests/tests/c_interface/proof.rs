@@ -1,7 +1,7 @@
 //! The linker's proof that the core has no panic path and no allocator.
 //!
-//! The panic handler calls a function that does not exist, and there is no C library to link, so
-//! an image links only if it needs neither.
+//! There is no C library to link. Firmware's panic handler calls a function that does not exist, and
+//! that of the host's library calls `abort`. So an image links only if it needs neither.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -11,7 +11,7 @@ use std::sync::{Mutex, PoisonError};
 use tempfile::TempDir;
 
 use crate::header;
-use crate::program::{attempt, cache, command, compiler, root, run};
+use crate::program::{Build, attempt, cache, command, compiler, root, run};
 
 /// All that the core may ask of its surroundings.
 const GIVEN: [&str; 6] = ["memcpy", "memmove", "memset", "memcmp", "bcmp", "strlen"];
@@ -104,21 +104,19 @@ impl Tree {
             command.args(interface.cargo_options()).current_dir(&self.sources);
             run(command.env("CARGO_TARGET_DIR", &self.builds))
         };
-        match machine {
-            Machine::CortexM4 => {
+        match (machine, interface) {
+            (Machine::CortexM4, _) => {
                 let mut script = command(root().join("scripts/firmware-archive"));
                 script.arg("thumbv7em-none-eabi");
                 build(script).trim_end().into()
             }
-            Machine::Host => {
+            (Machine::Host, Interface::Rust) => {
                 let mut cargo = command("cargo");
                 cargo.args(["rustc", "--release", "--lib", "--crate-type", "staticlib"]);
                 build(cargo);
-                self.builds.join(match interface {
-                    Interface::C | Interface::Part(_) => "release/librungmq.a",
-                    Interface::Rust => "release/libfirmware.a",
-                })
+                self.builds.join("release/libfirmware.a")
             }
+            (Machine::Host, _) => Build::Plain.archive().into(),
         }
     }
 
@@ -174,6 +172,14 @@ fn prove(machine: Machine, interface: Interface) {
     }
 }
 
+#[track_caller]
+fn assert_lacks(linked: Result<String, String>, symbols: [&str; 2]) {
+    let Err(complaint) = linked else { panic!("the image links without {symbols:?}") };
+    for symbol in symbols {
+        assert!(complaint.contains(&format!("undefined reference to `{symbol}'")), "{complaint}");
+    }
+}
+
 #[test]
 fn the_c_interface_cannot_panic_or_allocate_on_the_host() {
     prove(Machine::Host, Interface::C);
@@ -226,19 +232,16 @@ fn a_planted_panic_and_a_planted_allocation_each_fail_the_proof() {
         core::hint::black_box((body[9], malloc(body.len())));
     "#;
     let tree = Tree::planted(folder.path(), statements);
-    for (machine, interface) in [
-        (Machine::Host, Interface::C),
-        (Machine::CortexM4, Interface::C),
-        (Machine::CortexM4, Interface::Rust),
-    ] {
-        let Err(complaint) = tree.link(machine, interface) else {
-            panic!("{interface:?} linked for {machine:?}");
-        };
-        for symbol in ["rungmq_has_a_panic_path", "malloc"] {
-            assert!(
-                complaint.contains(&format!("undefined reference to `{symbol}'")),
-                "{complaint}"
-            );
-        }
+    for interface in [Interface::C, Interface::Rust] {
+        assert_lacks(
+            tree.link(Machine::CortexM4, interface),
+            ["rungmq_has_a_panic_path", "malloc"],
+        );
     }
+}
+
+#[test]
+fn tcp_which_may_panic_and_allocate_fails_the_proof_on_the_host() {
+    let linked = Tree::ours().link(Machine::Host, Interface::Part("rungmq_tcp_"));
+    assert_lacks(linked, ["abort", "malloc"]);
 }

@@ -12,14 +12,16 @@ use crate::support::certificates::Certificates;
 use crate::support::mosquitto::Mosquitto;
 use crate::symbols::{Symbols, declared};
 
-/// One of the scripts that build for Linux, with its first argument. Each processor but the host's
-/// has a folder of its own, or its build would wait for the others. It is optimised less, since with
-/// the standard library it would take minutes.
+/// One of the scripts that build for Linux, with its first argument. Builds for another processor
+/// have a folder of their own, or they would wait for the host's. They are not optimised, since that
+/// would take minutes.
 pub fn script(name: &str, cpu: &str) -> Command {
     let mut script = command(root().join("scripts").join(name));
     if cpu != ARCH {
-        script.env("CARGO_TARGET_DIR", cache(&format!("linux-{cpu}")));
-        script.env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "1");
+        script.env("CARGO_TARGET_DIR", cache("linux"));
+        script.env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0");
+        // Nothing is inlined then, and binutils would take minutes over a section for each function.
+        script.env("RUSTFLAGS", "-Zfunction-sections=no").env("RUSTC_BOOTSTRAP", "1");
     }
     script.arg(cpu);
     script
