@@ -18,8 +18,6 @@ pub struct House {
     pub chronicle: Chronicle,
     /// That of each link, at its place.
     origins: Vec<Option<Origin>>,
-    /// The mark that the last promise needs, until a link has taken it.
-    promise: u64,
     /// Whether a client has just subscribed to `$SYS`.
     pub wants_figures: bool,
     /// The last limit that refused something, and when.
@@ -33,7 +31,6 @@ impl House {
             storage,
             chronicle: Chronicle::default(),
             origins: Vec::new(),
-            promise: 0,
             wants_figures: false,
             shortage: None,
         }
@@ -58,7 +55,7 @@ impl House {
 
     /// The mark that must be durable before what the last call made may leave, or 0.
     pub fn take_promise(&mut self) -> u64 {
-        std::mem::take(&mut self.promise)
+        self.storage.as_mut().map_or(0, Storage::take_promise)
     }
 }
 
@@ -109,9 +106,6 @@ impl Hooks for House {
     fn record(&mut self, change: &Change<'_>) {
         if let Some(storage) = &mut self.storage {
             storage.record(change);
-            if matches!(change, Change::Promised) {
-                self.promise = storage.mark();
-            }
         }
     }
 

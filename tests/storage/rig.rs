@@ -19,7 +19,12 @@ pub type Shared = Arc<Mutex<Option<Storage>>>;
 #[derive(Default)]
 struct House {
     storage: Shared,
-    promise: u64,
+}
+
+impl House {
+    fn take_promise(&self) -> u64 {
+        self.storage.lock().unwrap().as_mut().map_or(0, Storage::take_promise)
+    }
 }
 
 impl Hooks for House {
@@ -34,9 +39,6 @@ impl Hooks for House {
     fn record(&mut self, change: &Change<'_>) {
         if let Some(storage) = &mut *self.storage.lock().unwrap() {
             storage.record(change);
-            if *change == Change::Promised {
-                self.promise = storage.mark();
-            }
         }
     }
 
@@ -113,7 +115,7 @@ impl Rig {
             links.remove(client);
         } else {
             assert_eq!(hub.receive(*link, bytes, house).len, bytes.len());
-            *mark = house.promise.max(*mark);
+            *mark = house.take_promise().max(*mark);
         }
         self.serve()
     }
@@ -147,11 +149,11 @@ impl Rig {
         while let Some(ready) = hub.next_ready() {
             let (&to, (_, mark)) = links.iter_mut().find(|(_, (link, _))| *link == ready).unwrap();
             let mut bytes = vec![];
-            house.promise = 0;
+            house.take_promise();
             while let len @ 1.. = hub.transmit(ready, &mut buffer, house) {
                 bytes.extend(&buffer[..len]);
             }
-            *mark = house.promise.max(*mark);
+            *mark = house.take_promise().max(*mark);
             while let Some(packet) = Packet::take(&mut bytes) {
                 outputs.push(Output { to, packet, mark: *mark });
             }
@@ -160,7 +162,7 @@ impl Rig {
                 links.remove(to);
             }
         }
-        house.promise = 0;
+        house.take_promise();
         house.storage.lock().unwrap().as_mut().map(Storage::commit);
         outputs
     }

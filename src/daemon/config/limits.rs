@@ -31,6 +31,12 @@ macro_rules! limits {
                 $(self.$fixed.get_or_insert(HubLimits::SERVER.$fixed);)*
             }
 
+            /// The key and the value of each that follows the memory.
+            fn scaled(&self) -> impl Iterator<Item = (&'static str, u32)> {
+                let hub = self.of_the_hub();
+                [$((stringify!($scaled), hub.$scaled)),*].into_iter()
+            }
+
             pub fn of_the_hub(&self) -> HubLimits {
                 let server = HubLimits::SERVER;
                 HubLimits {
@@ -68,30 +74,21 @@ impl Limits {
         self.client_bytes_per_second.get_or_insert(BYTES_PER_SECOND);
 
         let hub = self.of_the_hub();
-        let ranges = [
-            ("clients", hub.clients, 1..=u32::MAX),
-            ("subscriptions", hub.subscriptions, 1..=u32::MAX),
-            ("levels", hub.levels, 1..=u32::MAX),
-            ("level_bytes", hub.level_bytes, 1..=u32::MAX),
-            ("messages", hub.messages, 1..=u32::MAX),
-            ("message_bytes", hub.message_bytes, 1..=u32::MAX),
-            ("deliveries", hub.deliveries, 1..=u32::MAX),
-            ("kept_sessions", hub.kept_sessions, 1..=u32::MAX),
-            ("retained", hub.retained, 1..=u32::MAX),
-            ("retained_bytes", hub.retained_bytes, 1..=u32::MAX),
-            ("name_bytes", hub.name_bytes, 1..=u32::MAX),
-            ("will_bytes", hub.will_bytes, 1..=u32::MAX),
-            ("alias_bytes", hub.alias_bytes, 1..=u32::MAX),
-            ("packet_bytes", hub.packet_bytes, 64..=268_435_460),
-            ("queue_messages", hub.queue_messages, 1..=u32::MAX),
-            ("queue_bytes", hub.queue_bytes, 1..=u32::MAX),
-            ("crowded_messages", hub.crowded_messages, 1..=hub.queue_messages),
-            ("crowded_bytes", hub.crowded_bytes, 1..=hub.queue_bytes),
-            ("unfinished_bytes", self.unfinished_bytes.unwrap_or(0), hub.packet_bytes..=u32::MAX),
-            ("receive_maximum", hub.receive_maximum.into(), 1..=65_535),
-            ("send_maximum", hub.send_maximum.into(), 1..=32_767),
+        let others = [
+            ("unfinished_bytes", self.unfinished_bytes.unwrap_or(0)),
+            ("receive_maximum", hub.receive_maximum.into()),
+            ("send_maximum", hub.send_maximum.into()),
         ];
-        for (key, value, range) in ranges {
+        for (key, value) in self.scaled().chain(others) {
+            let range = match key {
+                "packet_bytes" => 64..=268_435_460,
+                "crowded_messages" => 1..=hub.queue_messages,
+                "crowded_bytes" => 1..=hub.queue_bytes,
+                "unfinished_bytes" => hub.packet_bytes..=u32::MAX,
+                "receive_maximum" => 1..=65_535,
+                "send_maximum" => 1..=32_767,
+                _ => 1..=u32::MAX,
+            };
             let (least, most) = (range.start(), range.end());
             ensure!(
                 range.contains(&value),

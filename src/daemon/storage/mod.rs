@@ -55,6 +55,8 @@ pub struct Storage {
     recorder: Recorder,
     /// How many times records have been handed to the writer.
     commits: u64,
+    /// The mark that the last promise needs, until a link has taken it.
+    promise: u64,
     tuning: Tuning,
     shared: Arc<Shared>,
     writer: Option<JoinHandle<Result<(), Fault>>>,
@@ -94,7 +96,7 @@ impl Storage {
 
         let clock = recorder.clock;
         let mut storage =
-            Self { recorder, commits: 0, tuning, shared: shared.clone(), writer: None };
+            Self { recorder, commits: 0, promise: 0, tuning, shared: shared.clone(), writer: None };
         storage.hand_over(Duration::ZERO);
         let writer = Writer::new(Journal::open(disk, manifest)?, shared, bell, tuning, clock)?;
         storage.writer = Some(Builder::new().name("storage".into()).spawn(|| writer.run())?);
@@ -111,6 +113,9 @@ impl Storage {
     #[inline]
     pub fn record(&mut self, change: &Change<'_>) {
         self.recorder.record(change);
+        if matches!(change, Change::Promised) && self.tuning.holds_replies {
+            self.promise = self.commits + u64::from(!self.recorder.records.is_empty());
+        }
     }
 
     /// Whether there is room for more.
@@ -124,11 +129,11 @@ impl Storage {
         self.recorder.passed.get(&replay).is_some_and(|passed| passed.contains(&message))
     }
 
-    /// What [`durable`](Self::durable) must reach for every change so far to be safe.
+    /// What [`durable`](Self::durable) must reach before the output of the hub's last call may
+    /// leave, or 0.
     #[inline]
-    pub fn mark(&self) -> u64 {
-        let mark = self.commits + u64::from(!self.recorder.records.is_empty());
-        if self.tuning.holds_replies { mark } else { 0 }
+    pub fn take_promise(&mut self) -> u64 {
+        std::mem::take(&mut self.promise)
     }
 
     /// Hands the changes so far to the writer. It comes at the end of each turn, between calls into

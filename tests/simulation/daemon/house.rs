@@ -10,16 +10,15 @@ use crate::net::SharedNet;
 pub struct House {
     net: SharedNet,
     pub storage: Option<Storage>,
-    promise: u64,
 }
 
 impl House {
     pub fn new(net: &SharedNet, storage: Option<Storage>) -> Self {
-        Self { net: net.clone(), storage, promise: 0 }
+        Self { net: net.clone(), storage }
     }
 
     pub fn take_promise(&mut self) -> u64 {
-        std::mem::take(&mut self.promise)
+        self.storage.as_mut().map_or(0, Storage::take_promise)
     }
 
     pub fn set_origin(&mut self, _: Link, _: Option<()>) {}
@@ -64,9 +63,6 @@ impl Hooks for House {
     fn record(&mut self, change: &Change<'_>) {
         if let Some(storage) = &mut self.storage {
             storage.record(change);
-            if matches!(change, Change::Promised) {
-                self.promise = storage.mark();
-            }
         }
     }
 
