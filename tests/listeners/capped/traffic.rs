@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use rustix::process::Signal;
 
-use super::assert_serves;
+use super::{CAP, assert_serves};
 use crate::peer::{CLOSE, PINGREQ, PINGRESP, Peer, REQUEST, publish};
 use crate::rig::{PLAIN, Rig, TLS, WS, assert_has, figure};
 use crate::spelling::{field, packet, varint};
@@ -190,6 +190,7 @@ fn packets_that_are_never_finished_cannot_fill_the_memory() {
     let links: Vec<_> = (0..200).map(|_| TcpStream::connect(address).unwrap()).collect();
     links.iter().for_each(|mut link| link.write_all(&connect()).unwrap());
     rig.wait_for_figure("clients_connected", 200);
+    let before = rig.daemon.memory("VmHWM");
 
     // The broker is stopped while the kernel takes what it can, so that one turn finds it all.
     rig.daemon.signal(Signal::STOP);
@@ -204,6 +205,8 @@ fn packets_that_are_never_finished_cannot_fill_the_memory() {
     links.iter().zip(rests).for_each(|(mut link, rest)| _ = link.write_all(rest));
     rig.daemon.wait_until("kept only what fits", |it| figure(it, "clients_connected") <= 16);
     rig.daemon.wait_for_log("quota exceeded");
+    let taken = rig.daemon.memory("VmHWM") - before;
+    assert!(taken < CAP / 2, "{taken} bytes, where the limit is an eighth of the memory");
     assert_serves(&rig);
 }
 
