@@ -10,6 +10,7 @@ mod packet;
 pub mod plain;
 pub mod properties;
 mod reason;
+mod scan;
 mod text;
 mod topic;
 mod v311;

@@ -2,7 +2,8 @@
 
 use core::fmt;
 
-use crate::tuning::{FAVOURS_SPEED, hot};
+use super::scan::{any_byte, any_window};
+use crate::tuning::{FAVOURS_SPEED, apart, hot};
 
 /// At most 65,535 bytes of UTF-8 without a NUL [MQTT-1.5.4-1] [MQTT-1.5.4-2].
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -46,10 +47,77 @@ impl<'a> Text<'a> {
     }
 }
 
+/// Shorter text is sooner read a character at a time than in blocks.
+const SHORT: usize = 8;
+
 #[apply(hot)]
 fn is_text(bytes: &[u8]) -> bool {
-    let is_ascii = || bytes.len() <= 0xFFFF && !any_byte(bytes, |byte| byte.cast_signed() <= 0);
-    FAVOURS_SPEED && is_ascii() || !Findings::of(bytes).has(Findings::NOT_TEXT)
+    FAVOURS_SPEED && is_usual_text(bytes) || !Findings::of(bytes).has(Findings::NOT_TEXT)
+}
+
+/// Text that needs no closer check; `false` does not mean that it is invalid.
+#[apply(hot)]
+fn is_usual_text(mut bytes: &[u8]) -> bool {
+    if bytes.len() >= SHORT {
+        let is_ascii = !any_byte(bytes, |byte| byte.cast_signed() <= 0);
+        return bytes.len() <= 0xFFFF && (is_ascii || is_usual_utf8(bytes));
+    }
+    while let [1..0x80, rest @ ..]
+    | [0xC2..=0xDF, 0x80..0xC0, rest @ ..]
+    | [0xE1..=0xEC, 0x80..0xC0, 0x80..0xC0, rest @ ..] = bytes
+    {
+        bytes = rest;
+    }
+    bytes.is_empty()
+}
+
+#[apply(apart)]
+fn is_usual_utf8(bytes: &[u8]) -> bool {
+    is_everyday(bytes)
+        || !any_window(bytes, |a, b, c, byte| may_be_ill_formed(a, b, c, byte) | (byte == 0))
+}
+
+/// Whether it has only printable ASCII without wildcards, and characters whose first byte puts no limit
+/// on the next. That is most scripts, at half the cost of the full rules.
+#[apply(apart)]
+fn is_everyday(bytes: &[u8]) -> bool {
+    !any_window(bytes, |_, second, before, byte| {
+        let is_awaited = (before >= 0xC0) | (second >= 0xE0);
+        let is_odd_ascii = (byte < b' ') | (byte == 0x7F) | is_wildcard(byte);
+        let is_odd_lead = (byte.wrapping_sub(0xC0) <= 2) | (byte == 0xE0) | (byte >= 0xED);
+        (is_awaited != is_continuation(byte)) | is_odd_ascii | is_odd_lead
+    })
+}
+
+/// Whether the last byte is wrong after the others (Unicode, table 3-7), or starts the last plane.
+#[apply(hot)]
+fn may_be_ill_formed(third: u8, second: u8, before: u8, byte: u8) -> bool {
+    let is_awaited = (before >= 0xC0) | (second >= 0xE0) | (third >= 0xF0);
+    let is_below = |limit: u8| byte.cast_signed() < limit.cast_signed();
+    let is_overlong =
+        (byte | 1 == 0xC1) | (before == 0xE0) & is_below(0xA0) | (before == 0xF0) & is_below(0x90);
+    let is_surrogate = (before == 0xED) & !is_below(0xA0);
+    (is_awaited != is_continuation(byte)) | is_overlong | is_surrogate | (byte >= 0xF4)
+}
+
+/// Whether the last byte may end a wildcard, a control character or a non-character.
+#[apply(hot)]
+fn may_be_special(second: u8, before: u8, byte: u8) -> bool {
+    let is_control = (byte < b' ') | (byte == 0x7F) | (before == 0xC2) & (byte < 0xA0);
+    // Each non-character ends in xF, then B7 or BF, and one more byte.
+    let is_near_end = (second & 0x0F == 0x0F) & (before | 8 == 0xBF) & is_continuation(byte);
+    is_wildcard(byte) | is_control | is_near_end
+}
+
+#[apply(hot)]
+fn is_continuation(byte: u8) -> bool {
+    byte & 0xC0 == 0x80
+}
+
+/// `#` and `+` differ in one bit.
+#[apply(hot)]
+pub(super) fn is_wildcard(byte: u8) -> bool {
+    byte | 8 == b'+'
 }
 
 /// What one pass over a string finds. Every rule for text and topics is about characters, and
@@ -67,13 +135,12 @@ impl Findings {
     #[inline(never)]
     pub fn of(bytes: &[u8]) -> Self {
         let (mut found, mut before, mut rest) = (u8::from(bytes.len() > 0xFFFF), b'/', bytes);
-        // Under an operating system, long text in which no byte can start a finding is only decoded.
-        // The test has no branches, so that it compiles to vector instructions; `| 8` makes # a +.
-        let may_start_one = |byte: u8| {
-            (byte < b' ') | (byte | 8 == b'+') | (byte == 0x7F) | (byte == 0xC2) | (byte >= 0xEF)
-        };
-        if FAVOURS_SPEED && bytes.len() >= 16 && !any_byte(bytes, may_start_one) {
-            return Self(found | u8::from(str::from_utf8(bytes).is_err()));
+        let is_doubtful = |a, b, c, d| may_be_ill_formed(a, b, c, d) | may_be_special(b, c, d);
+        if FAVOURS_SPEED
+            && bytes.len() >= SHORT
+            && (is_everyday(bytes) || !any_window(bytes, is_doubtful))
+        {
+            return Self(found);
         }
         while let Some(&lead) = rest.split_off_first() {
             found |= match lead {
@@ -115,35 +182,6 @@ fn decode(lead: u8, rest: &mut &[u8]) -> u32 {
         (least, marker) = (marker.max(0x80), marker << 5);
     }
     if point >= least && char::from_u32(point).is_some() { point } else { 0 }
-}
-
-/// Whether `test` holds for any byte. Under an operating system it looks at sixteen at a time, in a
-/// form that compiles to vector instructions.
-#[apply(hot)]
-pub(crate) fn any_byte(bytes: &[u8], test: impl Fn(u8) -> bool) -> bool {
-    if !FAVOURS_SPEED {
-        return bytes.iter().any(|&byte| test(byte));
-    }
-    // The first and last blocks may overlap, which covers any length without a remainder.
-    if let (Some((first, rest)), Some(last)) = (bytes.split_first_chunk(), bytes.last_chunk()) {
-        in_blocks(first, last, &test)
-            || rest.len() > 16
-                && rest.as_chunks().0.iter().any(|block| in_blocks(block, block, &test))
-    } else if let (Some(&first), Some(&last)) = (bytes.first_chunk(), bytes.last_chunk()) {
-        let halves: [[u8; 8]; 2] = [first, last];
-        halves.as_flattened().first_chunk().is_some_and(|block| in_blocks(block, block, &test))
-    } else {
-        bytes.iter().any(|&byte| test(byte))
-    }
-}
-
-#[apply(hot)]
-fn in_blocks(one: &[u8; 16], other: &[u8; 16], test: impl Fn(u8) -> bool) -> bool {
-    let mut any = false;
-    for index in 0..16 {
-        any |= test(one[index]) | test(other[index]);
-    }
-    any
 }
 
 impl fmt::Debug for Text<'_> {

@@ -3,7 +3,8 @@
 use core::fmt;
 
 use super::Text;
-use super::text::{Findings, any_byte};
+use super::scan::any_byte;
+use super::text::{Findings, is_wildcard};
 use crate::tuning::{FAVOURS_SPEED, hot};
 
 /// Why a string is not a topic name or filter.
@@ -84,12 +85,6 @@ fn is_plain_name(bytes: &[u8]) -> bool {
     }
     core::hint::cold_path();
     !any_byte(bytes, |byte| is_up_to(byte, 0x1F) | is_wildcard(byte))
-}
-
-/// `#` and `+` differ in one bit.
-#[apply(hot)]
-fn is_wildcard(byte: u8) -> bool {
-    byte | 8 == b'+'
 }
 
 /// Fails unless `bytes` are text without any of the `refused` findings.

@@ -84,6 +84,16 @@ fn a_character_is_judged_whole_across_the_edge_of_a_block() {
 }
 
 #[test]
+fn every_four_bytes_at_the_limits_of_utf_8_are_judged_in_short_and_in_long_text() {
+    let limits = b"a\x80\x8F\x90\x9F\xA0\xBF\xC1\xC2\xE0\xEC\xED\xEF\xF0\xF4\xF5";
+    for number in 0..=0xFFFF_usize {
+        let four = [0, 4, 8, 12].map(|shift| limits[number >> shift & 15]);
+        assert_follows_the_model(&four);
+        assert_follows_the_model(&["é".repeat(number % 23 + 2).as_bytes(), &four].concat());
+    }
+}
+
+#[test]
 fn every_character_is_judged_as_the_standard_says() {
     for character in char::MIN..=char::MAX {
         assert_follows_the_model(character.encode_utf8(&mut [0; 4]).as_bytes());
@@ -134,7 +144,8 @@ fn a_character_is_judged_alike_in_short_and_in_long_text() {
     for bytes in characters.chain((0x80..=0xFF).map(|byte| vec![byte])) {
         let [short, long] = ["é", "é/and/sixteen/more"].map(|start| {
             let text: Vec<u8> = [start.as_bytes(), &bytes].concat();
-            (TopicName::new(&text).err(), TopicName::received(&text).err())
+            let is_text = Text::new(&text).is_some();
+            (is_text, TopicName::new(&text).err(), TopicName::received(&text).err())
         });
         assert_eq!(short, long, "{bytes:02X?}");
     }

@@ -5,7 +5,7 @@ use core::ops::Range;
 
 use super::table::Rule;
 use super::{Entry, IdSet, Place, Property, PropertyId};
-use crate::protocol::text::any_byte;
+use crate::protocol::scan::any_byte;
 use crate::protocol::wire::{MAX_REMAINING_LENGTH, Reader, Writer, memory_len, wire_len};
 use crate::protocol::{DecodeError, EncodeError};
 use crate::tuning::{FAVOURS_SPEED, hot, shared};
@@ -153,8 +153,19 @@ fn walk<'a>(
     bytes: &'a [u8],
     mut visit: impl FnMut(Rule, &Entry<'a>) -> Result<(), DecodeError>,
 ) -> Result<(), DecodeError> {
+    const USER_PROPERTY: u8 = PropertyId::UserProperty as u8;
     let mut reader = Reader::new(bytes);
     while !reader.is_empty() {
+        // The one kind that comes in numbers gets a copy of `visit` in which its rule is a constant.
+        if FAVOURS_SPEED
+            && let [USER_PROPERTY, pair @ ..] = reader.rest()
+            && let Some(rule) = Rule::of(USER_PROPERTY)
+        {
+            reader = Reader::new(pair);
+            let (name, bytes) = (reader.binary()?, reader.binary()?);
+            visit(rule, &Entry { name, ..Entry::bytes(rule.id, bytes) })?;
+            continue;
+        }
         // By reference, since `?` would copy the entry twice.
         match &Entry::read(&mut reader) {
             Ok((rule, entry)) => visit(*rule, entry)?,
@@ -167,10 +178,14 @@ fn walk<'a>(
 #[inline(never)]
 fn check_received(bytes: &[u8], place: Place) -> Result<IdSet, DecodeError> {
     let mut seen = IdSet::of(&[]);
-    walk(bytes, |rule, entry| {
-        seen.admit(rule, place)?;
-        entry.check_value(rule.shape)
-    })?;
+    walk(
+        bytes,
+        #[cfg_attr(not(any(target_os = "none", feature = "small")), inline(always))]
+        |rule, entry| {
+            seen.admit(rule, place)?;
+            entry.check_value(rule.shape)
+        },
+    )?;
     seen.check_method(place).map(|()| seen)
 }
 

@@ -16,8 +16,6 @@ pub struct Line<'m> {
     pub is_restless: bool,
     /// Whether this connection has any aliases to give.
     pub gives_aliases: bool,
-    /// Whether any topic has ever been registered.
-    pub has_topics: bool,
     pub outbox: Outbox<'m>,
     pub dialect: &'static Dialect,
     pub capabilities: Capabilities,
@@ -27,7 +25,7 @@ pub struct Line<'m> {
     pub easy: ForSpeed<Easy>,
 }
 
-/// Lengths up to which a message without properties needs no closer check.
+/// When a message without properties needs no closer check.
 #[derive(Clone, Copy, Default)]
 pub struct Easy {
     pub queue_capacity: usize,
@@ -35,6 +33,11 @@ pub struct Easy {
     stored: usize,
     /// How far the short cut may fill the outbox with messages, their overhead aside.
     pub shortcut: usize,
+    /// Whether any topic has ever been registered.
+    pub has_topics: bool,
+    /// That, or the last message received was not plain. The next is likely to be the same, and to
+    /// try it as plain would have its topic checked twice.
+    pub skips_plain: bool,
 }
 
 impl<'m> Line<'m> {
@@ -46,7 +49,6 @@ impl<'m> Line<'m> {
             has_chores: false,
             is_restless: true,
             gives_aliases: false,
-            has_topics: false,
             outbox: Outbox::default(),
             dialect: config.protocol.0.first,
             capabilities: Capabilities::default(),

@@ -12,7 +12,7 @@ use super::receiver::{self, Aliases};
 use super::{Event, Handle, Message, Payload, Publication, Supersede, Topic, publisher};
 use crate::engine::{Label, Record};
 use crate::protocol::wire::{FixedHeader, wire_len};
-use crate::protocol::{Ack, Delivery, PacketId, PacketType, Properties, TopicName, plain};
+use crate::protocol::{Ack, Delivery, PacketId, PacketType, Properties, QoS, TopicName, plain};
 use crate::tuning::hot;
 
 /// Puts a message without properties straight into the outbox, and returns its label.
@@ -111,7 +111,12 @@ fn take_any_publish<'m>(
     handler: &mut impl Handler<'m>,
 ) -> ControlFlow<()> {
     let step = match (handle.line.dialect.read_publish)(first, body, aliases) {
-        Ok((publish, payload)) => receiver::deliver(handle, &publish, payload, (0, 0), false),
+        Ok((publish, payload)) => {
+            let is_plain =
+                publish.properties.is_empty() && publish.delivery.qos() != QoS::ExactlyOnce;
+            handle.line.easy.iter_mut().for_each(|it| it.skips_plain = it.has_topics || !is_plain);
+            receiver::deliver(handle, &publish, payload, (0, 0), false)
+        }
         Err(error) => Err(error.into()),
     };
     tell(handle, &step, handler)
@@ -158,11 +163,11 @@ fn acknowledge<'a>(handle: &mut Handle<'_>, held: &'a [u8]) -> Option<(Taken<'st
     Some((taken, rest))
 }
 
-/// Takes a plain PUBLISH below QoS 2, if no topic is registered.
+/// Takes a plain PUBLISH below QoS 2, if one is expected and no topic is registered.
 #[apply(hot)]
 fn receive<'a>(handle: &mut Handle<'_>, first: u8, body: &'a [u8]) -> Option<Message<'a>> {
     let Handle { line, connection, .. } = handle;
-    if line.has_topics {
+    if line.easy.first()?.skips_plain {
         return None;
     }
     let (topic, publish, payload) = plain::decode(first, body, line.capabilities.properties)?;

@@ -16,7 +16,7 @@ impl Handle<'_> {
     ) -> Result<TopicId, Error> {
         let topic = TopicName::new(topic).map_err(|_| Error::InvalidTopic)?;
         let topics = self.topics.as_mut().ok_or(Error::TableFull)?;
-        self.line.has_topics = true;
+        self.line.easy.iter_mut().for_each(|it| (it.has_topics, it.skips_plain) = (true, true));
         topics
             .register(topic, value_capacity, &mut self.publisher.ledger.topics)
             .ok_or(Error::TableFull)
