@@ -92,6 +92,8 @@
     (RUNGMQ_SIZE_BRIDGE_BYTES + 230 * sizeof(void *) + (bytes) +             \
      (messages) * (RUNGMQ_SIZE_BRIDGE_MESSAGE_BYTES + 10 * sizeof(void *)) + \
      (mappings) * (RUNGMQ_SIZE_BRIDGE_MAPPING_BYTES + 20 * sizeof(void *)) + \
+     RUNGMQ_SIZE_IF_HOSTED(RUNGMQ_SIZE_HOSTED_FIXED_BYTES +                  \
+                           (messages) * RUNGMQ_SIZE_HOSTED_ITEM_BYTES) +     \
      (upstream_aliases) * RUNGMQ_SIZE_ALIAS_BYTES)
 
 // The same, for the default limits.
@@ -164,7 +166,7 @@
 #define RUNGMQ_SIZE_HOSTED_FIXED_BYTES 160
 
 // ...and each slot and subscription this many.
-#define RUNGMQ_SIZE_HOSTED_ITEM_BYTES 8
+#define RUNGMQ_SIZE_HOSTED_ITEM_BYTES 12
 
 // As `session_expiry_s`: none with `clean_start`, and for ever without, as in 3.1.1.
 #define RUNGMQ_EXPIRY_AUTOMATIC 4294967294
@@ -1645,8 +1647,8 @@ typedef void (*rungmq_event_handler)(void *context,
 typedef struct rungmq_timing {
     // For opening the link, and again for the broker's answer. The default is 15,000.
     uint32_t connect_timeout_ms;
-    // For the last acknowledgement of a message, counted from its last PUBLISH or replay; 0 waits for ever. Nothing is
-    // sent again when it passes. The default is 60,000.
+    // For the last acknowledgement of a message, counted from its last PUBLISH or replay; 0 waits
+    // for ever. Nothing is sent again when it passes. The default is 60,000.
     uint32_t ack_timeout_ms;
     // The shortest delay before connecting again. The default is 1,000.
     uint32_t backoff_min_ms;
@@ -2703,8 +2705,8 @@ typedef struct rungmq_bridge_config {
     rungmq_bridge_handler on_event;
     // Passed to `on_event`.
     void *context;
-    // After how many milliseconds the messages kept at a source are tried again; 0 waits for that
-    // side's next connection. The default is 600,000.
+    // After how many milliseconds the messages kept at a source, and the mappings that it has
+    // refused, are tried again; 0 waits for that side's next connection. The default is 600,000.
     uint32_t retry_ms;
     // Whether a message that the far side refuses for good is acknowledged, and lost. By default it
     // stays with its source.

@@ -12,6 +12,7 @@
 //! | [`spool`] | Store-and-forward that survives a power cut |
 //! | [`Format`], [`Json`] | A [`Value`] from text and to text, plain or at a JSON path |
 
+mod agenda;
 mod bindings;
 mod device;
 mod incoming;

@@ -1,11 +1,13 @@
 //! Typed values that go out.
 //!
-//! A change marks its output, and a new connection or the one alarm marks them all. Each poll looks
-//! at a bounded share of those. Nothing is published without a connection, and every value is
-//! published again on a new one, so none waits in the queue to grow old or stays lost with a link.
+//! A change marks its output, as does the end of its period or gap, and a new connection marks them
+//! all. Each poll looks at a bounded share of those. Nothing is published without a connection, and
+//! every value is published again on a new one, so none waits in the queue to grow old or stays lost
+//! with a link.
 
 use core::mem::MaybeUninit;
 
+use super::agenda::Agenda;
 use super::marks::Marks;
 use super::outgoing::{Outgoing, Reporting, is_past};
 use super::table::{Table, carve, tick};
@@ -121,6 +123,7 @@ pub struct Poller<'m> {
     topics: ForSpeed<Index<'m>>,
     /// The outputs to be looked at.
     marks: Marks<'m>,
+    agenda: ForSpeed<Agenda<'m>>,
     payload: &'m mut [u8],
     clock: Clock,
     per_poll: u16,
@@ -139,7 +142,8 @@ impl<'m> Poller<'m> {
     pub const fn memory_size(limits: &PollerLimits) -> usize {
         let PollerLimits { bytes, payload_bytes, outputs, .. } = *limits;
         let table = Table::<Entry, 5>::size(outputs, bytes);
-        total(&[table, Index::size_for_speed(outputs), Marks::size(outputs), payload_bytes])
+        let for_speed = Index::size_for_speed(outputs).saturating_add(Agenda::size(outputs));
+        total(&[table, for_speed, Marks::size(outputs), payload_bytes])
     }
 
     /// Makes an empty poller in `memory`, of at least [`memory_size`](Self::memory_size) bytes.
@@ -157,8 +161,20 @@ impl<'m> Poller<'m> {
             let (marks, mut topics) =
                 (Marks::carve(carver, outputs)?, ForSpeed::<Index>::default());
             topics.iter_mut().try_for_each(|index| index.carve(carver, outputs))?;
+            let mut agenda = ForSpeed::<Agenda>::default();
+            agenda.iter_mut().try_for_each(|agenda| agenda.carve(carver, outputs))?;
             let (clock, connection, has_paths) = (Clock::default(), 0, false);
-            Some(Self { table, topics, marks, payload, clock, per_poll, connection, has_paths })
+            Some(Self {
+                table,
+                topics,
+                marks,
+                agenda,
+                payload,
+                clock,
+                per_poll,
+                connection,
+                has_paths,
+            })
         })
     }
 
@@ -280,7 +296,7 @@ impl<'m> Poller<'m> {
         mut on_publish: impl FnMut(OutputId, Result<Ticket, Error>),
     ) -> Wait {
         let (has_rung, status) = (tick(&mut self.clock, now_ms), client.status());
-        if has_rung || self.connection != status.connects as u16 {
+        if has_rung && self.mark_due().is_none() || self.connection != status.connects as u16 {
             self.connection = status.connects as u16;
             self.marks.mark_all(self.table.last);
         }
@@ -307,7 +323,9 @@ impl<'m> Poller<'m> {
     /// [`finish`](Handle::finish) delivers it. After an [`Error::QueueFull`], call it again for the
     /// rest. A poll would publish them again on a new connection, so make none during the finish.
     pub fn flush(&mut self, client: &mut Handle<'_>, now_ms: u32) -> Result<(), Error> {
-        tick(&mut self.clock, now_ms);
+        if tick(&mut self.clock, now_ms) {
+            self.mark_due();
+        }
         let status = client.status();
         // A link that has ended may have taken the last message with it.
         let is_between = !status.connected && status.state != State::Idle;
@@ -325,12 +343,19 @@ impl<'m> Poller<'m> {
         Ok(())
     }
 
+    /// Marks the outputs for which the alarm has rung, unless that may be any of them.
+    #[inline]
+    fn mark_due(&mut self) -> Option<()> {
+        self.agenda.first_mut()?.take_due(&mut self.clock, |id| self.marks.mark(id))
+    }
+
     /// Publishes an output if it is due, and sets the alarm for it.
     fn serve(&mut self, id: u16, client: &mut Handle<'_>) -> Option<Result<Ticket, Error>> {
         let delay = |poller: &Self| poller.table.entry(id)?.delay(poller.connection, &poller.clock);
         let answer = (delay(self)? == 0).then(|| self.publish(id, client));
         if let Some(delay) = delay(self).filter(|_| answer != Some(Err(Error::QueueFull))) {
             self.clock.wake_in(delay);
+            self.agenda.iter_mut().for_each(|agenda| agenda.plan(id, delay, &self.clock));
         }
         answer
     }

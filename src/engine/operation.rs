@@ -184,6 +184,11 @@ impl Operation {
         (self.ticket, self.topic) = (label.ticket, label.topic);
     }
 
+    #[inline(always)]
+    pub(super) fn is_pending(&self) -> bool {
+        self.topic_len > 0
+    }
+
     /// Whether it has taken its place since the queue was last stamped.
     #[inline]
     pub fn is_new(&self) -> bool {

@@ -22,7 +22,7 @@ pub const RUNGMQ_SIZE_TABLE_POINTERS: usize = 24;
 /// Under an operating system, the fixed part takes this many more bytes...
 pub const RUNGMQ_SIZE_HOSTED_FIXED_BYTES: usize = 160;
 /// ...and each slot and subscription this many.
-pub const RUNGMQ_SIZE_HOSTED_ITEM_BYTES: usize = 8;
+pub const RUNGMQ_SIZE_HOSTED_ITEM_BYTES: usize = 12;
 
 // Holds the header's macro true on whatever target this is compiled for.
 const _: () = {

@@ -107,3 +107,30 @@ fn a_change_among_many_outputs_is_published_by_the_next_poll() {
         assert_eq!(rig.broker().delivered_texts()[count..], [place.to_string()]);
     }
 }
+
+#[test]
+fn each_of_many_outputs_keeps_its_own_period_from_one_day_into_the_next() {
+    let (mut rng, mut setup) = (Rng::with_seed(2), Setup::v5());
+    setup.config.keep_alive_s = 0;
+    let mut rig = Plant::on(setup);
+    // The last is longer than a day.
+    let periods: Vec<_> =
+        (0..70).map(|_| rng.u32(7_000_000..40_000_000)).chain([99_000_000]).collect();
+    let start = rig.now();
+    for (number, &period_ms) in periods.iter().enumerate() {
+        let topic = number.to_string();
+        let output = Output { period_ms, ..Output::new(&topic, Kind::I32) };
+        let id = rig.program.poller.add(&output).unwrap();
+        rig.program.poller.set(id, 1).unwrap();
+    }
+    rig.advance(200_000_000);
+    let mut times = vec![vec![]; periods.len()];
+    for arrival in &rig.broker().arrivals {
+        if let Sent::Publish(letter) = &arrival.packet {
+            times[letter.topic.parse::<usize>().unwrap()].push(arrival.at - start);
+        }
+    }
+    for (times, period_ms) in times.into_iter().zip(periods) {
+        assert_eq!(times, Vec::from_iter((0..=200_000_000).step_by(period_ms as usize)));
+    }
+}

@@ -2,7 +2,10 @@
 
 use super::calls::block_size;
 use crate::bridge::BridgeLimits;
-use crate::ffi::size::RUNGMQ_SIZE_ALIAS_BYTES;
+use crate::ffi::size::{
+    RUNGMQ_SIZE_ALIAS_BYTES, RUNGMQ_SIZE_HOSTED_FIXED_BYTES, RUNGMQ_SIZE_HOSTED_ITEM_BYTES,
+};
+use crate::tuning::FAVOURS_SPEED;
 
 /// A bridge takes this many bytes, and 230 pointers.
 pub const RUNGMQ_SIZE_BRIDGE_BYTES: usize = 1700;
@@ -31,7 +34,10 @@ const _: () = {
     let fixed = RUNGMQ_SIZE_BRIDGE_BYTES + 230 * pointer + RUNGMQ_SIZE_ALIAS_BYTES;
     while count <= 65 {
         let n = count as usize;
-        let bound = fixed + n * (RUNGMQ_SIZE_BRIDGE_MESSAGE_BYTES + 10 * pointer);
+        let hosted = RUNGMQ_SIZE_HOSTED_FIXED_BYTES + n * RUNGMQ_SIZE_HOSTED_ITEM_BYTES;
+        let bound = fixed
+            + FAVOURS_SPEED as usize * hosted
+            + n * (RUNGMQ_SIZE_BRIDGE_MESSAGE_BYTES + 10 * pointer);
         assert!(block_size(&BridgeLimits { messages: count, ..least }) <= bound);
         let bound = block_size(&least) + n * (RUNGMQ_SIZE_BRIDGE_MAPPING_BYTES + 20 * pointer);
         assert!(block_size(&BridgeLimits { mappings: count, ..least }) <= bound);

@@ -98,8 +98,8 @@ impl<'a> Config<'a> {
 pub struct Timing {
     /// For opening the link, and again for the broker's answer. The default is 15,000.
     pub connect_timeout_ms: u32,
-    /// For the last acknowledgement of a message, counted from its last PUBLISH or replay; 0 waits for ever. Nothing is
-    /// sent again when it passes. The default is 60,000.
+    /// For the last acknowledgement of a message, counted from its last PUBLISH or replay; 0 waits
+    /// for ever. Nothing is sent again when it passes. The default is 60,000.
     pub ack_timeout_ms: u32,
     /// The shortest delay before connecting again. The default is 1,000.
     pub backoff_min_ms: u32,

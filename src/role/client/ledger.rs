@@ -72,6 +72,12 @@ impl Ledger<'_> {
         self.topics.accepted(label.topic);
     }
 
+    /// The pending operation with this ticket.
+    #[inline]
+    pub fn find(&mut self, ticket: Ticket) -> Option<Slot> {
+        self.queue.find(ticket, self.tally.accepted)
+    }
+
     /// Makes room for a message that waits its turn.
     #[inline]
     pub fn enqueue(

@@ -2,10 +2,11 @@
 
 use super::Handle;
 use crate::engine::{Outcome, Record, Slot, Ticket};
+use crate::protocol::QoS;
 use crate::protocol::wire::wire_len;
 use crate::role::client::publisher::Order;
 use crate::role::client::{Error, Payload, Publication, Supersede, Unconfirmed, output, shortcut};
-use crate::tuning::folded;
+use crate::tuning::{FAVOURS_SPEED, folded};
 
 /// Publishing. A message is accepted whether or not the client is connected.
 impl Handle<'_> {
@@ -17,6 +18,10 @@ impl Handle<'_> {
 
     /// Like [`publish`](Self::publish), but it replaces a waiting message at any QoS.
     pub fn publish_latest(&mut self, publication: Publication<'_>) -> Result<Ticket, Error> {
+        // Above QoS 0 it always waits for the poll, so the short way would check its topic in vain.
+        if FAVOURS_SPEED && publication.qos != QoS::AtMostOnce {
+            return self.submit(&publication, Supersede::Always, true)?.ok_or(Error::QueueFull);
+        }
         self.publish_with_ticket(&publication, Supersede::Always)
     }
 
@@ -94,11 +99,7 @@ impl Handle<'_> {
     /// Gives up a pending publish, which concludes as [`Outcome::Cancelled`]. If it was sent, it
     /// may still arrive. If it is partly sent, the link is dropped, as the only way to end it.
     pub fn cancel(&mut self, ticket: Ticket) -> Result<(), Error> {
-        let queue = &self.publisher.ledger.queue;
-        let mut slot = queue.first();
-        while queue.get(slot).ok_or(Error::NotFound)?.label().ticket != Some(ticket) {
-            slot = queue.after(slot);
-        }
+        let slot = self.publisher.ledger.find(ticket).ok_or(Error::NotFound)?;
         self.cancel_slot(slot);
         Ok(())
     }

@@ -4,50 +4,17 @@
 //! this connection from those waiting, so a replay is only a rewind. A QoS 0 operation moves to a
 //! second list until the link has taken it, and a conclusion to a third until it is collected.
 
+mod list;
+mod tickets;
+
+use self::list::List;
+use self::tickets::Tickets;
 use super::index::{Index, hash, place_of};
 use super::operation::{Form, Unstamped};
-use super::{Arena, Carver, Clock, Label, Operation, Outcome, Record, Slot, room_for};
+use super::{Arena, Carver, Clock, Label, Operation, Outcome, Record, Slot, Ticket, room_for};
 use crate::protocol::wire::{copy_run, wire_len};
 use crate::protocol::{PacketId, Properties, QoS, TopicName};
 use crate::tuning::{FAVOURS_SPEED, ForSpeed, apart, hot, hot_shared, shared};
-
-#[derive(Clone, Copy, Debug, Default)]
-struct List {
-    head: Slot,
-    tail: Slot,
-}
-
-impl List {
-    #[apply(hot_shared)]
-    fn push(&mut self, slots: &mut [Operation], slot: Slot) {
-        if let Some(operation) = slots.get_mut(place_of(slot.0)) {
-            (operation.previous, operation.next) = (self.tail, Slot::NONE);
-        }
-        match slots.get_mut(place_of(self.tail.0)) {
-            Some(last) => last.next = slot,
-            None => self.head = slot,
-        }
-        self.tail = slot;
-    }
-
-    #[apply(hot_shared)]
-    fn remove(&mut self, slots: &mut [Operation], slot: Slot) {
-        let Some(&Operation { previous, next, .. }) = slots.get(place_of(slot.0)) else { return };
-        match slots.get_mut(place_of(previous.0)) {
-            Some(before) => before.next = next,
-            None => self.head = next,
-        }
-        match slots.get_mut(place_of(next.0)) {
-            Some(after) => after.previous = previous,
-            None => self.tail = previous,
-        }
-    }
-
-    #[inline]
-    fn pop(&mut self, slots: &mut [Operation]) -> Option<Slot> {
-        self.head.some().inspect(|&first| self.remove(slots, first))
-    }
-}
 
 /// Operations, from their acceptance until their conclusion is collected.
 #[derive(Debug, Default)]
@@ -68,13 +35,14 @@ pub struct Queue<'m> {
     arena: Arena<'m>,
     /// Each topic's very last waiting entry, if that may be superseded.
     latest: ForSpeed<Index<'m>>,
+    tickets: ForSpeed<Tickets<'m>>,
 }
 
 impl<'m> Queue<'m> {
     /// The memory that [`carve`](Self::carve) needs, besides its bytes.
     pub const fn size(slots: u16) -> usize {
         let tables = room_for::<Operation>(slots).saturating_add(Arena::size(slots));
-        tables.saturating_add(Index::size_for_speed(slots))
+        tables.saturating_add(Index::size_for_speed(slots)).saturating_add(Tickets::size(slots))
     }
 
     /// Makes an empty queue one for `count` operations whose topics, properties and payloads share
@@ -86,6 +54,7 @@ impl<'m> Queue<'m> {
         }
         self.free_bytes = bytes;
         self.latest.iter_mut().try_for_each(|index| index.carve(carver, count))?;
+        self.tickets.iter_mut().try_for_each(|tickets| tickets.carve(carver, count))?;
         self.arena.carve(carver, bytes, count)
     }
 
@@ -139,7 +108,21 @@ impl<'m> Queue<'m> {
 
     /// The pending operation after this one.
     pub fn after(&self, slot: Slot) -> Slot {
-        self.get(slot).filter(|it| it.topic_len > 0).map_or(Slot::NONE, |it| it.next)
+        self.get(slot).filter(|it| it.is_pending()).map_or(Slot::NONE, |it| it.next)
+    }
+
+    /// The pending operation with this ticket. `accepted` is a wrapping count that has gone up with
+    /// each operation that the queue has taken.
+    #[inline]
+    pub fn find(&mut self, ticket: Ticket, accepted: u32) -> Option<Slot> {
+        if let Some(tickets) = self.tickets.first_mut() {
+            return tickets.find(ticket, (self.slots, self.pending.tail), accepted);
+        }
+        let mut slot = self.first();
+        while self.get(slot)?.ticket != Some(ticket) {
+            slot = self.after(slot);
+        }
+        Some(slot)
     }
 
     /// The oldest operation that was sent on this connection and awaits an answer.
@@ -247,6 +230,7 @@ impl<'m> Queue<'m> {
         }
         let old = operation.label();
         operation.set_label(label);
+        self.tickets.iter_mut().for_each(|tickets| _ = tickets.note(label.ticket, slot));
         if old.ticket.is_some() {
             let spare = self.take_blank(old)?;
             self.conclude(spare, Outcome::Superseded);
@@ -358,6 +342,7 @@ impl<'m> Queue<'m> {
             }
             slot = operation.next;
         }
+        self.tickets.iter_mut().for_each(Tickets::forget);
         self.pending.remove(self.slots, slot);
         self.first_waiting = slot;
         let previous = core::mem::replace(&mut self.get_mut(next)?.previous, slot);
