@@ -129,3 +129,19 @@ fn a_refused_subscription_is_reported_by_its_mapping() {
         (0, 1)
     );
 }
+
+#[test]
+fn a_refused_mapping_is_asked_for_again_on_the_same_connection_until_it_is_granted() {
+    let mut rig = Setup::usual().start();
+    rig.upstream().script(|arrival| match arrival.packet {
+        Sent::Subscribe { id, .. } if arrival.at < 1_000_000 => {
+            Reply::With(suback(Version::V5, id, &[ReasonCode::QUOTA_EXCEEDED.0]))
+        }
+        _ => Reply::Usual,
+    });
+    rig.advance_seconds(1199);
+    assert_eq!((rig.upstream().subscribes().len(), rig.status().inbound.mappings_refused), (2, 1));
+    rig.advance_seconds(3600);
+    assert_eq!((rig.upstream().subscribes().len(), rig.status().inbound.mappings_refused), (3, 0));
+    assert_eq!((rig.local().subscribes().len(), rig.told.faults), (1, vec![]));
+}

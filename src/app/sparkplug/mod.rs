@@ -50,9 +50,9 @@ fn check_client(client: &Handle<'_>) -> Result<(), Error> {
     }
 }
 
-fn is_refusal(status: SubscriptionStatus) -> bool {
-    use SubscriptionStatus::{Downgraded, Granted, Pending};
-    !matches!(status, Pending | Granted | Downgraded)
+/// Whether a filter will bring nothing: it has failed, or the program has withdrawn it.
+fn is_deaf(status: SubscriptionStatus) -> bool {
+    status != SubscriptionStatus::Pending && !status.is_granted()
 }
 
 /// The payload of a message, if it is whole and live.

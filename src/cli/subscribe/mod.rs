@@ -236,7 +236,7 @@ impl<'a> Subscriber<'a> {
             Status::Refused => say(format_args!(
                 "the broker refused {filter:?}: {reason}; check what this user may read"
             )),
-            _ if has_failed(new) => say(format_args!("{filter:?} failed: {}", clause(new))),
+            _ if new.has_failed() => say(format_args!("{filter:?} failed: {}", clause(new))),
             _ => {}
         }
         let is = |test: fn(Status) -> bool| {
@@ -244,14 +244,9 @@ impl<'a> Subscriber<'a> {
             subscriptions.all(|subscription| test(subscription.status))
         };
         let is_answered = self.flags.exit_after_subscribing && is(|it| it != Status::Pending);
-        self.is_refused |= is(has_failed);
+        self.is_refused |= is(Status::has_failed);
         if self.is_refused || is_answered {
             self.leave(client);
         }
     }
-}
-
-fn has_failed(status: Status) -> bool {
-    use Status::*;
-    !matches!(status, Pending | Granted | Downgraded | Removing | Removed)
 }

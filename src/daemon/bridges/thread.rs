@@ -88,7 +88,7 @@ fn tell(
         {
             *down = Some((side, format!("{}: {fault}{}", name(side), code(reason))));
         }
-        BridgeEvent::Mapping { mapping, from, status } if !is_in_force(status) => {
+        BridgeEvent::Mapping { mapping, from, status } if status.has_failed() => {
             let (topic, from, reason) = (mapping + 1, name(from), status.to_string());
             warn!(event = "bridge_topic_refused", bridge, topic, from, reason);
         }
@@ -108,8 +108,4 @@ fn tell(
         }
         _ => {}
     }
-}
-
-fn is_in_force(status: SubscriptionStatus) -> bool {
-    matches!(status, SubscriptionStatus::Granted | SubscriptionStatus::Downgraded)
 }

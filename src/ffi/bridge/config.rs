@@ -101,8 +101,8 @@ pub struct rungmq_bridge_config {
     pub on_event: rungmq_bridge_handler,
     /// Passed to `on_event`.
     pub context: *mut c_void,
-    /// After how many milliseconds the messages kept at a source are tried again; 0 waits for that
-    /// side's next connection. The default is 600,000.
+    /// After how many milliseconds the messages kept at a source, and the mappings that it has
+    /// refused, are tried again; 0 waits for that side's next connection. The default is 600,000.
     pub retry_ms: u32,
     /// Whether a message that the far side refuses for good is acknowledged, and lost. By default it
     /// stays with its source.

@@ -134,8 +134,8 @@ pub struct BridgeConfig<'a> {
     pub mappings: &'a [Mapping<'a>],
     /// What becomes of a message that the far side refuses for good.
     pub on_refusal: OnRefusal,
-    /// After how many milliseconds the messages kept at a source are tried again; 0 waits for that
-    /// side's next connection.
+    /// After how many milliseconds the messages kept at a source, and the mappings that it has
+    /// refused, are tried again; 0 waits for that side's next connection.
     pub retry_ms: u32,
 }
 

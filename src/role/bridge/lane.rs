@@ -12,7 +12,8 @@ use crate::engine::{Clock, Outcome, Ticket, Timer, count};
 use crate::protocol::wire::{memory_len, wire_len};
 use crate::protocol::{Properties, QoS, ReasonCode, Version};
 use crate::role::client::{
-    Conclusion, Error, Fault, Handle, Payload, Publication, Receipt, Receipts, Supersede,
+    Conclusion, Error, Fault, Handle, Payload, Publication, Receipt, Receipts, SubscriptionStatus,
+    Supersede,
 };
 
 /// What a lane works with besides its own state.
@@ -31,6 +32,8 @@ pub struct Lane<'m> {
     pub has_heard_311: bool,
     /// Until a mapping has been refused, the status need not look at each.
     pub has_met_refusal: bool,
+    /// Whether the source has refused a mapping since it was last asked again.
+    must_ask_again: bool,
     pub throttle: Throttle,
     on_refusal: OnRefusal,
     pace: Pace,
@@ -39,6 +42,7 @@ pub struct Lane<'m> {
     flying: u16,
     rest_timer: Timer,
     retry_timer: Timer,
+    refusal_timer: Timer,
 }
 
 impl<'m> Lane<'m> {
@@ -49,6 +53,7 @@ impl<'m> Lane<'m> {
             from,
             has_heard_311: false,
             has_met_refusal: false,
+            must_ask_again: false,
             throttle: Throttle::default(),
             on_refusal,
             pace: Pace::Flowing,
@@ -56,6 +61,7 @@ impl<'m> Lane<'m> {
             flying: 0,
             rest_timer: Timer::STOPPED,
             retry_timer: Timer::STOPPED,
+            refusal_timer: Timer::STOPPED,
         }
     }
 
@@ -333,6 +339,25 @@ impl<'m> Lane<'m> {
             source.acknowledge(receipt)
         }
         is_kept
+    }
+
+    /// Notes how the source has answered the subscription of a mapping.
+    pub fn note_mapping(&mut self, status: SubscriptionStatus) {
+        self.has_met_refusal |= status.has_failed();
+        self.must_ask_again |= status == SubscriptionStatus::Refused;
+    }
+
+    /// Whether it is time to ask for refused mappings again. The client does so only on a new
+    /// connection, and a good link lasts for years.
+    #[inline]
+    pub fn is_time_to_ask_again(&mut self, clock: &mut Clock, retry_ms: u32) -> bool {
+        let is_time = self.must_ask_again
+            && retry_ms > 0
+            && clock.has_lasted(&mut self.refusal_timer, retry_ms);
+        if is_time {
+            (self.must_ask_again, self.refusal_timer) = (false, Timer::STOPPED);
+        }
+        is_time
     }
 
     /// Has the source send again what was declined, once there is room, and what was kept, once it

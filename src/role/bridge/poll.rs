@@ -118,8 +118,8 @@ impl<'m, L: Transport, U: Transport> Bridge<'m, L, U> {
         let (near, _) = span.poll_side(Side::Local, local, upstream.parts(), tell);
         let (far, is_stirred) = span.poll_side(Side::Upstream, upstream, local.parts(), tell);
         let has_more = is_stirred
-            | span.tend(Side::Local, local.parts().1, upstream, tell)
-            | span.tend(Side::Upstream, upstream.parts().1, local, tell)
+            | span.tend(Side::Local, local.parts(), upstream, tell)
+            | span.tend(Side::Upstream, upstream.parts(), local, tell)
             | span.follow_finish(local.parts(), upstream.parts());
         if has_more {
             Wait(0)
@@ -268,13 +268,17 @@ impl<'m> Span<'m> {
     fn tend(
         &mut self,
         from: Side,
-        source: &mut Receipts<'m>,
+        (near, source): Parts<'_, 'm>,
         far: &mut Handle<'m>,
         tell: Tell<'_, 'm>,
     ) -> bool {
         let lane = from.of(self.lanes.each_mut());
+        let asks = lane.is_time_to_ask_again(&mut self.clock, self.retry_ms);
+        if asks {
+            self.routes.ask_again(from, near);
+        }
         let mut banks = Banks { source, far, clock: &mut self.clock, tell };
-        lane.feed(&mut banks, self.budget)
+        asks | lane.feed(&mut banks, self.budget)
             | (self.finishing.is_none() && lane.fetch_again(&mut banks, self.retry_ms))
     }
 

@@ -184,6 +184,15 @@ impl<'m> Routes<'m> {
         }
     }
 
+    /// Asks a side again for the subscriptions that it has refused.
+    pub fn ask_again(&self, side: Side, handle: &mut Handle<'_>) {
+        for id in self.0.iter().filter_map(|route| route.end(side).subscription) {
+            if handle.subscription(id).is_some_and(|it| it.status == SubscriptionStatus::Refused) {
+                handle.resubscribe(id).ok();
+            }
+        }
+    }
+
     /// The mapping that takes a topic from a side, and what follows its prefix.
     #[inline]
     pub fn find<'a>(&self, topic: TopicName<'a>, from: Side) -> Option<(&Route<'m>, &'a [u8])> {
@@ -216,13 +225,8 @@ impl<'m> Routes<'m> {
 
     pub fn count_refused(&self, side: Side, handle: &Handle<'_>) -> u16 {
         let statuses = (0..self.0.len()).filter_map(|mapping| self.status(mapping, side, handle));
-        statuses.filter(|&status| is_refusal(status)).count() as u16
+        statuses.filter(|&status| status.has_failed()).count() as u16
     }
-}
-
-pub fn is_refusal(status: SubscriptionStatus) -> bool {
-    use SubscriptionStatus::{Downgraded, Granted, Pending};
-    !matches!(status, Pending | Granted | Downgraded)
 }
 
 /// Notes what it means for `route` that its filter meets that of `other` on a side.

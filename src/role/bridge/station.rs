@@ -6,7 +6,7 @@ use core::ops::ControlFlow;
 use super::intake::{Intake, Verdict};
 use super::lane::{Banks, Lane};
 use super::report::Tell;
-use super::routes::{Routes, is_refusal};
+use super::routes::Routes;
 use super::{BridgeEvent, Obstacle};
 use crate::engine::Clock;
 use crate::protocol::wire::{memory_len, wire_len};
@@ -119,7 +119,7 @@ impl<'m> Station<'_, 'm> {
             }
             Event::Subscription { id, status, .. } => {
                 let mapping = self.routes.owner(id, side)?;
-                self.leaving.has_met_refusal |= is_refusal(status);
+                self.leaving.note_mapping(status);
                 (self.tell)(BridgeEvent::Mapping { mapping, from: side, status });
                 Some(())
             }

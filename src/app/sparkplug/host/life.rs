@@ -1,7 +1,7 @@
 //! A host's connections: its Will, its STATE, the client's events, its requests, and leaving.
 
 use super::super::outlet::{RETRY, require_will, set_will};
-use super::super::{Flaw, HostState, Metric, REBIRTH, Topic, Verb, is_refusal, message_of};
+use super::super::{Flaw, HostState, Metric, REBIRTH, Topic, Verb, is_deaf, message_of};
 use super::listener::{Listener, OnNotice};
 use super::{Host, HostPhase, Notice, command};
 use crate::engine::{Timer, count};
@@ -183,7 +183,7 @@ impl<'m> Host<'m> {
             return Ok(());
         }
         (self.ticket, self.refusal) = (None, Timer::STOPPED);
-        if !statuses.iter().any(|status| status.is_none_or(is_refusal)) {
+        if !statuses.iter().any(|status| status.is_none_or(is_deaf)) {
             let state = HostState { is_online: true, timestamp_ms: self.timestamp_ms };
             let answer = self.publish_state(client, state);
             self.ticket = self.note(answer)?;

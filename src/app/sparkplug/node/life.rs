@@ -1,7 +1,7 @@
 //! A node's connections: its Will, the client's events, when it may speak, and leaving.
 
 use super::super::outlet::{RETRY, require_will, set_will};
-use super::super::{Datum, Flaw, Topic, Verb, is_refusal, message_of};
+use super::super::{Datum, Flaw, Topic, Verb, is_deaf, message_of};
 use super::commands::{self, OnCommand};
 use super::metrics::NODE;
 use super::voice::Turn;
@@ -80,7 +80,7 @@ impl Node<'_> {
             Event::Subscription { id, status, .. } => {
                 let is_primary = self.primary.follow.is_some() && id.0 == self.primary.subscription;
                 self.status.is_deaf |=
-                    is_refusal(status) && (is_primary || self.subscriptions.contains(&id));
+                    is_deaf(status) && (is_primary || self.subscriptions.contains(&id));
             }
             _ => {
                 if let Some((topic, payload)) = message_of(event) {

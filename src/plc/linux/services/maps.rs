@@ -110,7 +110,7 @@ impl Maps {
     }
 
     pub fn report<T: Transport>(&self, bridge: &Bridge<'_, T, T>) {
-        use SubscriptionStatus::{Downgraded, Granted, NotInThisVersion};
+        use SubscriptionStatus::NotInThisVersion;
         self.report_idle(false);
         for (number, &place) in self.in_use.iter().enumerate() {
             let statuses = || SIDES.into_iter().filter_map(|it| bridge.mapping_status(number, it));
@@ -118,7 +118,7 @@ impl Maps {
                 NotInThisVersion => Some(ErrorId::MappingLoops),
                 _ => ErrorId::of_subscription(status),
             });
-            self.maps[place].report(statuses().all(|it| matches!(it, Granted | Downgraded)), error);
+            self.maps[place].report(statuses().all(SubscriptionStatus::is_granted), error);
         }
     }
 }

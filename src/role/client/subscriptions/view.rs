@@ -34,6 +34,20 @@ pub enum SubscriptionStatus {
     Removed = 9,
 }
 
+impl SubscriptionStatus {
+    /// Whether the broker has granted it, at any QoS.
+    #[inline]
+    pub fn is_granted(self) -> bool {
+        matches!(self, Self::Granted | Self::Downgraded)
+    }
+
+    /// Whether it has been refused or given up, for whatever cause.
+    #[inline]
+    pub fn has_failed(self) -> bool {
+        !self.is_granted() && !matches!(self, Self::Pending | Self::Removing | Self::Removed)
+    }
+}
+
 #[allow(clippy::derivable_impls, reason = "`described` takes no attributes on variants")]
 impl Default for SubscriptionStatus {
     fn default() -> Self {
