@@ -85,7 +85,7 @@ fn properties_that_3_1_1_cannot_carry_are_counted() {
 }
 
 #[test]
-fn the_time_in_the_bridge_comes_off_a_message_s_expiry() {
+fn the_time_in_the_bridge_comes_off_the_expiry() {
     let mut rig = Setup::usual().with(|it| it.config.upstream.timing.backoff_max_ms = 1000).start();
     rig.upstream().go_down();
     for seconds in [5, 100] {

@@ -1,7 +1,6 @@
 //! A far side that is down or slow, and sources that send more than the bridge can hold.
 
 use std::cell::Cell;
-use std::collections::HashSet;
 use std::rc::Rc;
 
 use crate::rig::*;
@@ -40,6 +39,7 @@ fn what_finds_no_room_is_declined_and_fetched_again_in_order() {
     assert_eq!(rig.local().acknowledged_texts(), numbers(0..500));
     // Each link was left with a DISCONNECT, so no Will was published.
     let leaves = rig.local().pick(|packet| matches!(packet, Sent::Disconnect(..)).then_some(()));
+    assert!(!leaves.is_empty());
     assert_eq!(leaves.len() as u32, rig.status().local.reconnects);
     assert!(rig.told.finished.is_empty() && rig.told.undelivered.is_empty());
 }
@@ -196,10 +196,8 @@ fn two_brokers_that_close_the_link_on_each_burst_are_relieved_by_a_trickle() {
         }
     }
     for side in sides {
-        let (peer, mut seen) = (side(&mut rig), HashSet::new());
-        let mut first_copies = peer.delivered_texts();
-        first_copies.retain(|text| seen.insert(text.clone()));
-        assert_eq!((first_copies, peer.owed()), (numbers(0..50), 0));
+        let peer = side(&mut rig);
+        assert_eq!((first_copies(peer.delivered_texts()), peer.owed()), (numbers(0..50), 0));
     }
 
     // Once there is room, bursts cross at once again.

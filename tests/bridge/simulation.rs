@@ -35,11 +35,6 @@ fn number_of(letter: &Letter) -> usize {
     letter.text().trim_end().parse().unwrap()
 }
 
-fn first_copies<'a>(numbers: impl Iterator<Item = &'a usize>) -> Vec<usize> {
-    let mut seen = HashSet::new();
-    numbers.copied().filter(|&number| seen.insert(number)).collect()
-}
-
 impl Stream {
     fn give(&mut self, source: &mut Peer, topic: &str, qos: QoS, random: &mut Rng) {
         for _ in 0..random.usize(1..12) {

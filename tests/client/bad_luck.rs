@@ -121,20 +121,6 @@ fn a_step_back_of_the_clock_doubles_nothing() {
 }
 
 #[test]
-fn a_farewell_keeps_within_the_brokers_packet_size() {
-    let mut rig = Setup::v5().stating(PropertyId::MaximumPacketSize, 64).connected();
-    let text = [b'x'; 200];
-    rig.set_farewell(
-        ReasonCode::DISCONNECT_WITH_WILL,
-        list(&[Entry::bytes(PropertyId::ReasonString, &text)]),
-    )
-    .unwrap();
-    rig.disconnect();
-    rig.settle();
-    assert_eq!(rig.broker().arrivals.last().unwrap().size, 3);
-}
-
-#[test]
 fn a_persistent_backlog_outlives_a_broker_that_keeps_crashing() {
     let mut rig = Setup::v311().persistent().connected();
     rig.cut_link();
@@ -159,25 +145,4 @@ fn a_backlog_that_is_pulled_slowly_keeps_the_link() {
         rig.poll();
     }
     assert_eq!((rig.messages().len(), rig.endings()), (200, vec![]));
-}
-
-#[test]
-fn a_filter_that_was_given_up_is_tried_again_on_a_link_that_lasts() {
-    let mut rig = Setup::v311().idle();
-    let id = rig.subscribe("commands/#", AtLeastOnce).unwrap();
-    rig.broker().script(|each| {
-        if matches!(each.packet, Sent::Subscribe { .. }) {
-            Reply::Close(vec![])
-        } else {
-            Reply::Usual
-        }
-    });
-    rig.connect();
-    rig.advance_seconds(300);
-    assert_eq!((rig.standing(id), rig.status().connects), (SubscriptionStatus::ClosesLink, 6));
-    rig.advance_seconds(86_400);
-    assert!(rig.status().connects < 25);
-    rig.broker().behave();
-    rig.advance_seconds(86_400);
-    assert_eq!(rig.standing(id), SubscriptionStatus::Granted);
 }

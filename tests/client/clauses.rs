@@ -4,11 +4,8 @@ use std::collections::BTreeSet;
 
 use rungmq::protocol::TopicName;
 
+use crate::rig::spelling::field;
 use crate::rig::*;
-
-fn field(text: &str) -> Vec<u8> {
-    [&(text.len() as u16).to_be_bytes(), text.as_bytes()].concat()
-}
 
 /// An empty list of properties, if the version has any.
 fn no_properties(rig: &mut Rig) -> Vec<u8> {

@@ -190,55 +190,6 @@ fn a_broker_that_has_not_read_the_last_acknowledgements_gets_time_before_the_nex
 }
 
 #[test]
-fn only_unsent_messages_that_are_chosen_are_cancelled() {
-    let mut rig = Setup::v5().stating(PropertyId::ReceiveMaximum, 1).connected();
-    rig.broker().fall_silent();
-    let tickets = ["sent", "chosen", "spared"].map(|text| rig.send("a", text, AtLeastOnce));
-    rig.settle();
-    rig.cancel_unsent(|ticket| ticket != tickets[2]);
-    rig.settle();
-    assert_eq!(rig.conclusions(), [(tickets[1], Outcome::Cancelled)]);
-}
-
-#[test]
-fn stored_identifiers_are_used_only_once_a_live_link_has_carried_their_release() {
-    let mut setup = Setup::v311().persistent();
-    setup.limits.queue_slots = 4;
-    let mut rig = setup.idle();
-    rig.release_stored_ids().unwrap();
-    rig.broker().has_session = true;
-    rig.broker().ignore(|packet| !matches!(packet, Sent::Connect(..)));
-    rig.send("a", "1", ExactlyOnce);
-    rig.go_online();
-    rig.advance_seconds(100);
-    let releases = [1, 2, 3].map(|id| (PUBREL, id));
-    assert_eq!((rig.broker().acks(), rig.broker().publishes()), (releases.into(), vec![]));
-
-    rig.broker().behave();
-    rig.advance_seconds(20);
-    assert_eq!(rig.broker().acks()[3..6], releases);
-    assert_eq!(rig.outcomes(), [Outcome::Acknowledged]);
-    assert_eq!(rig.release_stored_ids(), Err(Error::NotNow));
-}
-
-#[test]
-fn an_identifier_is_not_used_again_while_the_answer_to_its_release_is_unread() {
-    let mut setup = Setup::v311().persistent();
-    (setup.limits.queue_slots, setup.config.budget.packets) = (8, 1);
-    setup.config.keep_alive_s = 0;
-    let mut rig = setup.idle();
-    rig.release_stored_ids().unwrap();
-    rig.broker().has_session = true;
-    rig.broker().ignore(|packet| matches!(packet, Sent::Ack(PUBREL, _)));
-    (0..7).for_each(|_| _ = rig.send("a", "1", AtLeastOnce));
-    rig.go_online();
-    rig.sleep(61_000);
-    (1..=7).for_each(|id| rig.broker().send(&ack(PUBCOMP, id)));
-    rig.settle();
-    assert_eq!((rig.faults(), rig.outcomes()), (vec![], vec![Outcome::Acknowledged; 7]));
-}
-
-#[test]
 fn a_receipt_is_not_taken_for_a_new_message_of_a_session_whose_connack_was_lost() {
     let mut desk = Desk::new(Setup::v5());
     desk.receive([1], ExactlyOnce, false);

@@ -123,7 +123,7 @@ fn a_withheld_acknowledgement_never_has_its_identifier_reused() {
             rig.settle();
             let ids: Vec<_> = rig.broker().publishes().iter().map(|letter| letter.id).collect();
             assert_eq!(BTreeSet::from_iter(ids.iter().chain([&live])).len(), 6);
-            let order = [3, 6, 5, 7, 4].map(|number| number - 3);
+            let order = [0, 3, 2, 4, 1];
             rig.hear(&order.map(|place| ack(PUBACK, ids[place])).concat());
             assert_eq!(rig.conclusions(), order.map(|it| (tickets[it], Outcome::Acknowledged)));
             rig.told.clear();

@@ -128,3 +128,17 @@ fn a_reason_that_came_just_before_a_failed_write_is_still_read() {
     rig.settle();
     assert_eq!((rig.faults(), rig.status().reason_code), (vec![Fault::Dismissed], 0x97));
 }
+
+#[test]
+fn a_farewell_keeps_within_the_brokers_packet_size() {
+    let mut rig = Setup::v5().stating(PropertyId::MaximumPacketSize, 64).connected();
+    let text = [b'x'; 200];
+    rig.set_farewell(
+        ReasonCode::DISCONNECT_WITH_WILL,
+        list(&[Entry::bytes(PropertyId::ReasonString, &text)]),
+    )
+    .unwrap();
+    rig.disconnect();
+    rig.settle();
+    assert_eq!(rig.broker().arrivals.last().unwrap().size, 3);
+}

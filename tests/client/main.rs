@@ -5,6 +5,7 @@ mod rig;
 mod aliases;
 mod authentication;
 mod bad_luck;
+mod cancelling;
 mod capabilities;
 mod clauses;
 mod deferring;

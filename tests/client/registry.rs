@@ -80,3 +80,13 @@ fn asking_for_more_room_than_there_is_changes_nothing() {
     assert_eq!(rig.register("level/#", 2), Err(Error::InvalidTopic));
     assert_eq!(rig.topic(level).unwrap().value.unwrap(), b"71");
 }
+
+#[test]
+fn a_value_is_kept_from_each_message_whatever_kind_came_before() {
+    let mut rig = Setup::v5().connected();
+    let level = rig.register("level", 2).unwrap();
+    let properties = list(&[Entry::user("unit", "cm")]).as_bytes().to_vec();
+    rig.receive(&Letter { properties, ..Letter::new("level", "70", AtMostOnce, 0) });
+    (0..2).for_each(|_| rig.receive(&Letter::new("level", "71", AtMostOnce, 0)));
+    assert_eq!(rig.topic(level).unwrap().updates, 3);
+}

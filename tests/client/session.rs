@@ -133,12 +133,12 @@ fn qos_2_messages_past_what_a_session_can_remember_are_left_for_the_next_connect
         let mut rig = setup.connected();
         rig.broker().fall_silent();
         [1, 3, 5].into_iter().for_each(|id| rig.receive(&Letter::new("a", "1", ExactlyOnce, id)));
-        rig.hear(&ack(0x62, 1));
+        rig.hear(&ack(PUBREL, 1));
         // There is room again, but this one must not overtake the third.
         rig.receive(&Letter::new("a", "1", ExactlyOnce, 7));
         assert_eq!((rig.messages().len(), rig.broker().acks().len()), (2, 3));
         assert!(rig.status().connected);
-        rig.hear(&ack(0x62, 3));
+        rig.hear(&ack(PUBREL, 3));
         assert_eq!((rig.status().connected, rig.status().reason_code), (false, 0x93));
     }
 }
@@ -150,7 +150,7 @@ fn a_refusal_with_a_code_meant_for_other_packets_concludes_only_its_message() {
     rig.send("a", "large", AtLeastOnce);
     rig.poll();
     let id = rig.broker().publishes()[0].id;
-    rig.hear(&ack_with(0x40, id, ReasonCode::PACKET_TOO_LARGE));
+    rig.hear(&ack_with(PUBACK, id, ReasonCode::PACKET_TOO_LARGE));
     assert_eq!(rig.outcomes(), [Outcome::Refused]);
     assert_eq!((rig.status().connected, rig.status().last_failure_reason), (true, 0x95));
 }
@@ -204,4 +204,42 @@ fn identifiers_that_a_broker_neither_repeats_nor_releases_give_way_to_its_new_me
         // One that is repeated is alive, however long its PUBREL takes.
         assert_eq!(rig.message_texts(), ["old", "new"][..if is_repeated { 1 } else { 2 }]);
     }
+}
+
+#[test]
+fn stored_identifiers_are_used_only_once_a_live_link_has_carried_their_release() {
+    let mut setup = Setup::v311().persistent();
+    setup.limits.queue_slots = 4;
+    let mut rig = setup.idle();
+    rig.release_stored_ids().unwrap();
+    rig.broker().has_session = true;
+    rig.broker().ignore(|packet| !matches!(packet, Sent::Connect(..)));
+    rig.send("a", "1", ExactlyOnce);
+    rig.go_online();
+    rig.advance_seconds(100);
+    let releases = [1, 2, 3].map(|id| (PUBREL, id));
+    assert_eq!((rig.broker().acks(), rig.broker().publishes()), (releases.into(), vec![]));
+
+    rig.broker().behave();
+    rig.advance_seconds(20);
+    assert_eq!(rig.broker().acks()[3..6], releases);
+    assert_eq!(rig.outcomes(), [Outcome::Acknowledged]);
+    assert_eq!(rig.release_stored_ids(), Err(Error::NotNow));
+}
+
+#[test]
+fn an_identifier_is_not_used_again_while_the_answer_to_its_release_is_unread() {
+    let mut setup = Setup::v311().persistent();
+    (setup.limits.queue_slots, setup.config.budget.packets) = (8, 1);
+    setup.config.keep_alive_s = 0;
+    let mut rig = setup.idle();
+    rig.release_stored_ids().unwrap();
+    rig.broker().has_session = true;
+    rig.broker().ignore(|packet| matches!(packet, Sent::Ack(PUBREL, _)));
+    (0..7).for_each(|_| _ = rig.send("a", "1", AtLeastOnce));
+    rig.go_online();
+    rig.sleep(61_000);
+    (1..=7).for_each(|id| rig.broker().send(&ack(PUBCOMP, id)));
+    rig.settle();
+    assert_eq!((rig.faults(), rig.outcomes()), (vec![], vec![Outcome::Acknowledged; 7]));
 }

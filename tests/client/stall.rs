@@ -94,37 +94,6 @@ fn a_resumed_session_releases_only_the_qos_2_identifiers_in_quarantine() {
 }
 
 #[test]
-fn cancelled_messages_that_are_never_acknowledged_do_not_stop_publishing() {
-    for mut setup in Setup::each() {
-        setup.config.broker_limits.in_flight = 4;
-        let mut rig = silent(setup);
-        (0..4).for_each(|_| _ = rig.send("a", "old", AtLeastOnce));
-        rig.settle();
-        rig.cancel_all();
-        rig.broker().behave();
-        rig.send("a", "new", AtLeastOnce);
-        rig.advance_seconds(70);
-        assert_eq!(rig.endings(), [(60_000, Fault::AckTimeout)]);
-        assert_eq!(rig.broker().delivered_texts(), ["new"]);
-    }
-}
-
-#[test]
-fn cancelled_messages_that_are_acknowledged_leave_the_link_alone() {
-    for mut setup in Setup::each() {
-        setup.config.broker_limits.in_flight = 2;
-        let mut rig = setup.connected();
-        for _ in 0..5 {
-            let ticket = rig.send("a", "1", AtLeastOnce);
-            rig.poll();
-            rig.cancel(ticket).unwrap();
-            rig.advance_seconds(50);
-        }
-        assert_eq!((rig.outcomes(), rig.faults()), (vec![Outcome::Cancelled; 5], vec![]));
-    }
-}
-
-#[test]
 fn a_deadline_of_zero_waits_for_ever_and_a_dropped_link_still_concludes() {
     for mut setup in Setup::each() {
         setup.config.timing.ack_timeout_ms = 0;

@@ -186,16 +186,20 @@ fn what_the_broker_does_not_offer_is_named_whether_asked_for_early_or_late() {
     }
 }
 
+fn close_links_on(rig: &mut Rig, filter: &'static str) {
+    rig.broker().script(move |each| match &each.packet {
+        Sent::Subscribe { filters, .. } if filters.iter().any(|(name, _)| name == filter) => {
+            Reply::Close(vec![])
+        }
+        _ => Reply::Usual,
+    });
+}
+
 #[test]
 fn a_filter_that_closes_the_link_is_found_and_the_others_are_granted() {
     for setup in Setup::each() {
         let mut rig = setup.idle();
-        rig.broker().script(|each| match &each.packet {
-            Sent::Subscribe { filters, .. } if filters.iter().any(|(name, _)| name == "secret") => {
-                Reply::Close(vec![])
-            }
-            _ => Reply::Usual,
-        });
+        close_links_on(&mut rig, "secret");
         let ids = ["a", "secret", "b"].map(|filter| rig.subscribe(filter, AtMostOnce).unwrap());
         rig.connect();
         rig.advance_seconds(900);
@@ -208,12 +212,7 @@ fn a_filter_that_closes_the_link_is_found_and_the_others_are_granted() {
 fn a_filter_that_closes_the_link_is_found_behind_many_others() {
     for setup in Setup::each() {
         let mut rig = setup.idle();
-        rig.broker().script(|each| match &each.packet {
-            Sent::Subscribe { filters, .. } if filters.iter().any(|(name, _)| name == "19") => {
-                Reply::Close(vec![])
-            }
-            _ => Reply::Usual,
-        });
+        close_links_on(&mut rig, "19");
         let ids: Vec<_> =
             (0..25).map(|n| rig.subscribe(&n.to_string(), AtMostOnce).unwrap()).collect();
         rig.connect();
@@ -221,4 +220,46 @@ fn a_filter_that_closes_the_link_is_found_behind_many_others() {
         let failed: Vec<_> = ids.iter().filter(|&&id| rig.standing(id) != Granted).collect();
         assert_eq!(failed, [&ids[19]]);
     }
+}
+
+#[test]
+fn a_filter_that_was_given_up_is_tried_again_on_a_link_that_lasts() {
+    let mut rig = Setup::v311().idle();
+    let id = rig.subscribe("commands/#", AtLeastOnce).unwrap();
+    close_links_on(&mut rig, "commands/#");
+    rig.connect();
+    rig.advance_seconds(300);
+    assert_eq!((rig.standing(id), rig.status().connects), (ClosesLink, 6));
+    rig.advance_seconds(86_400);
+    assert!(rig.status().connects < 25);
+    rig.broker().behave();
+    rig.advance_seconds(86_400);
+    assert_eq!(rig.standing(id), Granted);
+}
+
+#[test]
+fn a_withdrawal_that_closes_the_link_is_reported_and_frees_its_place() {
+    let mut rig = Setup::v311().persistent().connected();
+    rig.broker().script(|each| match each.packet {
+        Sent::Unsubscribe { .. } => Reply::Close(vec![]),
+        _ => Reply::Usual,
+    });
+    let id = rig.unsubscribe("old").unwrap();
+    rig.advance_seconds(86_400);
+    assert!(rig.events().contains(&Told::Subscription(id, ClosesLink)));
+    assert_eq!((rig.subscription(id), rig.status().connects), (None, 6));
+
+    rig.broker().behave();
+    let id = rig.unsubscribe("old").unwrap();
+    rig.settle();
+    assert_eq!(rig.events().last(), Some(&Told::Subscription(id, Removed)));
+}
+
+#[test]
+fn one_that_is_pending_or_withdrawn_is_neither_granted_nor_failed() {
+    let failures = [Refused, NotInThisVersion, NotOfferedByPeer, TooLargeForPeer, ClosesLink];
+    let verdict = |status: SubscriptionStatus| (status.is_granted(), status.has_failed());
+    assert_eq!([Granted, Downgraded].map(verdict), [(true, false); 2]);
+    assert_eq!(failures.map(verdict), [(false, true); 5]);
+    assert_eq!([Pending, Removing, Removed].map(verdict), [(false, false); 3]);
 }

@@ -1,9 +1,13 @@
 //! Bytes and values spelled out by hand.
 
+#[path = "../support/spelling.rs"]
+mod spelling;
+
 use rungmq::protocol::{
     Delivery, PacketId, Properties, Publish, Request, SubscribeOptions, Text, TopicFilter,
     TopicName,
 };
+pub use spelling::*;
 
 /// Bytes from words such as `00 03 'a/b'`: hexadecimal pairs, and text in single quotes.
 pub fn hex(words: &str) -> Vec<u8> {
@@ -12,30 +16,6 @@ pub fn hex(words: &str) -> Vec<u8> {
         None => vec![u8::from_str_radix(word, 16).unwrap()],
     };
     words.split_whitespace().flat_map(word).collect()
-}
-
-/// A Variable Byte Integer (section 1.5.5).
-pub fn varint(value: usize) -> Vec<u8> {
-    match (value / 128, (value % 128) as u8) {
-        (0, digit) => vec![digit],
-        (more, digit) => [vec![digit + 128], varint(more)].concat(),
-    }
-}
-
-/// A string or Binary Data, after its two bytes of length.
-pub fn field(bytes: impl AsRef<[u8]>) -> Vec<u8> {
-    let bytes = bytes.as_ref();
-    [&u16::try_from(bytes.len()).unwrap().to_be_bytes(), bytes].concat()
-}
-
-/// Bytes after their length as a Variable Byte Integer.
-pub fn counted(bytes: &[u8]) -> Vec<u8> {
-    [&varint(bytes.len()), bytes].concat()
-}
-
-/// A body after its fixed header.
-pub fn frame(first: u8, body: &[u8]) -> Vec<u8> {
-    [vec![first], counted(body)].concat()
 }
 
 /// A packet from [`hex`] words: its first byte, then its body. The length is filled in.

@@ -1,23 +1,24 @@
 //! The built `rungmq broker` on loopback, for the length of one test.
 
 use std::ffi::{OsStr, OsString};
-use std::fs::{self, File};
+use std::fs;
 use std::net::SocketAddr;
 use std::path::PathBuf;
-use std::process::{Child, Command, ExitStatus};
+use std::process::{Command, ExitStatus};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use rustix::process::{Pid, Resource, Rlimit, Signal, getrlimit, kill_process, setrlimit};
+use rustix::process::{Pid, Resource, Rlimit, Signal, getrlimit, setrlimit};
 use tempfile::TempDir;
 
 use super::port::ReservedPort;
+use super::process::{Process, read_log};
 
 const PATIENCE: Duration = Duration::from_secs(60);
 
 /// A broker on 127.0.0.1. It keeps its port while it is down, and is killed on drop.
 pub struct Daemon {
-    process: Option<Child>,
+    process: Option<Process>,
     port: ReservedPort,
     arguments: Vec<OsString>,
     variables: Vec<(OsString, OsString)>,
@@ -84,7 +85,7 @@ impl Daemon {
 
     /// What it has printed since it last started.
     pub fn log(&self) -> String {
-        String::from_utf8_lossy(&fs::read(self.file("output")).unwrap()).into_owned()
+        read_log(&self.file("output"))
     }
 
     /// Waits until the log contains `text`.
@@ -107,15 +108,15 @@ impl Daemon {
     }
 
     fn exit_status(&mut self) -> Option<ExitStatus> {
-        self.process.as_mut().expect("the broker is not running").try_wait().unwrap()
+        self.process.as_mut().expect("the broker is not running").exit_status()
     }
 
     pub fn pid(&self) -> Pid {
-        Pid::from_child(self.process.as_ref().expect("the broker is not running"))
+        self.process.as_ref().expect("the broker is not running").pid()
     }
 
     pub fn signal(&self, signal: Signal) {
-        kill_process(self.pid(), signal).unwrap();
+        self.process.as_ref().expect("the broker is not running").signal(signal);
     }
 
     /// A path in its folder under `/proc`.
@@ -141,7 +142,7 @@ impl Daemon {
     /// Waits until it exits.
     pub fn wait(&mut self) -> ExitStatus {
         self.wait_until("exited", |daemon| daemon.exit_status().is_some());
-        self.process.take().unwrap().wait().unwrap()
+        self.process.take().unwrap().wait()
     }
 
     /// Stops it with SIGTERM, which must end well.
@@ -155,10 +156,7 @@ impl Daemon {
 
     /// Stops it as a crash would.
     pub fn kill(&mut self) {
-        if let Some(mut process) = self.process.take() {
-            process.kill().unwrap();
-            process.wait().unwrap();
-        }
+        self.process = None;
     }
 
     /// Stops it if it runs, and starts it, without waiting for anything.
@@ -169,10 +167,9 @@ impl Daemon {
             panic!("only the main package's tests can start the broker");
         };
         let mut command = self.memory_cap.map_or(Command::new(built), |cap| capped(built, cap));
-        let log = File::create(self.file("output")).unwrap();
         command.arg("broker").args(&self.arguments).current_dir(self.folder.path());
-        command.envs(self.variables.iter().cloned()).stdout(log.try_clone().unwrap()).stderr(log);
-        self.process = Some(command.spawn().unwrap());
+        command.envs(self.variables.iter().cloned());
+        self.process = Some(Process::start(&mut command, &self.file("output")));
     }
 
     /// Like [`spawn`](Self::spawn), and waits until it listens on its port.

@@ -8,3 +8,4 @@ pub mod daemon;
 pub mod mosquitto;
 pub mod node;
 pub mod port;
+pub mod process;

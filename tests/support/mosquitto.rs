@@ -2,14 +2,16 @@
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command};
+use std::process::Command;
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
+use rustix::process::Signal;
 use tempfile::TempDir;
 
 use super::certificates::Certificates;
 use super::port::ReservedPort;
+use super::process::{Process, read_log};
 
 const PATIENCE: Duration = Duration::from_secs(60);
 
@@ -103,7 +105,7 @@ impl<'a> Options<'a> {
 
 /// A broker on 127.0.0.1. It keeps its ports while it is down, and is killed on drop.
 pub struct Mosquitto {
-    process: Option<Child>,
+    process: Option<Process>,
     plain: ReservedPort,
     tls: Option<ReservedPort>,
     folder: TempDir,
@@ -129,14 +131,14 @@ impl Mosquitto {
 
     /// What the broker has logged since it last started.
     pub fn log(&self) -> String {
-        String::from_utf8_lossy(&fs::read(self.file("log")).unwrap()).into_owned()
+        read_log(&self.file("log"))
     }
 
     /// Waits until the log contains `text`.
     pub fn wait_for_log(&mut self, text: &str) {
         let start = Instant::now();
         loop {
-            let alive = self.process.as_mut().is_some_and(|p| p.try_wait().unwrap().is_none());
+            let alive = self.process.as_mut().is_some_and(|it| it.exit_status().is_none());
             let log = self.log();
             if log.contains(text) {
                 return;
@@ -149,40 +151,28 @@ impl Mosquitto {
     /// Stops the broker in good order, so that it saves what is persistent.
     pub fn stop(&mut self) {
         if let Some(mut process) = self.process.take() {
-            let pid = rustix::process::Pid::from_child(&process);
-            rustix::process::kill_process(pid, rustix::process::Signal::TERM).unwrap();
-            process.wait().unwrap();
+            process.signal(Signal::TERM);
+            process.wait();
         }
     }
 
     /// Stops the broker as a crash would.
     pub fn kill(&mut self) {
-        if let Some(mut process) = self.process.take() {
-            process.kill().unwrap();
-            process.wait().unwrap();
-        }
+        self.process = None;
     }
 
     /// Stops the broker if it runs, starts it on the same ports, and waits until it listens.
     pub fn restart(&mut self) {
         self.stop();
-        let log = File::create(self.file("log")).unwrap();
         let mut command = Command::new(program("mosquitto"));
         command.arg("-c").arg(self.file("mosquitto.conf"));
-        command.stdout(log.try_clone().unwrap()).stderr(log);
-        self.process = Some(command.spawn().unwrap());
+        self.process = Some(Process::start(&mut command, &self.file("log")));
         // "mosquitto version 2.x running" follows the opening of the last listener.
         self.wait_for_log(" running\n");
     }
 
     fn file(&self, name: &str) -> PathBuf {
         self.folder.path().join(name)
-    }
-}
-
-impl Drop for Mosquitto {
-    fn drop(&mut self) {
-        self.kill();
     }
 }
 

@@ -6,7 +6,6 @@ mod clients;
 mod mosquitto;
 mod nats;
 
-use std::collections::HashSet;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
@@ -118,13 +117,8 @@ fn office(port: u16) -> clients::Peer {
     office
 }
 
-/// Waits for this many different payloads, and gives the first copy of each. QoS 1 allows repeats.
-fn first_copies(peer: &mut clients::Peer, count: usize) -> Vec<String> {
-    let distinct = |seen: &clients::Seen| {
-        let (mut texts, mut known) = (seen.payloads(), HashSet::new());
-        texts.retain(|text| known.insert(*text));
-        texts.into_iter().map(String::from).collect::<Vec<_>>()
-    };
-    peer.until(|seen| seen.messages.len() >= count && distinct(seen).len() >= count);
-    distinct(&peer.seen)
+/// Waits for this many different payloads, and gives the first copy of each.
+fn arrivals(peer: &mut clients::Peer, count: usize) -> Vec<String> {
+    peer.until(|seen| seen.messages.len() >= count && first_copies(seen.payloads()).len() >= count);
+    first_copies(peer.seen.payloads()).into_iter().map(String::from).collect()
 }

@@ -1,7 +1,7 @@
 //! A real mosquitto on each side.
 
 use super::clients::{self, broker, options};
-use super::{Running, client, first_copies, office};
+use super::{Running, arrivals, client, office};
 use crate::rig::*;
 use crate::support::mosquitto::Mosquitto;
 
@@ -62,7 +62,7 @@ fn messages_queued_in_an_outage_survive_a_restart_and_an_uplink_without_a_sessio
     let bridge = Running::start(setup);
     bridge.until(|status| status.outbound.held > 0);
     upstream.restart();
-    assert_eq!(first_copies(&mut office, 500), numbers(0..500));
+    assert_eq!(arrivals(&mut office, 500), numbers(0..500));
     assert!(!bridge.until(|status| status.outbound.forwarded >= 500).upstream.session_present);
 }
 
@@ -80,7 +80,7 @@ fn a_3_1_1_source_that_sends_all_at_once_loses_nothing() {
     let bridge = Running::start(setup);
     bridge.until(|status| status.outbound.declined > 0);
     upstream.restart();
-    assert_eq!(first_copies(&mut office, 100), numbers(0..100));
+    assert_eq!(arrivals(&mut office, 100), numbers(0..100));
 }
 
 #[test]

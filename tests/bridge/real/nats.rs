@@ -1,22 +1,23 @@
 //! A real NATS JetStream cluster of three nodes upstream.
 
-use std::fs::{self, File};
-use std::process::{Child, Command};
+use std::fs;
+use std::process::Command;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::Signal;
 use tempfile::TempDir;
 
 use super::clients::broker;
-use super::{PATIENCE, Running, client, first_copies, office};
+use super::{PATIENCE, Running, arrivals, client, office};
 use crate::rig::*;
 use crate::support::mosquitto::program;
 use crate::support::port::ReservedPort;
+use crate::support::process::{Process, read_log};
 
 /// A server on 127.0.0.1, which is killed on drop.
 struct Node {
-    process: Child,
+    process: Process,
     folder: TempDir,
 }
 
@@ -32,15 +33,14 @@ impl Node {
              cluster {{ name: office, listen: \"127.0.0.1:{route}\", routes: {routes:?} }}
              mqtt {{ listen: \"127.0.0.1:{mqtt}\", stream_replicas: 3, ack_wait: \"2s\" }}"
         );
-        let (file, log) =
-            (folder.path().join("nats.conf"), File::create(folder.path().join("log")));
+        let (file, log) = (folder.path().join("nats.conf"), folder.path().join("log"));
         fs::write(&file, configuration).unwrap();
         let mut command = Command::new(program("nats-server"));
-        Self { process: command.arg("-c").arg(file).stderr(log.unwrap()).spawn().unwrap(), folder }
+        Self { process: Process::start(command.arg("-c").arg(file), &log), folder }
     }
 
     fn log(&self) -> String {
-        fs::read_to_string(self.folder.path().join("log")).unwrap()
+        read_log(&self.folder.path().join("log"))
     }
 }
 
@@ -49,8 +49,6 @@ impl Drop for Node {
         if thread::panicking() {
             eprintln!("{}", self.log());
         }
-        self.process.kill().unwrap();
-        self.process.wait().unwrap();
     }
 }
 
@@ -84,14 +82,14 @@ fn no_acknowledged_message_is_lost_when_the_cluster_node_in_use_is_killed() {
     bridge.until(|status| status.outbound.forwarded >= 50);
     // Frozen first, it dies with messages in flight that it has not answered.
     let node = nodes.remove(in_use);
-    kill_process(Pid::from_child(&node.process), Signal::STOP).unwrap();
+    node.process.signal(Signal::STOP);
     say(100..200);
     bridge.until(|status| status.upstream.pending > 0);
     drop(node);
     say(200..300);
 
     // NATS itself may reorder what it redelivers to the office.
-    let mut arrived = first_copies(&mut office, 300);
+    let mut arrived = arrivals(&mut office, 300);
     arrived.sort_by_key(|number| number.parse::<usize>().unwrap());
     assert_eq!(arrived, numbers(0..300));
     assert_ne!(usize::from(bridge.until_ready().upstream.broker), in_use);

@@ -11,6 +11,7 @@ mod broker;
 mod packet;
 mod peer;
 
+use std::collections::BTreeSet;
 use std::mem::MaybeUninit;
 
 pub use broker::{MockBroker, Reply};
@@ -35,6 +36,12 @@ pub fn memory(size: usize) -> &'static mut [MaybeUninit<u8>] {
 
 pub fn numbers(range: std::ops::Range<usize>) -> Vec<String> {
     range.map(|number| number.to_string()).collect()
+}
+
+/// The items without their repeats, which QoS 1 allows.
+pub fn first_copies<T: Clone + Ord>(items: impl IntoIterator<Item = T>) -> Vec<T> {
+    let mut seen = BTreeSet::new();
+    items.into_iter().filter(|item| seen.insert(item.clone())).collect()
 }
 
 /// All that is chosen before a bridge is made.

@@ -1,10 +1,15 @@
 //! What the client sent, as owned values, and what a broker says, as bytes made by hand.
 
+#[path = "../../support/spelling.rs"]
+pub mod spelling;
+
 use rungmq::protocol::properties::Entry;
 use rungmq::protocol::{
     Codec, Connect, Packet, PropertyId, PropertyWriter, Publish, V5, V311, Version,
 };
 use rungmq::{Properties, QoS, ReasonCode};
+pub use spelling::frame;
+use spelling::{counted, field};
 
 pub const PUBACK: u8 = 0x40;
 pub const PUBREC: u8 = 0x50;
@@ -36,8 +41,7 @@ impl Letter {
     }
 
     pub fn encode(&self, version: Version) -> Vec<u8> {
-        let mut body = (self.topic.len() as u16).to_be_bytes().to_vec();
-        body.extend(self.topic.bytes());
+        let mut body = field(&self.topic);
         if self.qos != QoS::AtMostOnce {
             body.extend(self.id.to_be_bytes());
         }
@@ -130,21 +134,6 @@ pub fn measure(bytes: &[u8]) -> Option<(usize, usize)> {
     let remaining =
         bytes[1..=digits].iter().rev().fold(0, |sum, digit| sum << 7 | usize::from(digit & 0x7F));
     Some((1 + digits, 1 + digits + remaining))
-}
-
-fn counted(bytes: &[u8]) -> Vec<u8> {
-    let (mut out, mut left) = (vec![], bytes.len());
-    while left > 0x7F {
-        out.push(left as u8 | 0x80);
-        left >>= 7;
-    }
-    out.push(left as u8);
-    out.extend(bytes);
-    out
-}
-
-pub fn frame(first: u8, body: &[u8]) -> Vec<u8> {
-    [vec![first], counted(body)].concat()
 }
 
 pub fn ack(first: u8, id: u16) -> Vec<u8> {

@@ -1,3 +1,5 @@
+//! TCP and TLS on real sockets, against servers on loopback.
+
 mod footprint;
 mod listener;
 mod lookup;
