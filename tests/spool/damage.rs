@@ -6,7 +6,7 @@ use rungmq::engine::frame::{self, Place};
 
 use crate::crc;
 use crate::flash::Flash;
-use crate::rig::{Rig, SMALL, serials};
+use crate::rig::{Rig, SMALL, serials, spool};
 
 #[test]
 fn a_flipped_bit_anywhere_costs_one_frame_at_most_and_is_counted() {
@@ -56,6 +56,18 @@ fn a_lost_sector_does_not_lose_the_rest() {
 }
 
 #[test]
+fn the_loss_of_a_full_spools_oldest_sector_is_counted() {
+    let mut rig = Rig::new();
+    while rig.try_push().is_ok() {}
+    rig.flush();
+    rig.flash.bytes[..512].fill(0xFF);
+    rig.reset();
+    let (read, status) = (rig.read(), rig.status());
+    assert!(status.damaged > 0);
+    assert_eq!(read, serials(status.damaged.into()..status.next.0));
+}
+
+#[test]
 fn worn_out_sectors_are_passed_over() {
     let mut flash = Flash::new(8, 512, 4);
     flash.worn_out = vec![3, 4, 7];
@@ -97,7 +109,7 @@ fn assert_refused_until_wiped(flash: Flash, config: SpoolConfig, fault: SpoolFau
     assert_eq!((rig.status().fault, rig.try_push()), (fault, Err(Error::NotNow)));
     assert_eq!(rig.flash.bytes, flash.bytes);
     rig.spool.wipe();
-    rig.settle();
+    rig.wait(3000);
     rig.store(3);
     rig.reset();
     assert_eq!(rig.read(), serials(0..3));
@@ -143,6 +155,49 @@ fn a_wipe_empties_an_open_spool_and_serials_go_on() {
     rig.store(2);
     rig.reset();
     assert_eq!(rig.read(), [40, 41]);
+}
+
+#[test]
+fn a_wipe_passes_a_worn_sector_whose_records_never_come_back() {
+    let mut used = Rig::new();
+    for _ in 0..3 {
+        used.spool.release(used.spool.next_serial());
+        used.store(60);
+    }
+    for worn in 0..8 {
+        let mut flash = used.flash.clone();
+        flash.worn_out = vec![worn];
+        // It has not been opened, so its serials start again.
+        let mut rig = Rig { spool: spool(&SMALL), flash, ..Rig::new() };
+        rig.spool.wipe();
+        rig.wait(3000);
+        for first in (0..240).step_by(20) {
+            rig.reset();
+            rig.spool.release(Serial(first));
+            for _ in 0..20 {
+                rig.try_push().unwrap();
+                rig.wait(1500);
+            }
+            rig.reset();
+            assert_eq!(rig.read(), serials(first..first + 20), "sector {worn}");
+            assert_eq!(rig.status().damaged, 0);
+        }
+    }
+}
+
+#[test]
+fn a_wipe_passes_foreign_bytes_in_a_worn_sector_but_not_another_spools_header() {
+    let mut flash = Flash::new(8, 512, 4);
+    flash.bytes.fill(b'x');
+    flash.worn_out = vec![0, 5];
+    assert_refused_until_wiped(flash, SMALL, SpoolFault::Foreign);
+
+    let mut rig = Rig::new();
+    (rig.flash.worn_out, rig.config.frame_bytes) = (vec![0], 96);
+    rig.reset();
+    rig.spool.wipe();
+    rig.wait(3000);
+    assert_eq!((rig.status().fault, rig.status().is_open), (SpoolFault::FramesTooLarge, false));
 }
 
 #[test]

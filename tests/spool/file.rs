@@ -4,8 +4,7 @@ use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::mpsc::{Receiver, channel};
-use std::time::{Duration, Instant};
-use std::{env, fs, thread};
+use std::{env, fs};
 
 use rungmq::app::spool::{
     FileError, Geometry, Medium, MediumError, Serial, Spool, SpoolConfig, SpoolFault, SpoolFile,
@@ -15,21 +14,11 @@ use tempfile::TempDir;
 
 use crate::client::{AtLeastOnce, Setup};
 use crate::flash::Flash;
-use crate::rig::{record, serials, spool};
+use crate::rig::{read_back, record, serials, spool, until};
 use crate::site::{Plan, numbers};
 
 const CONFIG: SpoolConfig = SpoolConfig::DEFAULT;
 const BYTES: u64 = 32 * 1024;
-
-fn until(spool: &mut Spool<'_>, medium: &mut dyn Medium, is_there: impl Fn(&Spool<'_>) -> bool) {
-    let deadline = Instant::now() + Duration::from_secs(60);
-    while !is_there(spool) {
-        assert!(Instant::now() < deadline, "{:?}", spool.status());
-        if !spool.service(medium, 0).has_more() {
-            thread::sleep(Duration::from_micros(100));
-        }
-    }
-}
 
 fn store(spool: &mut Spool<'_>, medium: &mut dyn Medium, count: u64) {
     until(spool, medium, |spool| spool.is_open());
@@ -38,19 +27,6 @@ fn store(spool: &mut Spool<'_>, medium: &mut dyn Medium, count: u64) {
     }
     spool.flush();
     until(spool, medium, |spool| spool.status().stored == spool.next_serial());
-}
-
-fn read(medium: &mut dyn Medium) -> Vec<u64> {
-    let (mut spool, mut serials) = (spool(&CONFIG), Vec::new());
-    until(&mut spool, medium, |spool| spool.is_open());
-    while spool.unread() < spool.next_serial() {
-        until(&mut spool, medium, |spool| spool.peek().is_some());
-        let (Serial(serial), bytes) = spool.peek().unwrap();
-        assert_eq!(bytes, record(serial));
-        serials.push(serial);
-        spool.advance();
-    }
-    serials
 }
 
 #[test]
@@ -64,7 +40,7 @@ fn a_file_is_written_out_in_full_and_locked() {
     assert!(fs::read(&path).unwrap()[48..] == [0xFF; BYTES as usize - 48]);
     assert!(matches!(SpoolFile::open(&path, BYTES), Err(FileError::InUse)));
     store(&mut spool(&CONFIG), &mut file, 20);
-    assert_eq!(read(&mut file), serials(0..20));
+    assert_eq!(read_back(&mut file, &CONFIG), serials(0..20));
 }
 
 #[test]
@@ -128,7 +104,7 @@ fn service_does_not_wait_for_a_medium_on_a_thread() {
     assert_eq!(spool.status().stored, Serial(0));
     drop(leave);
     store(&mut spool, &mut medium, 0);
-    assert_eq!(read(&mut medium), serials(0..10));
+    assert_eq!(read_back(&mut medium, &CONFIG), serials(0..10));
     medium.close();
 }
 
@@ -164,7 +140,7 @@ fn a_killed_process_loses_nothing_that_it_reported_as_stored() {
         victim.wait().unwrap();
         let stored = reports.last().unwrap_or(stored);
 
-        let read = read(&mut SpoolFile::open(&path, BYTES).unwrap());
+        let read = read_back(&mut SpoolFile::open(&path, BYTES).unwrap(), &CONFIG);
         let (first, last) = (read[0], read[read.len() - 1]);
         assert!(
             first <= stored.saturating_sub(300) && last + 1 >= stored,

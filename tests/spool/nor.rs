@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use embedded_storage::nor_flash::{self, ErrorType, NorFlash, NorFlashErrorKind, ReadNorFlash};
 use rungmq::Error;
-use rungmq::app::spool::{Medium, Nor, Serial, Spool};
+use rungmq::app::spool::{Medium, Nor, Spool};
 
 use crate::flash::Flash;
-use crate::rig::{SMALL, record, serials, spool};
+use crate::rig::{SMALL, read_back, record, serials, spool};
 
 /// Sixteen blocks of 384 bytes, read in units of `R` and written in units of `W`.
 struct Chip<const R: usize, const W: usize> {
@@ -78,23 +78,10 @@ fn store(medium: &mut dyn Medium, count: u64) -> Spool<'static> {
     spool
 }
 
-fn read(medium: &mut dyn Medium) -> Vec<u64> {
-    let (mut spool, mut serials) = (store(medium, 0), Vec::new());
-    while spool.unread() < spool.next_serial() {
-        spool.service(medium, 0);
-        if let Some((Serial(serial), bytes)) = spool.peek() {
-            assert_eq!(bytes, record(serial));
-            serials.push(serial);
-            spool.advance();
-        }
-    }
-    serials
-}
-
 fn keeps_to_its_range<const R: usize, const W: usize>() {
     let mut medium = Nor::with_sectors(Chip::<R, W>::new(), 768..5376, 768).unwrap();
     store(&mut medium, 30);
-    assert_eq!(read(&mut medium), serials(0..30));
+    assert_eq!(read_back(&mut medium, &SMALL), serials(0..30));
     let bytes = medium.into_inner().flash.bytes;
     assert!(bytes[..768].iter().chain(&bytes[5376..]).all(|&byte| byte == 0xFF));
 }
@@ -122,7 +109,7 @@ fn a_write_that_does_not_read_back_is_done_again_elsewhere() {
     let chip = Chip::<1, 4> { stuck: Some(48), ..Chip::new() };
     let mut medium = Nor::new(chip, 0..6144).unwrap();
     assert_eq!(store(&mut medium, 5).status().medium_errors, 1);
-    assert_eq!(read(&mut medium), serials(0..5));
+    assert_eq!(read_back(&mut medium, &SMALL), serials(0..5));
 }
 
 #[test]
@@ -135,5 +122,8 @@ fn an_ecc_error_costs_its_own_frame_and_a_dead_chip_costs_nothing() {
     assert!(medium.read(0, &mut [0; 64]).is_err());
     let mut chip = medium.into_inner();
     chip.flash.power_on();
-    assert_eq!(read(&mut Nor::new(chip, 0..6144).unwrap()), [vec![0], serials(2..20)].concat());
+    assert_eq!(
+        read_back(&mut Nor::new(chip, 0..6144).unwrap(), &SMALL),
+        [vec![0], serials(2..20)].concat()
+    );
 }

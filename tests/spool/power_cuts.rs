@@ -49,7 +49,7 @@ fn live(medium: &mut dyn Medium, config: &SpoolConfig, told: &mut Told, (seed, s
 }
 
 /// Opens a copy of the flash, and says what is wrong with it.
-fn audit(flash: &Flash, config: &SpoolConfig, told: Told, cuts: u8) -> Result<(), String> {
+fn audit(flash: &Flash, config: &SpoolConfig, told: Told) -> Result<(), String> {
     let (mut memory, mut flash) = (block(config), flash.clone());
     let mut spool = Spool::new(&mut memory, config).unwrap();
     flash.power_on();
@@ -68,10 +68,9 @@ fn audit(flash: &Flash, config: &SpoolConfig, told: Told, cuts: u8) -> Result<()
     if wanted < told.stored {
         return Err(format!("record {wanted} was reported as stored, and is lost"));
     }
-    // The first cut can spoil the room in which a release is noted before the erase that is cut next.
     match spool.status().damaged {
-        damaged if damaged > 0 && cuts == 1 => Err(format!("{damaged} count as damaged")),
-        _ => Ok(()),
+        0 => Ok(()),
+        damaged => Err(format!("{damaged} count as damaged")),
     }
 }
 
@@ -86,13 +85,13 @@ fn cut_everywhere(blank: &Flash, config: &SpoolConfig) {
         flash.cut_at(first, tear);
         live(&mut flash, config, &mut told, SCENARIO);
         assert!(flash.is_off);
-        assert_eq!(audit(&flash, config, told, 1), Ok(()), "cut at {first}, leaving {tear:?}");
+        assert_eq!(audit(&flash, config, told), Ok(()), "cut at {first}, leaving {tear:?}");
         for second in 0..4 {
             let (mut flash, mut told) = (flash.clone(), told);
             flash.power_on();
             flash.cut_at(second, TEARS[(first + second) as usize % TEARS.len()]);
             live(&mut flash, config, &mut told, (first, 300));
-            let verdict = audit(&flash, config, told, 2);
+            let verdict = audit(&flash, config, told);
             assert_eq!(verdict, Ok(()), "cut at {first}, leaving {tear:?}, and then at {second}");
         }
     }
@@ -170,7 +169,7 @@ fn verdicts_behind_a_cache(lies: bool) -> Vec<Result<(), String>> {
         cached.flash.cut_at(at, tear);
         live(&mut cached, &SMALL, &mut told, SCENARIO);
         assert!(cached.flash.is_off);
-        audit(&cached.flash, &SMALL, told, 1)
+        audit(&cached.flash, &SMALL, told)
     };
     (0..80).flat_map(|at| TEARS.map(|tear| (at, tear))).map(verdict).collect()
 }

@@ -1,5 +1,7 @@
 //! The calls on records, and what they cost the medium.
 
+use std::time::{Duration, Instant};
+
 use rungmq::Error;
 use rungmq::app::spool::{Serial, Spool, SpoolConfig, WhenFull};
 
@@ -116,6 +118,36 @@ fn a_full_spool_refuses_and_stores_all_that_it_took() {
             rig.spool.rewind();
         }
     }
+}
+
+#[test]
+fn a_nearly_full_spool_stores_all_that_it_takes_between_any_two_steps_of_service() {
+    let config = SpoolConfig { stage_bytes: 2048, ..SMALL };
+    for seed in 0..20 {
+        let (mut rig, mut random) =
+            (Rig::on(Flash::new(3, 512, 8), config), fastrand::Rng::with_seed(seed));
+        for _ in 0..10 {
+            while rig.spool.push(&[&record(rig.spool.next_serial().0)]) != Err(Error::SpoolFull) {
+                (0..random.u8(..3)).for_each(|_| _ = rig.spool.service(&mut rig.flash, rig.now));
+            }
+            rig.flush();
+            let status = rig.status();
+            assert!(status.stored == status.next && status.free_bytes < 128, "{seed}: {status:?}");
+            rig.spool.release(Serial(status.next.0 - random.u64(..4)));
+        }
+    }
+}
+
+/// To walk the stage for each of these records would take 30 billion steps.
+#[test]
+fn a_push_to_a_nearly_full_spool_does_not_walk_its_stage() {
+    let config = SpoolConfig { frame_bytes: 4096, stage_bytes: 1 << 19, ..SMALL };
+    let mut rig = Rig::on(Flash::new(2, 1 << 17, 4), config);
+    let deadline = Instant::now() + Duration::from_secs(60);
+    while rig.spool.push(&[]).is_ok() {
+        assert!(Instant::now() < deadline);
+    }
+    assert!(rig.status().waiting > 250_000 && rig.status().refused == 1, "{:?}", rig.status());
 }
 
 #[test]

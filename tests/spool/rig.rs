@@ -2,9 +2,11 @@
 
 use std::mem::MaybeUninit;
 use std::ops::Range;
+use std::thread;
+use std::time::{Duration, Instant};
 
 use rungmq::Error;
-use rungmq::app::spool::{Serial, Spool, SpoolConfig, SpoolStatus};
+use rungmq::app::spool::{Medium, Serial, Spool, SpoolConfig, SpoolStatus};
 
 use crate::flash::Flash;
 
@@ -113,4 +115,33 @@ impl Rig {
 
 pub fn serials(range: Range<u64>) -> Vec<u64> {
     range.collect()
+}
+
+/// Services a spool on any medium, in real time, until something holds.
+pub fn until(
+    spool: &mut Spool<'_>,
+    medium: &mut dyn Medium,
+    is_there: impl Fn(&Spool<'_>) -> bool,
+) {
+    let deadline = Instant::now() + Duration::from_secs(60);
+    while !is_there(spool) {
+        assert!(Instant::now() < deadline, "{:?}", spool.status());
+        if !spool.service(medium, 0).has_more() {
+            thread::sleep(Duration::from_micros(100));
+        }
+    }
+}
+
+/// Opens a spool on any medium, checks each record, and returns the serials.
+pub fn read_back(medium: &mut dyn Medium, config: &SpoolConfig) -> Vec<u64> {
+    let (mut spool, mut serials) = (spool(config), Vec::new());
+    until(&mut spool, medium, |spool| spool.is_open());
+    while spool.unread() < spool.next_serial() {
+        until(&mut spool, medium, |spool| spool.peek().is_some());
+        let (Serial(serial), bytes) = spool.peek().unwrap();
+        assert_eq!(bytes, record(serial));
+        serials.push(serial);
+        spool.advance();
+    }
+    serials
 }

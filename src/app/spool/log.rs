@@ -3,7 +3,7 @@
 //! RAM holds nothing for each sector. The tail moves when the release passes the first record of
 //! the next sector, which a scout learns from that sector's header.
 
-use super::format::{Header, PREFIX};
+use super::format::Header;
 use super::ring::{Ring, Sector, Spot};
 
 #[derive(Default)]
@@ -58,13 +58,21 @@ impl Log {
         }
     }
 
+    /// The serial after the last in the oldest sector, if the writer may have begun to erase that
+    /// without a word: it is next, and the head has no room left to note a release.
+    pub fn doubtful_end(&self) -> Option<u64> {
+        let is_next = self.ring.distance(self.scout, self.head.sector).wrapping_add(2)
+            == self.ring.geometry.sectors;
+        self.boundary.filter(|_| is_next && self.head.offset > self.ring.end)
+    }
+
     /// Whether a sector ahead of the head can be erased.
     pub fn is_free(&self, sector: Sector) -> bool {
         self.ring.distance(self.tail, sector) < self.ring.geometry.sectors
     }
 
     #[inline]
-    fn free_sectors(&self) -> u32 {
+    pub fn free_sectors(&self) -> u32 {
         let used = self.ring.distance(self.tail, self.head.sector).saturating_add(1);
         self.ring.geometry.sectors.saturating_sub(used)
     }
@@ -83,24 +91,5 @@ impl Log {
     pub fn has_plenty(&self, bytes: u32) -> bool {
         let Ring { start, end, .. } = self.ring;
         self.free_sectors().saturating_sub(1) * ((end - start) / 8) >= bytes
-    }
-
-    /// Whether records of these sizes fit, packed as the writer will pack them.
-    pub fn has_room(&self, sizes: impl Iterator<Item = usize>) -> bool {
-        let (ring, mut offset, mut spare) = (&self.ring, self.head.offset, self.free_sectors());
-        let mut filled = 0;
-        for size in sizes {
-            while ring.room_at(offset).is_none_or(|room| filled + size > room) {
-                if filled > 0 {
-                    (offset, filled) = (offset + ring.padded(PREFIX + filled), 0);
-                } else if spare > 0 {
-                    (offset, spare) = (ring.start, spare - 1);
-                } else {
-                    return false;
-                }
-            }
-            filled += size;
-        }
-        true
     }
 }

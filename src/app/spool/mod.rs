@@ -8,10 +8,12 @@
 //!
 //! The medium is a `ring` of sectors, which hold frames of records in a `format` of their own.
 //! `opening` finds the end of the `log` in them, `writer` adds to it, and `reader` reads ahead.
+//! Each of these two has a `run` of records in RAM, and a `forecast` says whether more would fit.
 
 mod config;
 #[cfg(feature = "std")]
 mod file;
+mod forecast;
 mod format;
 mod forwarder;
 mod log;

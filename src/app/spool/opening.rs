@@ -1,4 +1,4 @@
-//! Finds the end of the log after a reset. It only reads.
+//! Finds the end of the log after a reset, or what a wipe has left of it. It only reads.
 
 use super::SpoolFault;
 use super::format::{ENVELOPE, ERASED, HEADER, Header, Mark, Sweep, is_erased};
@@ -9,8 +9,8 @@ use crate::protocol::wire::{memory_len, or_empty, wire_len};
 pub enum Finding {
     /// A log, which goes on here.
     Log(Spot, Mark),
-    /// Nothing. This sector is the first that needs no erase, if there is one.
-    Blank(Option<u32>),
+    /// Nothing that counts. A log can start in this sector, which may be known to need no erase.
+    Blank { first: Sector, is_erased: bool },
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -29,6 +29,8 @@ enum Stage {
 #[derive(Default)]
 pub struct Opening {
     stage: Stage,
+    /// Whether every sector has just been erased, but for those that are worn out.
+    is_wiped: bool,
     /// What is read next.
     at: Spot,
     /// The end of the newest header or frame, and how the queue stood there.
@@ -43,6 +45,10 @@ pub struct Opening {
 }
 
 impl Opening {
+    pub fn after_wipe() -> Self {
+        Self { is_wiped: true, ..Self::default() }
+    }
+
     /// The address and the length to read next.
     pub fn wanted(&self, ring: &Ring) -> (u32, usize) {
         let len = match self.stage {
@@ -59,14 +65,14 @@ impl Opening {
     /// Takes those bytes.
     pub fn take(&mut self, bytes: &[u8], ring: &Ring) -> Result<Option<Finding>, SpoolFault> {
         match self.stage {
-            Stage::Surveying => self.survey(bytes, ring).map(|()| None),
+            Stage::Surveying => self.survey(bytes, ring),
             Stage::Checking => self.check(bytes, ring),
             Stage::Sweeping => Ok(self.take_frames(bytes, ring)),
             Stage::Probing => Ok(self.probe(bytes, ring)),
         }
     }
 
-    fn survey(&mut self, bytes: &[u8], ring: &Ring) -> Result<(), SpoolFault> {
+    fn survey(&mut self, bytes: &[u8], ring: &Ring) -> Result<Option<Finding>, SpoolFault> {
         let index = self.at.sector.index;
         if let Some(header) = Header::read(bytes, ring.base(index)).transpose()? {
             if header.geometry != ring.geometry {
@@ -85,10 +91,18 @@ impl Opening {
         }
         self.at.sector = ring.after(self.at.sector);
         if self.at.sector.index == 0 {
+            if self.is_wiped {
+                // Two laps on, no sector of the old log can be taken for one of the new.
+                let lap = self.end.map_or(1, |end| end.sector.lap.wrapping_add(2));
+                return Ok(Some(Finding::Blank {
+                    first: Sector { lap, index: 0 },
+                    is_erased: false,
+                }));
+            }
             self.stage = if self.end.is_some() { Stage::Sweeping } else { Stage::Checking };
             self.at = self.end.unwrap_or_default();
         }
-        Ok(())
+        Ok(None)
     }
 
     fn check(&mut self, bytes: &[u8], ring: &Ring) -> Result<Option<Finding>, SpoolFault> {
@@ -106,7 +120,9 @@ impl Opening {
         if self.at.offset >= ring.geometry.sector_bytes {
             self.at = Spot { sector: ring.after(self.at.sector), offset: 0 };
         }
-        Ok((self.at.sector.lap > 0).then_some(Finding::Blank(self.first_blank)))
+        let first = Sector { lap: 1, index: self.first_blank.unwrap_or(0) };
+        let is_erased = self.first_blank.is_some();
+        Ok((self.at.sector.lap > 0).then_some(Finding::Blank { first, is_erased }))
     }
 
     fn take_frames(&mut self, bytes: &[u8], ring: &Ring) -> Option<Finding> {

@@ -1,9 +1,8 @@
 //! The calls on a spool that never touch its medium.
 
-use core::iter::{from_fn, once};
 use core::mem::MaybeUninit;
 
-use super::format::split_record;
+use super::forecast::Forecast;
 use super::log::Log;
 use super::reader::Reader;
 use super::service::{Phase, Service};
@@ -11,7 +10,8 @@ use super::writer::Writer;
 use super::{Bookmark, Serial, SpoolConfig, SpoolStatus, WhenFull};
 use crate::app::table::carve;
 use crate::engine::{Carver, total};
-use crate::protocol::wire::{memory_len, or_empty, varint_len, wire_len};
+use crate::protocol::wire::{memory_len, varint_len, wire_len};
+use crate::tuning::ForSpeed;
 use crate::{Error, SetupError};
 
 /// A queue of records in borrowed memory, which [`service`](Self::service) keeps on a medium.
@@ -26,6 +26,8 @@ pub struct Spool<'m> {
     pub(super) when_full: WhenFull,
     pub(super) dropped: u32,
     refused: u32,
+    /// Spares a nearly full spool a walk of its whole stage for each record.
+    forecast: ForSpeed<Forecast>,
 }
 
 /// Some flash drivers take only buffers that are aligned.
@@ -58,6 +60,7 @@ impl<'m> Spool<'m> {
                 when_full,
                 dropped: 0,
                 refused: 0,
+                forecast: Default::default(),
             })
         })
     }
@@ -111,13 +114,13 @@ impl<'m> Spool<'m> {
         if in_flight.is_none() {
             writer.stage.remove_below(writer.released);
         }
-        let mut rest = or_empty(writer.stage.records().get(in_flight.unwrap_or(0)..));
-        let sizes = from_fn(|| {
-            let (before, (_, after)) = (rest.len(), split_record(rest)?);
-            rest = after;
-            Some(before - after.len())
-        });
-        if writer.lacks_room || may_be_full && !self.log.has_room(sizes.chain(once(size))) {
+        let mut has_room = || {
+            let last = self.forecast.first();
+            let forecast = Forecast::new(&self.log, &writer.stage, in_flight.unwrap_or(0), last);
+            self.forecast.fill(forecast);
+            forecast.has_room(size, &self.log)
+        };
+        if writer.lacks_room || may_be_full && !has_room() {
             // Sectors that have been released are not free until the scout has been there.
             if self.log.unscouted().is_some() {
                 return Err(Error::QueueFull);

@@ -24,8 +24,8 @@ pub struct Reader<'m> {
     pub unread: u64,
     /// Whether the program has shown interest since it last released what it had not read.
     pub is_wanted: Cell<bool>,
-    /// The records that are missing below this serial have been counted.
-    counted: u64,
+    /// The records that are missing below this serial have been counted, or do not count.
+    pub counted: u64,
     pub damaged: u32,
 }
 

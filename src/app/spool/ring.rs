@@ -64,6 +64,15 @@ impl Ring {
         }
     }
 
+    pub fn before(&self, Sector { lap, index }: Sector) -> Sector {
+        match index.checked_sub(1) {
+            Some(index) => Sector { lap, index },
+            None => {
+                Sector { lap: lap.wrapping_sub(1), index: self.geometry.sectors.wrapping_sub(1) }
+            }
+        }
+    }
+
     /// How many sectors `to` is ahead of `from`.
     pub fn distance(&self, from: Sector, to: Sector) -> u32 {
         let laps = to.lap.wrapping_sub(from.lap).wrapping_mul(self.geometry.sectors);

@@ -3,7 +3,7 @@
 use super::format::{self, Batch, ENVELOPE, Header, Mark, PREFIX, Sweep};
 use super::opening::{Finding, Opening};
 use super::ring::{Ring, Sector, Spot};
-use super::writer::Need;
+use super::writer::{Need, TRIES};
 use super::{Medium, MediumError, Serial, Spool, SpoolFault, WhenFull};
 use crate::Wait;
 use crate::engine::Instant;
@@ -19,8 +19,11 @@ const LONGEST_MS: u32 = 3_600_000;
 pub enum Phase {
     #[default]
     New,
-    /// Erasing every sector, from this one on.
-    Wiping(u32),
+    /// Erasing every sector, from one that has failed this often.
+    Wiping {
+        index: u32,
+        failures: u8,
+    },
     Scanning,
     /// Writing the first header, in a sector that may be known to be erased.
     Formatting {
@@ -127,7 +130,8 @@ impl Spool<'_> {
     }
 
     /// Has `service` erase the whole medium, whatever it holds, and open an empty spool. Every record
-    /// is lost. If power fails before the spool is open again, some may not be.
+    /// is lost. If power fails before the spool is open again, some may not be. A sector that is worn
+    /// out keeps its bytes, which the spool never reads as records again.
     pub fn wipe(&mut self) {
         (self.service.phase, self.service.wants_wipe) = (Phase::New, true);
         self.release(self.next_serial());
@@ -137,7 +141,7 @@ impl Spool<'_> {
     fn choose(&mut self, medium: &dyn Medium, now: Instant) -> Result<Job, Wait> {
         match self.service.phase {
             Phase::New => self.begin(medium),
-            Phase::Wiping(index) => return Ok(Job::Wipe(index)),
+            Phase::Wiping { index, .. } => return Ok(Job::Wipe(index)),
             Phase::Scanning => return Ok(Job::Scan),
             Phase::Formatting { is_erased } => {
                 let sector = self.writer.next_sector(&self.log);
@@ -156,8 +160,19 @@ impl Spool<'_> {
         self.log.ring = ring;
         self.reader.forget();
         self.service.fault = SpoolFault::None;
-        let wants_wipe = core::mem::take(&mut self.service.wants_wipe);
-        self.service.phase = if wants_wipe { Phase::Wiping(0) } else { Phase::Scanning };
+        self.service.phase = match core::mem::take(&mut self.service.wants_wipe) {
+            true => Phase::Wiping { index: 0, failures: 0 },
+            false => Phase::Scanning,
+        };
+    }
+
+    fn wipe_after(&mut self, index: u32) {
+        self.service.phase = if index + 1 < self.log.ring.geometry.sectors {
+            Phase::Wiping { index: index + 1, failures: 0 }
+        } else {
+            self.service.opening = Opening::after_wipe();
+            Phase::Scanning
+        };
     }
 
     fn refuse(&mut self, fault: SpoolFault) {
@@ -251,10 +266,7 @@ impl Spool<'_> {
         // A wipe may have been asked for while the medium was busy.
         (self.service.phase != Phase::New).then_some(())?;
         match job {
-            Job::Wipe(index) if index + 1 < ring.geometry.sectors => {
-                self.service.phase = Phase::Wiping(index + 1);
-            }
-            Job::Wipe(_) => self.start(Finding::Blank(Some(0))),
+            Job::Wipe(index) => self.wipe_after(index),
             Job::Scan => {
                 let bytes = self.reader.lend(self.service.opening.wanted(&ring).1)?;
                 match self.service.opening.take(bytes, &ring) {
@@ -265,6 +277,10 @@ impl Spool<'_> {
             Job::Scout(sector) => {
                 let header = Header::read(self.reader.lend(ENVELOPE)?, ring.base(sector.index));
                 self.log.scouted(sector, header.and_then(Result::ok));
+                // What a cut has left of an erase is no damage.
+                if let (Phase::Seeking, Some(end)) = (self.service.phase, self.log.doubtful_end()) {
+                    self.reader.counted = end;
+                }
             }
             Job::Read(sweep) => self.reader.take(sweep, &ring, self.writer.stage.first)?,
             Job::Erase(sector) => self.service.job = Some(self.header(sector)),
@@ -292,13 +308,9 @@ impl Spool<'_> {
                 self.service.phase = Phase::Seeking;
                 (head, mark)
             }
-            Finding::Blank(erased) => {
-                self.service.phase = Phase::Formatting { is_erased: erased.is_some() };
-                // The first lap is 1, and the head is the sector before the one to be written.
-                let sector = match erased.unwrap_or(0).checked_sub(1) {
-                    Some(index) => Sector { lap: 1, index },
-                    None => Sector { lap: 0, index: ring.geometry.sectors.wrapping_sub(1) },
-                };
+            Finding::Blank { first, is_erased } => {
+                self.service.phase = Phase::Formatting { is_erased };
+                let sector = ring.before(first);
                 (Spot { sector, offset: ring.geometry.sector_bytes }, Mark { next, released: next })
             }
         };
@@ -317,8 +329,11 @@ impl Spool<'_> {
         if matches!(job, Job::Erase(_) | Job::Header(_) | Job::Frame(..)) {
             (service.has_just_written, service.has_failed_write) = (true, true);
         }
-        if let Phase::Formatting { is_erased } = &mut service.phase {
-            *is_erased = false;
+        match &mut service.phase {
+            Phase::Formatting { is_erased } => *is_erased = false,
+            Phase::Wiping { failures, .. } if *failures + 1 < TRIES => *failures += 1,
+            &mut Phase::Wiping { index, .. } => self.wipe_after(index),
+            _ => {}
         }
         if matches!(job, Job::Erase(_) | Job::Header(_)) {
             self.writer.sector_failed();

@@ -9,7 +9,7 @@ use crate::engine::Instant;
 use crate::protocol::wire::or_empty;
 
 /// How often a sector is tried before the one after it, and how many in a row may be passed over.
-const TRIES: u8 = 3;
+pub const TRIES: u8 = 3;
 const MOST_SKIPPED: u8 = 3;
 
 /// What the writer needs next.

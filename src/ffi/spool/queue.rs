@@ -134,7 +134,7 @@ pub unsafe extern "C" fn rungmq_spool_flush(spool: *mut rungmq_spool) -> rungmq_
 }
 
 /// Has the next calls of rungmq_spool_service erase the whole medium, whatever it holds, and open an
-/// empty spool. Every record is lost.
+/// empty spool. Every record is lost, though a sector that is worn out keeps its bytes.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rungmq_spool_wipe(spool: *mut rungmq_spool) -> rungmq_result {
     // SAFETY: the caller's contract.

@@ -4,6 +4,8 @@ use super::forwarder::rungmq_forwarder;
 use super::queue::rungmq_spool;
 use crate::app::spool::{Forwarder, ForwarderConfig, Spool, SpoolConfig};
 use crate::ffi::home::block_size;
+use crate::ffi::size::RUNGMQ_SIZE_HOSTED_FIXED_BYTES;
+use crate::tuning::FAVOURS_SPEED;
 
 /// A spool takes this many bytes, and 24 pointers.
 pub const RUNGMQ_SIZE_SPOOL_BYTES: usize = 400;
@@ -17,7 +19,8 @@ const _: () = {
     let pointer = size_of::<usize>();
     let config = SpoolConfig { frame_bytes: 0, stage_bytes: 0, ..SpoolConfig::DEFAULT };
     let size = block_size::<rungmq_spool>(Spool::memory_size(&config));
-    assert!(size <= RUNGMQ_SIZE_SPOOL_BYTES + 24 * pointer);
+    let hosted = FAVOURS_SPEED as usize * RUNGMQ_SIZE_HOSTED_FIXED_BYTES;
+    assert!(size <= RUNGMQ_SIZE_SPOOL_BYTES + 24 * pointer + hosted);
     let mut window = 0;
     while window <= 500 {
         let config = ForwarderConfig { window, ..ForwarderConfig::DEFAULT };
