@@ -298,6 +298,22 @@ static void templates_properties_and_removals_reach_the_host(void) {
     }
 }
 
+static void sparkplug_and_a_status_topic_exclude_each_other(void) {
+    static uint8_t memory[RUNGMQ_DEFAULT_SPB_NODE_SIZE];
+    rungmq_spb_node_config edge;
+    OK(rungmq_spb_node_config_init(&edge, sizeof edge, "plant", "edge"));
+    make_plant(ON_A_DEVICE);
+    for (int number = 0; number < 2; number++)
+        REFUSED(rungmq_device_set_status_topic(plant.devices[number], "a", "up", "down"), NOT_NOW);
+
+    make_client(0);
+    rungmq_client *client = guests[0].client;
+    OK(rungmq_device_set_status_topic(plant.devices[0], "a", "up", "down"));
+    REFUSED(rungmq_spb_node_init(&node, memory, sizeof memory, client, &edge, NULL), NOT_NOW);
+    OK(rungmq_device_clear_status_topic(plant.devices[0]));
+    OK(rungmq_spb_node_init(&node, memory, sizeof memory, client, &edge, NULL));
+}
+
 static uint8_t flash[4 * 1024];
 
 static int32_t read_flash(void *context, uint32_t address, uint8_t *buffer, size_t len) {
@@ -439,6 +455,7 @@ int main(void) {
         RUN(values_go_up_and_commands_come_down)(way);
     RUN(a_handler_gets_a_command_in_its_order_or_not_at_all)();
     RUN(templates_properties_and_removals_reach_the_host)();
+    RUN(sparkplug_and_a_status_topic_exclude_each_other)();
     RUN(a_history_replays_what_came_before_the_connection)();
     RUN(each_checks_its_arguments)();
     free(block), free(node_block), free(host_block);

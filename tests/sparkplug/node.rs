@@ -35,6 +35,24 @@ fn a_client_that_has_connected_without_the_will_is_refused() {
 }
 
 #[test]
+fn a_will_is_never_taken_from_another() {
+    let (mut rig, limits) = (Edge::idle(), NodeLimits::DEFAULT);
+    let node = Node::new(block(Node::memory_size(&limits)), &limits, &CONFIG, &mut rig);
+    let (limits, config) = (HostLimits::DEFAULT, HostConfig::new("scada"));
+    let host = Host::new(block(Host::memory_size(&limits)), &limits, &config, &mut rig);
+    assert_eq!([node.err(), host.err()].map(|it| it.unwrap().error), [Error::NotNow; 2]);
+}
+
+#[test]
+fn a_node_that_is_refused_leaves_no_will() {
+    let (mut setup, limits) = (Setup::v5(), NodeLimits::DEFAULT);
+    setup.limits.subscriptions = 1;
+    let mut rig = setup.build().unwrap();
+    let node = Node::new(block(Node::memory_size(&limits)), &limits, &CONFIG, &mut rig);
+    assert_eq!((node.err().unwrap().error, rig.has_will()), (Error::TableFull, false));
+}
+
+#[test]
 fn an_id_is_one_level_of_a_topic() {
     let long = "x".repeat(256);
     for id in ["", "a/b", "a+", "#", "a\r", "\0", &long] {

@@ -101,7 +101,8 @@ impl<'m, T: Transport, S> Device<'m, T, S> {
     }
 
     /// Keeps `online` on a topic while the device is connected, and otherwise `offline`, which
-    /// becomes the Will. Both are retained at QoS 1. Call it once, before connecting.
+    /// becomes the Will. Both are retained at QoS 1. Call it once, before connecting, on a client
+    /// that has no other Will.
     pub fn set_status_topic<B: AsRef<[u8]> + ?Sized>(
         &mut self,
         topic: &B,

@@ -172,7 +172,7 @@ impl<'m, H: Copy> Switchboard<'m, H> {
         client: &mut Handle<'_>,
         fields: [&[u8]; 3],
     ) -> Result<(), Error> {
-        if self.status > 0 || client.status().state != State::Idle {
+        if self.status > 0 || client.has_will() || client.status().state != State::Idle {
             return Err(Error::NotNow);
         }
         let [topic, _, payload] = fields;

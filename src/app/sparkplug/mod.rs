@@ -41,9 +41,9 @@ const BD_SEQ: &str = "bdSeq";
 const REBIRTH: &str = "Node Control/Rebirth";
 
 /// Checks that a client can carry a node or a host [principles-persistence-clean-session-50]. One
-/// that is connected has done so without the Will.
+/// that is connected has done so without the Will, and one that has a Will would lose it.
 fn check_client(client: &Handle<'_>) -> Result<(), Error> {
-    match client.is_between_attempts() {
+    match client.is_between_attempts() && !client.has_will() {
         _ if !client.has_clean_sessions() => Err(Error::SessionNotClean),
         false => Err(Error::NotNow),
         true => Ok(()),

@@ -129,7 +129,8 @@ pub unsafe extern "C" fn rungmq_device_is_fresh(
 }
 
 /// Keeps `online` on a topic while the device is connected, and otherwise `offline`, which becomes
-/// the Will. Both are retained at QoS 1. Call it once, before connecting.
+/// the Will. Both are retained at QoS 1. Call it once, before connecting. If the client has a Will
+/// already, such as a Sparkplug node's, it is RUNGMQ_ERROR_NOT_NOW.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rungmq_device_set_status_topic(
     device: *mut rungmq_device,

@@ -89,7 +89,8 @@ pub unsafe extern "C" fn rungmq_spb_node_config_init(
 
 /// Makes a node in `memory`, for which RUNGMQ_SPB_NODE_SIZE is enough. `needed_bytes` is as for
 /// rungmq_client_init. The client, which may be a device's, must have clean sessions and room for
-/// two subscriptions and a Will, must not have begun to connect, and must outlive the node.
+/// two subscriptions and a Will, and must outlive the node. If it has begun to connect, or has a
+/// Will or a status topic, it is RUNGMQ_ERROR_NOT_NOW.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rungmq_spb_node_init(
     node: *mut *mut rungmq_spb_node,

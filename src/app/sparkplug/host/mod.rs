@@ -56,8 +56,8 @@ impl<'m> Host<'m> {
     }
 
     /// Makes a host in `memory`, of at least [`memory_size`](Self::memory_size) bytes, for a client
-    /// that has clean sessions and has not begun to connect. It takes two subscriptions. The
-    /// client's receive buffer must hold the largest birth.
+    /// that has clean sessions and no Will, and has not begun to connect. It takes two subscriptions.
+    /// The client's receive buffer must hold the largest birth.
     pub fn new(
         memory: &'m mut [MaybeUninit<u8>],
         limits: &HostLimits,

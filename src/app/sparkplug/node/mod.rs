@@ -73,7 +73,7 @@ impl<'m> Node<'m> {
     }
 
     /// Makes a node in `memory`, of at least [`memory_size`](Self::memory_size) bytes, for a client
-    /// that has clean sessions and has not begun to connect. It takes two subscriptions.
+    /// that has clean sessions and no Will, and has not begun to connect. It takes two subscriptions.
     #[inline]
     pub fn new(
         memory: &'m mut [MaybeUninit<u8>],
@@ -121,13 +121,13 @@ impl<'m> Node<'m> {
             return Err(Error::InvalidArgument);
         }
         self.metrics.add_device(check_id(config.node)?, check_id(config.group)?)?;
-        self.set_will(client)?;
         for (id, device) in self.subscriptions.iter_mut().zip([&b""[..], b"+"]) {
             let topic = Topic { device, ..self.metrics.topic(NODE, Verb::Command) };
             // [message-flow-edge-node-ncmd-subscribe]
             *id = client.subscribe(self.voice.outlet.address(&topic)?[0], QoS::AtLeastOnce)?;
         }
-        Ok(())
+        // Last, so that a refusal leaves no Will in the way of another try.
+        self.set_will(client)
     }
 
     /// Has the node wait for a primary host, and seek it at the client's other brokers. Call it

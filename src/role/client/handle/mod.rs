@@ -15,6 +15,7 @@ use super::publisher::Publisher;
 use super::subscriptions::Subscriptions;
 use super::watchdog::Watchdog;
 use crate::engine::{Capabilities, ReceivedIds, Registry};
+use crate::protocol::ConnectFlags;
 
 /// A client without its link and its input: what an event's handler is given, and what a
 /// [`Client`](super::Client) dereferences to. No call waits, and each copies what it keeps.
@@ -54,6 +55,11 @@ impl Handle<'_> {
     /// Whether every connection starts a session, which ends with it.
     pub fn has_clean_sessions(&self) -> bool {
         self.connection.clean_start && self.connection.session_expiry_s == 0
+    }
+
+    /// Whether its next CONNECT has a Will.
+    pub fn has_will(&self) -> bool {
+        self.connection.flags.has(ConnectFlags::WILL)
     }
 
     /// How many brokers it has been given.
