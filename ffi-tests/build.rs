@@ -25,6 +25,7 @@ const SOURCES: &[&str] = &[
     "ffi/app/notice.rs",
     "ffi/app/device.rs",
     "ffi/app/value.rs",
+    "ffi/app/json.rs",
     "ffi/app/bindings.rs",
     "ffi/app/poller.rs",
     "ffi/sparkplug/size.rs",

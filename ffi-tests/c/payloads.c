@@ -71,6 +71,9 @@ static void a_value_checks_its_variable(void) {
     CHECK(number == 7 && !strcmp(text, "old"));
     OK(rungmq_spb_value_get(&value, TYPE(TEXT), text, sizeof text));
     CHECK(!strcmp(text, "pump"));
+    value = value_of(TYPE(BYTES), "du", 2);
+    OK(rungmq_spb_value_get(&value, TYPE(BYTES), text, sizeof text));
+    CHECK(!strcmp(text, "dump")); // Only text gets a NUL.
     value = value_of(TYPE(INT32), NULL, 0);
     REFUSED(rungmq_spb_value_get(&value, TYPE(INT32), &number, sizeof number), NOT_FOUND);
     REFUSED(rungmq_spb_value_cast(NULL, TYPE(INT32)), BAD_POINTER);

@@ -64,6 +64,12 @@ pub fn polled(wait: Result<Wait, Error>) -> i32 {
     wait.map_or_else(|error| error as i32, |wait| wait.0.cast_signed())
 }
 
+/// Runs the body of a C function that returns 1 if it has found something, and 0 if not.
+#[apply(hot)]
+pub fn seek(body: impl FnOnce() -> Result<bool, Error>) -> i32 {
+    body().map_or_else(|error| error as i32, i32::from)
+}
+
 /// Runs the body of a C function.
 #[apply(hot)]
 pub fn call(body: impl FnOnce() -> Result<(), Error>) -> rungmq_result {
@@ -168,6 +174,12 @@ impl<T> Out<T> {
     #[inline]
     pub fn optional(pointer: *mut T) -> Result<Self, Error> {
         if pointer.is_aligned() { Ok(Self(pointer)) } else { Err(Error::BadPointer) }
+    }
+
+    /// Like [`sized`](Self::sized), for one that may be null.
+    #[inline]
+    pub fn sized_or_null(pointer: *mut T, size: usize) -> Result<Self, Error> {
+        if pointer.is_null() { Ok(Self(pointer)) } else { Self::sized(pointer, size) }
     }
 
     /// The same place, for what is kept inside a `T`.

@@ -4,7 +4,7 @@ use core::ffi::c_void;
 use core::mem::{MaybeUninit, offset_of};
 use core::ops::ControlFlow;
 
-use super::arguments::{Out, call, check, fill, rungmq_result};
+use super::arguments::{Out, call, check, fill, polled, rungmq_result, seek};
 use super::config::{limits_or_default, rungmq_config, rungmq_event_handler};
 use super::event::rungmq_event;
 use super::transport::{Functions, rungmq_transport};
@@ -201,10 +201,7 @@ impl Handler<'static> for Callback {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rungmq_client_poll(client: *mut rungmq_client, now_ms: u32) -> i32 {
     // SAFETY: the caller's contract.
-    match unsafe { with_core(client, |core| core.poll_handled_by(now_ms, Callback(client))) } {
-        Ok(wait) => wait.0.cast_signed(),
-        Err(error) => error as i32,
-    }
+    polled(unsafe { with_core(client, |core| core.poll_handled_by(now_ms, Callback(client))) })
 }
 
 /// Stops the poll at its first event.
@@ -230,13 +227,12 @@ pub unsafe extern "C" fn rungmq_client_next_event(
     event: *mut rungmq_event,
 ) -> i32 {
     // SAFETY: the caller's contract.
-    let has_event = Out::required(event).and_then(|out| unsafe {
-        let mut pulled = None;
+    seek(|| unsafe {
+        let (out, mut pulled) = (Out::required(event)?, None);
         let wait = with_core(client, |core| core.poll_handled_by(now_ms, Pull(&mut pulled)))?;
         out.write(pulled.unwrap_or(wait.into()));
         Ok(pulled.is_some())
-    });
-    has_event.map_or_else(|error| error as i32, i32::from)
+    })
 }
 
 /// Copies out the state and the counters. `size` is `sizeof *status`.

@@ -33,5 +33,6 @@ mod text;
 mod tls;
 mod topic;
 mod transport;
+mod variable;
 mod websocket;
 mod wire;

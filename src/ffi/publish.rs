@@ -5,7 +5,8 @@ use core::num::NonZeroU32;
 use core::ptr::null;
 
 use super::arguments::{
-    Out, RUNGMQ_OK, call, fill, options, rungmq_bytes, rungmq_result, size_of_struct, slice, string,
+    Out, RUNGMQ_OK, call, fill, options, rungmq_bytes, rungmq_result, seek, size_of_struct, slice,
+    string,
 };
 use super::client::{handle, rungmq_client};
 use super::topic::{rungmq_topic_id, topic_id};
@@ -314,17 +315,16 @@ pub unsafe extern "C" fn rungmq_client_next_unconfirmed(
     size: usize,
 ) -> i32 {
     // SAFETY: the caller's contract.
-    let found = Out::required(cursor).and_then(|out| unsafe {
-        let message = Out::sized(message, size)?;
+    seek(|| unsafe {
+        let (out, message) = (Out::required(cursor)?, Out::sized(message, size)?);
         let last = cursor.read().checked_sub(1).map(Slot);
         let Some((slot, unconfirmed)) = handle(client)?.unconfirmed_after(last) else {
-            return Ok(0);
+            return Ok(false);
         };
         message.write(unconfirmed.into());
         out.write(slot.0 + 1);
-        Ok(1)
-    });
-    found.unwrap_or_else(|error| error as i32)
+        Ok(true)
+    })
 }
 
 impl From<Unconfirmed<'_>> for rungmq_unconfirmed {

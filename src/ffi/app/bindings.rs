@@ -3,7 +3,7 @@
 use core::ffi::{c_char, c_void};
 use core::ptr::null;
 
-use super::value::{Variable, kind, load_optional, optional_path};
+use super::value::{kind, load_optional, optional_path};
 use crate::app::{Binding, BindingId, BindingState, Bindings, Format};
 use crate::ffi::arguments::{
     Out, call, fill, options, reference, rungmq_result, size_of_struct, slice, string,
@@ -11,7 +11,7 @@ use crate::ffi::arguments::{
 use crate::ffi::client::{handle, rungmq_client};
 use crate::ffi::event::{rungmq_event, rungmq_event_kind};
 use crate::ffi::home::{self, Part, part};
-use crate::protocol::wire::copy_to;
+use crate::ffi::variable::Variable;
 use crate::{Error, Properties, QoS};
 
 /// A set of bindings, in memory that the caller owns and must not move.
@@ -187,18 +187,10 @@ pub unsafe extern "C" fn rungmq_bindings_read(
     // SAFETY: the caller's contract.
     call(|| unsafe {
         let (bindings, id) = (&mut part(bindings)?.0, BindingId(id));
-        let out =
-            if state.is_null() { Out::optional(state) } else { Out::sized(state, state_size) }?;
-        let (kind, capacity) = bindings.capacity(id)?;
-        let variable = Variable::new(kind, variable, size)?;
-        if variable.capacity < capacity {
-            return Err(Error::InvalidArgument);
-        }
+        let out = Out::sized_or_null(state, state_size)?;
+        let variable = Variable::for_any(bindings.capacity(id)?, variable, size)?;
         let (value, state) = bindings.read(id, now_ms)?;
         out.write(state);
-        let Some(value) = value else { return Ok(()) };
-        let store =
-            |room: &mut [u8]| value.with_bytes(|bytes| copy_to(room, bytes).map(|_| bytes.len()));
-        variable.fill(|room| store(room).ok_or(Error::TooLarge)).map(drop)
+        value.map_or(Ok(0), |value| value.with_bytes(|bytes| variable.store(bytes))).map(drop)
     })
 }

@@ -2,6 +2,7 @@
 
 mod bindings;
 mod device;
+mod json;
 mod notice;
 mod poller;
 mod size;

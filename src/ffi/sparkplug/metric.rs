@@ -6,6 +6,7 @@ use super::value::{load_or_null, properties, quality, rungmq_spb_value, text, te
 use crate::Error;
 use crate::app::sparkplug::{MetaData, Metric};
 use crate::ffi::arguments::{Out, call, reference, rungmq_bytes, rungmq_result};
+use crate::ffi::variable::buffer;
 
 /// A metric, or whatever else a cursor yields. Its text does not end in NUL.
 #[derive(Clone, Copy)]
@@ -185,6 +186,6 @@ pub unsafe extern "C" fn rungmq_spb_metadata_write(
             md5: counted(given.md5)?,
             description: counted(given.description)?,
         };
-        metadata.write(super::value::room(room, room_size)?).map(|bytes| out.write(bytes.into()))
+        metadata.write(buffer(room, room_size)?).map(|bytes| out.write(bytes.into()))
     })
 }

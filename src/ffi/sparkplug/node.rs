@@ -4,7 +4,7 @@ use core::ffi::{c_char, c_void};
 
 use super::event::restore;
 use super::history::{Poll, rungmq_spb_history};
-use super::value::{Variable, rungmq_spb_value, text};
+use super::value::{rungmq_spb_value, text};
 use crate::app::BindingState;
 use crate::app::sparkplug::{
     DeviceId, Metric, MetricId, Node, NodeConfig, NodeLimits, NodeStatus, Payload, PrimaryHost,
@@ -14,6 +14,7 @@ use crate::ffi::arguments::{Out, call, fill, options, polled, rungmq_result, siz
 use crate::ffi::client::{handle, rungmq_client};
 use crate::ffi::event::rungmq_event;
 use crate::ffi::home::{self, Part, part};
+use crate::ffi::variable::Variable;
 use crate::{Error, Event, Handle};
 
 /// A Sparkplug edge node on one client, in memory that the caller owns and must not move. The
@@ -234,16 +235,11 @@ pub unsafe extern "C" fn rungmq_spb_node_command(
     // SAFETY: the caller's contract.
     call(|| unsafe {
         let (node, id) = (self::node(node)?, MetricId(id));
-        let out =
-            if state.is_null() { Out::optional(state) } else { Out::sized(state, state_size) }?;
-        let (data_type, capacity) = node.capacity(id)?;
-        let variable = Variable::new(data_type, variable, size)?;
-        if variable.capacity < capacity {
-            return Err(Error::InvalidArgument);
-        }
+        let out = Out::sized_or_null(state, state_size)?;
+        let variable = Variable::for_any(node.capacity(id)?, variable, size)?;
         let (datum, state) = node.command(id, now_ms)?;
-        let payload_len = datum.map_or(Ok(0), |datum| variable.store(&datum))? as u32;
-        out.write(BindingState { payload_len, ..state });
+        let len = datum.map_or(Ok(0), |datum| variable.store(datum.to_bytes(&mut [0; 8])))?;
+        out.write(BindingState { payload_len: len as u32, ..state });
         Ok(())
     })
 }

@@ -6,7 +6,9 @@ use super::metric::rungmq_spb_metric;
 use super::value::{datum, properties, rungmq_spb_value};
 use crate::Error;
 use crate::app::sparkplug::{Datum, Metric, Payload};
-use crate::ffi::arguments::{Out, call, check, reference, rungmq_bytes, rungmq_result, slice};
+use crate::ffi::arguments::{
+    Out, call, check, reference, rungmq_bytes, rungmq_result, seek, slice,
+};
 
 /// A place in a list, for rungmq_spb_next. It may be copied, and what it reads must outlive it.
 #[repr(C)]
@@ -54,14 +56,14 @@ pub unsafe extern "C" fn rungmq_spb_next(
     metric: *mut rungmq_spb_metric,
 ) -> i32 {
     // SAFETY: the caller's contract. Past the test of its mark, the cursor is one that was opened.
-    let has_next = check(cursor).and_then(|()| unsafe {
+    seek(|| unsafe {
+        check(cursor)?;
         let (walk, out) = (cursor.cast::<Walk<()>>(), Out::required(metric)?);
         if (*walk).mark != MARK {
             return Err(Error::BadHandle);
         }
         Ok(((*walk).step)(cursor).map(|metric| out.write((&metric).into())).is_some())
-    });
-    has_next.map_or_else(|error| error as i32, i32::from)
+    })
 }
 
 /// What a payload has besides its metrics.

@@ -8,6 +8,7 @@ use crate::app::sparkplug::{DataType, Datum, Flaw, PropertySet, Quality};
 use crate::ffi::arguments::{
     Out, call, check, optional_text, reference, rungmq_bytes, rungmq_result, slice,
 };
+use crate::ffi::variable::Variable;
 use crate::protocol::Text;
 use crate::protocol::wire::copy_to;
 
@@ -134,51 +135,6 @@ pub unsafe fn load<'a>(
     Ok(Datum::load(data_type, bytes))
 }
 
-/// A buffer of the caller's.
-pub unsafe fn room<'a>(room: *mut c_void, size: usize) -> Result<&'a mut [u8], Error> {
-    // SAFETY: the caller's contract.
-    unsafe { Variable::new(DataType::Bytes, room, size) }.map(|it| it.bytes)
-}
-
-/// A variable of the caller's, to write.
-pub struct Variable<'a> {
-    bytes: &'a mut [u8],
-    /// Those that a value may take: all but the place of a text's NUL.
-    pub capacity: usize,
-}
-
-impl Variable<'_> {
-    #[inline]
-    pub unsafe fn new(
-        data_type: DataType,
-        variable: *mut c_void,
-        size: usize,
-    ) -> Result<Self, Error> {
-        check(variable)?;
-        let is_fit = data_type.width() == 0 || data_type.width() == size;
-        if !is_fit || !(1..=isize::MAX.cast_unsigned()).contains(&size) {
-            return Err(Error::InvalidArgument);
-        }
-        // SAFETY: it is not null and not too long; the rest is the caller's contract.
-        let bytes = unsafe { core::slice::from_raw_parts_mut(variable.cast(), size) };
-        Ok(Self { bytes, capacity: size - usize::from(data_type.kind() == Some(Kind::Text)) })
-    }
-
-    /// Stores a value of its type, and gives the length of that.
-    #[inline]
-    pub fn store(self, datum: &Datum<'_>) -> Result<usize, Error> {
-        let (mut number, is_text) = ([0; 8], self.capacity < self.bytes.len());
-        let bytes = datum.to_bytes(&mut number);
-        if bytes.len() > self.capacity {
-            return Err(Error::TooLarge);
-        }
-        if let (Some([end, ..]), true) = (copy_to(self.bytes, bytes), is_text) {
-            *end = 0;
-        }
-        Ok(bytes.len())
-    }
-}
-
 /// Makes a value of this rungmq_spb_type from a variable whose `sizeof` is `size`, or with no
 /// variable a null. A number is copied; any other variable must live as long as the value.
 ///
@@ -228,7 +184,7 @@ pub unsafe extern "C" fn rungmq_spb_value_get(
         let variable = Variable::new(data_type, variable, size)?;
         match datum(value)?.cast(data_type).map_err(refusal)? {
             datum if datum.is_null() => Err(Error::NotFound),
-            datum => variable.store(&datum).map(drop),
+            datum => variable.store(datum.to_bytes(&mut [0; 8])).map(drop),
         }
     })
 }

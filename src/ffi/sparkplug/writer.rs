@@ -4,15 +4,14 @@ use core::ffi::{c_char, c_void};
 
 use super::metric::{counted, rungmq_spb_metric};
 use super::reader::rungmq_spb_payload;
-use super::value::{
-    data_type, load_or_null, quality, room as buffer, rungmq_spb_value, text, text_or_none,
-};
+use super::value::{data_type, load_or_null, quality, rungmq_spb_value, text, text_or_none};
 use crate::Error;
 use crate::app::sparkplug::{
     ArrayWriter, DataSetWriter, DataType, Datum, Metric, PayloadWriter, PropertyWriter, Quality,
     TemplateWriter,
 };
 use crate::ffi::arguments::{Out, call, check, reference, rungmq_result, slice};
+use crate::ffi::variable::buffer;
 use crate::protocol::wire::Writer;
 
 /// Writes a payload or a value into a buffer: begin, add to it, and end. What is added is copied,

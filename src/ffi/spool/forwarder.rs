@@ -7,7 +7,7 @@ use super::queue::{borrow, rungmq_spool};
 use crate::app::spool::{Forwarder, ForwarderConfig, ForwarderStatus, Serial};
 use crate::bridge::{Obstacle, OnRefusal};
 use crate::ffi::arguments::{
-    Out, call, fill, options, polled, reference, rungmq_result, size_of_struct, slice, string,
+    Out, call, fill, options, polled, reference, rungmq_result, seek, size_of_struct, slice, string,
 };
 use crate::ffi::client::{handle, rungmq_client};
 use crate::ffi::event::{rungmq_event, rungmq_event_kind};
@@ -158,7 +158,7 @@ pub unsafe extern "C" fn rungmq_forwarder_take(
     event: *const rungmq_event,
 ) -> i32 {
     // SAFETY: the caller's contract, and the kind names the member of the union.
-    let is_ours = || unsafe {
+    seek(|| unsafe {
         let (forwarder, client, event) = (part(forwarder)?, handle(client)?, reference(event)?);
         if !matches!(event.kind, rungmq_event_kind::RUNGMQ_EVENT_CONCLUDED) {
             return Ok(false);
@@ -166,8 +166,7 @@ pub unsafe extern "C" fn rungmq_forwarder_take(
         let it = &event.r#as.conclusion;
         let ticket = Ticket(NonZeroU32::new(it.ticket).ok_or(Error::NotFound)?);
         Ok(forwarder.forwarder.conclude((ticket, it.outcome, ReasonCode(it.reason_code)), client))
-    };
-    is_ours().map_or_else(|error: Error| error as i32, i32::from)
+    })
 }
 
 /// Releases what has arrived, and gives a connected client some of what waits. Call it after the
@@ -222,17 +221,17 @@ pub unsafe extern "C" fn rungmq_forwarder_undelivered(
     size: usize,
 ) -> i32 {
     // SAFETY: the caller's contract.
-    let found = Out::sized(failure, size).and_then(|out| unsafe {
-        let Some(it) = part(forwarder)?.forwarder.undelivered() else { return Ok(0) };
+    seek(|| unsafe {
+        let out = Out::sized(failure, size)?;
+        let Some(it) = part(forwarder)?.forwarder.undelivered() else { return Ok(false) };
         out.write(rungmq_forwarder_failure {
             publication: it.publication.into(),
             obstacle: it.obstacle,
             reason_code: it.reason.0,
             is_kept: it.is_kept,
         });
-        Ok(1)
-    });
-    found.unwrap_or_else(|error| error as i32)
+        Ok(true)
+    })
 }
 
 /// Copies out the counters. `size` is `sizeof *state`.

@@ -7,7 +7,7 @@ use super::medium::{MediumFunctions, rungmq_medium};
 use crate::Error;
 use crate::app::spool::{Serial, Spool, SpoolConfig, SpoolFault, SpoolStatus, WhenFull};
 use crate::ffi::arguments::{
-    Out, call, fill, options, polled, rungmq_bytes, rungmq_result, size_of_struct, slice,
+    Out, call, fill, options, polled, rungmq_bytes, rungmq_result, seek, size_of_struct, slice,
 };
 use crate::ffi::home::{self, Part, shared};
 use crate::ffi::text::or_unknown;
@@ -188,15 +188,15 @@ pub unsafe extern "C" fn rungmq_spool_next(
     serial: *mut Serial,
 ) -> i32 {
     // SAFETY: the caller's contract.
-    let found = Out::required(record).and_then(|record| unsafe {
+    seek(|| unsafe {
+        let record = Out::required(record)?;
         let (mut spool, out) = (borrow(spool)?, Out::optional(serial)?);
-        let Some((serial, bytes)) = spool.peek() else { return Ok(0) };
+        let Some((serial, bytes)) = spool.peek() else { return Ok(false) };
         record.write(bytes.into());
         out.write(serial);
         spool.advance();
-        Ok(1)
-    });
-    found.unwrap_or_else(|error| error as i32)
+        Ok(true)
+    })
 }
 
 /// Reads again from the oldest record that has not been released.
