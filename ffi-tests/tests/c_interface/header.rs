@@ -33,6 +33,32 @@ fn the_header_compiles_alone_as_c_and_as_cpp() {
     }
 }
 
+/// Whether a struct starts with its size, or a function takes that straight after it.
+fn has_a_size(name: &str, code: &str) -> bool {
+    let takes_size = |after: &str| {
+        let next = after.split([',', ')']).nth(1);
+        matches!(next, Some(" size_t size" | " size_t state_size"))
+    };
+    code.contains(&format!("struct {name} {{ uint32_t size;"))
+        || code.split(&format!(" {name} *")).skip(1).any(takes_size)
+}
+
+#[test]
+fn the_manual_lists_as_frozen_just_the_structs_that_have_no_size() {
+    let lines = HEADER.lines().filter(|line| !line.trim_start().starts_with("//"));
+    let words: Vec<&str> = lines.flat_map(str::split_whitespace).collect();
+    let code = words.join(" ");
+    let sizeless: BTreeSet<&str> = words
+        .windows(3)
+        .filter(|it| matches!(it, ["struct" | "union", _, "{"]) && !has_a_size(it[1], &code))
+        .filter_map(|it| it[1].strip_prefix("rungmq_"))
+        .collect();
+    let (_, table) = include_str!("../../../docs/c.md").split_once("| Frozen |").unwrap();
+    let rows = table.lines().skip(2).take_while(|line| line.starts_with('|'));
+    let listed: BTreeSet<&str> = rows.flat_map(|row| row.split('`').skip(1).step_by(2)).collect();
+    assert_eq!(sizeless, listed);
+}
+
 #[test]
 fn a_cpp_program_links_and_runs() {
     run(&mut Program::new(Build::Plain, "c++11", &["ffi-tests/c/from_cpp.cpp"]).command());

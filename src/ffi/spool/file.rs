@@ -20,8 +20,8 @@ use crate::ffi::tcp::write_text;
 pub struct rungmq_spool_file(Threaded);
 
 /// Opens a file of up to `bytes`, which is 16 KiB or more, and fills `*medium` for rungmq_spool_init
-/// with the same `config`. A file that is missing or empty is first written out in full, so call this
-/// before the scan begins.
+/// with the same `config`. It allocates and waits for the disk, and first writes out in full a file
+/// that is missing or empty, so call it before the scan begins.
 ///
 /// If the file cannot be used, a message that names it and the cause is written into `error`, cut to
 /// `error_capacity`; `error` may be null.
