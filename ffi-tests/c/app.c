@@ -1,10 +1,8 @@
 // The arguments of the device, bindings, poller, values and PLC. For their behaviour, see tests/app
 // and tests/plc.
 
+#include "misuse.h"
 #include "rig.h"
-
-// The last byte of a heap block: misaligned, and with nothing behind it to read or write.
-static void *odd;
 
 static void no_part_is_taken_from(void *bad, rungmq_result error) {
     uint16_t id;
@@ -253,8 +251,6 @@ static void a_plc_checks_its_arguments(struct rig *rig) {
 }
 
 int main(void) {
-    uint8_t *block = malloc(2);
-    odd = block + 1;
     struct rig rig;
     rig_for_peer(&rig, rungmq_mqtt5());
     rig_start(&rig);
@@ -267,5 +263,4 @@ int main(void) {
     RUN(a_plc_checks_its_arguments)(&rig);
     RUN(values_keep_within_their_variables)();
     rig_stop(&rig);
-    free(block);
 }

@@ -1,9 +1,8 @@
 // Null, misaligned and short arguments, and numbers out of range. For handles, see handle.c.
 
+#include "misuse.h"
 #include "rig.h"
 
-// The last byte of a heap block: misaligned, and with nothing behind it to read or write.
-static void *odd;
 // A struct whose size says that it ends after that field, as it does.
 static void *stub;
 
@@ -135,7 +134,7 @@ static void a_publication_is_checked(struct rig *rig) {
     REFUSED(rungmq_client_publish_with(client, &given, NULL), INVALID_ARGUMENT);
     REFUSED(rungmq_client_publish_with(client, &given, odd), BAD_POINTER);
     given.stream_len = UINT32_MAX;
-    CHECK(rungmq_client_publish_with(client, &given, &ticket) < 0);
+    REFUSED(rungmq_client_publish_with(client, &given, &ticket), TOO_LARGE);
     given.payload = "x", given.payload_len = 1;
     REFUSED(rungmq_client_publish_with(client, &given, &ticket), INVALID_ARGUMENT);
     given.stream_len = 0, given.properties = (rungmq_bytes){(const uint8_t *)"\3\xFF\xFF", 3};
@@ -186,7 +185,7 @@ static void filters_and_topics_are_checked(struct rig *rig) {
     REFUSED(rungmq_client_register(client, "a", 0, NULL), BAD_POINTER);
     REFUSED(rungmq_client_register(client, "a", 0, odd), BAD_POINTER);
     REFUSED(rungmq_client_register(client, "#", 0, &id), INVALID_TOPIC);
-    CHECK(rungmq_client_register(client, "a", NEGATIVE, &id) < 0);
+    REFUSED(rungmq_client_register(client, "a", NEGATIVE, &id), TABLE_FULL);
     REFUSED(rungmq_client_unregister(client, 0), NOT_FOUND);
     REFUSED(rungmq_client_unregister(client, 1), NOT_FOUND);
     REFUSED(rungmq_client_topic(client, UINT16_MAX, &state, sizeof state), NOT_FOUND);
@@ -208,7 +207,7 @@ static void changes_to_the_login_are_checked(struct rig *rig) {
     REFUSED(rungmq_client_set_farewell(client, 0, odd), BAD_POINTER);
     REFUSED(rungmq_client_set_farewell(client, 0x01, NULL), INVALID_ARGUMENT);
     REFUSED(rungmq_client_authenticate(client, NULL, 1), BAD_POINTER);
-    CHECK(rungmq_client_authenticate(client, "no method", 9) < 0);
+    REFUSED(rungmq_client_authenticate(client, "no method", 9), INVALID_ARGUMENT);
 }
 
 static void transports_are_made_only_from_sound_arguments(void *bad) {
@@ -301,8 +300,6 @@ static void on_a_new_client(void (*behaviour)(struct rig *)) {
 }
 
 int main(void) {
-    uint8_t *block = malloc(2);
-    odd = block + 1;
     stub = memcpy(malloc(sizeof(uint32_t)), &(uint32_t){sizeof(uint32_t)}, sizeof(uint32_t));
 
     on_a_new_client(RUN(structs_are_filled_only_if_they_fit));
@@ -319,5 +316,4 @@ int main(void) {
     RUN(lists_of_properties_are_checked)(NULL);
     RUN(lists_of_properties_are_checked)(odd);
     free(stub);
-    free(block);
 }

@@ -1,11 +1,9 @@
 // The bridge: its arguments, its guards, and messages between two peers that are played by hand.
 
+#include "misuse.h"
 #include "peer.h"
 
 enum { LOCAL = RUNGMQ_BRIDGE_SIDE_LOCAL, UPSTREAM = RUNGMQ_BRIDGE_SIDE_UPSTREAM };
-
-static uint64_t aligned[4];
-static void *const odd = (uint8_t *)aligned + 1;
 
 static rungmq_bridge_config config;
 static rungmq_bridge_limits limits;

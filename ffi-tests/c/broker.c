@@ -2,7 +2,7 @@
 
 #include <stdint.h>
 
-#include "check.h"
+#include "misuse.h"
 
 #include "lobby.h"
 
@@ -12,7 +12,6 @@ static uint8_t memory[RUNGMQ_DEFAULT_BROKER_SIZE];
 static rungmq_broker *broker;
 static rungmq_broker_config config;
 static rungmq_listener listener;
-static void *odd;
 
 // The last notice of each kind. Its texts are no longer valid.
 static rungmq_broker_notice notices[8];
@@ -396,8 +395,6 @@ static void the_tcp_listener_is_on_loopback_and_says_why_it_cannot_listen(void) 
 }
 
 int main(void) {
-    static uint64_t aligned[64];
-    odd = (char *)aligned + 1;
     RUN(what_is_no_broker_is_refused)();
     RUN(setting_up_checks_its_arguments)();
     RUN(the_macro_bounds_the_size)();

@@ -1,7 +1,7 @@
 // Sparkplug's values and payloads: their arguments, and that each reads back as it was written. For
 // the encoding itself, see tests/sparkplug.
 
-#include "check.h"
+#include "misuse.h"
 
 #define TYPE(name) RUNGMQ_SPB_TYPE_##name
 // A type, and a variable of it.
@@ -11,7 +11,6 @@
 #define NEXT(cursor) EQUAL(rungmq_spb_next(&cursor, &entry), 1)
 #define ENDS(cursor) EQUAL(rungmq_spb_next(&cursor, &entry), 0)
 
-static void *odd;
 static rungmq_spb_writer writer;
 static rungmq_spb_metric entry;
 
@@ -279,8 +278,6 @@ static void all_that_a_metric_says_comes_back(void) {
 }
 
 int main(void) {
-    uint8_t *block = malloc(2);
-    odd = block + 1;
     RUN(a_value_checks_its_variable)();
     RUN(each_number_comes_back_with_or_without_its_type)();
     RUN(a_payload_is_the_bytes_of_the_specification)();
@@ -289,5 +286,4 @@ int main(void) {
     RUN(a_data_set_comes_back)();
     RUN(a_template_comes_back_unless_it_nests_too_deep)();
     RUN(all_that_a_metric_says_comes_back)();
-    free(block);
 }

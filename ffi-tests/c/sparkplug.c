@@ -1,7 +1,7 @@
 // A Sparkplug node and host, which meet at our own broker: their arguments, and each way of giving
 // them events. For their behaviour, see tests/sparkplug.
 
-#include "check.h"
+#include "misuse.h"
 
 #include "lobby.h"
 
@@ -11,7 +11,6 @@
 
 enum way { BY_CALLBACK, BY_PULLING, ON_A_DEVICE };
 
-static void *odd;
 static rungmq_broker *broker;
 static rungmq_spb_node *node;
 static rungmq_spb_host *host;
@@ -449,8 +448,6 @@ static void each_checks_its_arguments(void) {
 }
 
 int main(void) {
-    uint8_t *block = malloc(2);
-    odd = block + 1;
     for (enum way way = BY_CALLBACK; way <= ON_A_DEVICE; way++)
         RUN(values_go_up_and_commands_come_down)(way);
     RUN(a_handler_gets_a_command_in_its_order_or_not_at_all)();
@@ -458,5 +455,5 @@ int main(void) {
     RUN(sparkplug_and_a_status_topic_exclude_each_other)();
     RUN(a_history_replays_what_came_before_the_connection)();
     RUN(each_checks_its_arguments)();
-    free(block), free(node_block), free(host_block);
+    free(node_block), free(host_block);
 }

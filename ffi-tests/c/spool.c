@@ -4,12 +4,10 @@
 
 #include <time.h>
 
+#include "misuse.h"
 #include "peer.h"
 
 enum { SECTORS = 4, SECTOR_BYTES = 1024 };
-
-// The last byte of a heap block: misaligned, and with nothing behind it to read or write.
-static void *odd;
 
 static uint8_t flash[SECTORS * SECTOR_BYTES];
 static rungmq_spool_config config;
@@ -261,8 +259,6 @@ static void a_file_is_a_medium(void) {
 }
 
 int main(void) {
-    uint8_t *block = malloc(2);
-    odd = block + 1;
     struct rig rig;
     rig_for_peer(&rig, rungmq_mqtt5());
     peer_welcomes(&rig);
@@ -279,5 +275,4 @@ int main(void) {
     rig_stop(&rig);
     free(forwarder_block);
     free(spool_block);
-    free(block);
 }

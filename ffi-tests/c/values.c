@@ -113,7 +113,7 @@ static void every_number_has_a_text(void) {
     just_these_have_texts(rungmq_fault_text, 0, RUNGMQ_FAULT_FINISH_TIMEOUT);
     just_these_have_texts(rungmq_state_text, 0, RUNGMQ_STATE_RECONNECTING);
     just_these_have_texts(rungmq_subscription_status_text, 0, RUNGMQ_SUBSCRIPTION_STATUS_REMOVED);
-    for (rungmq_result result = RUNGMQ_ERROR_SPOOL_FULL; result <= RUNGMQ_OK; result++)
+    for (rungmq_result result = RUNGMQ_ERROR_INVALID_NAME; result <= RUNGMQ_OK; result++)
         CHECK(strcmp(rungmq_result_text(result), rungmq_result_text(INT32_MIN)) != 0);
     CHECK(strstr(rungmq_result_text(RUNGMQ_ERROR_QUEUE_FULL), "queue is full"));
     CHECK(strstr(rungmq_reason_code_text(0x87), "authorized"));

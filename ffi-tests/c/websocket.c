@@ -22,6 +22,5 @@ static void a_message_comes_back(void) {
 
 int main(int argc, char **argv) {
     rig_arguments(argc, argv);
-    RUN(a_message_comes_back());
-    return 0;
+    RUN(a_message_comes_back)();
 }

@@ -65,13 +65,8 @@ fn a_flawed_command_is_counted_and_changes_nothing() {
         (then(Metric::new("Hours", 1)), Flaw::ReadOnly),
         (then(Metric::new("Tag", "longer")), Flaw::TooLong),
         (then(Metric::new("Steps", Datum::from(&[1_u8, 2, 3][..]).untyped())), Flaw::Malformed),
-        ([good.clone(), field(5, &[0; 3000])].concat(), Flaw::TooLong),
     ];
-    let mut old = Edge::with(Setup::v311(), &CONFIG);
-    old.born();
-    old.live("spBv1.0/plant/DCMD/plc/pump", &cases[14].0);
-    assert_eq!(old.refusals(), (1, Some(Flaw::TooLong)));
-    for (count, (bytes, flaw)) in (1..).zip(&cases[..14]) {
+    for (count, (bytes, flaw)) in (1..).zip(&cases) {
         rig.live("spBv1.0/plant/DCMD/plc/pump", bytes);
         assert_eq!(rig.refusals(), (count, Some(*flaw)));
         assert_eq!((rig.commanded(tank.speed).is_none(), rig.program.commands.len()), (true, 0));
@@ -79,6 +74,16 @@ fn a_flawed_command_is_counted_and_changes_nothing() {
     let now_ms = rig.now_ms();
     let (_, state) = rig.node().command(tank.speed, now_ms).unwrap();
     assert_eq!((state.rejected, state.rejection), (5, Rejection::OutOfRange as u8));
+}
+
+/// A 5.0 broker knows the limit, and would not send it.
+#[test]
+fn a_command_that_outgrows_the_receive_buffer_is_counted() {
+    let mut rig = Edge::with(Setup::v311(), &CONFIG);
+    let tank = rig.born();
+    let command = [payload(None, &[Metric::new("Speed", 1_i16)]), field(5, &[0; 3000])].concat();
+    rig.live("spBv1.0/plant/DCMD/plc/pump", command);
+    assert_eq!((rig.refusals(), rig.commanded(tank.speed)), ((1, Some(Flaw::TooLong)), None));
 }
 
 #[test]

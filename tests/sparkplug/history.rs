@@ -250,7 +250,9 @@ fn a_node_that_sleeps_between_samples_repeats_none_of_them() {
         rig.finish_node(10_000);
         rig.advance_until(|status| status.safe_to_sleep);
         store(&mut rig).spool.flush();
-        assert!(replayed(&rig.said()).iter().all(|it| *it == speed.into()) && rig.now() < 1000);
+        let said = rig.said();
+        assert_eq!(said[0].named("Speed").datum, speed.into());
+        assert!(replayed(&said).iter().all(|it| *it == speed.into()) && rig.now() < 1000);
         flash = store(&mut rig).flash.clone();
     }
 }

@@ -7,6 +7,7 @@ mod flash;
 mod rig;
 
 mod commands;
+mod connections;
 mod edge;
 mod field_cases;
 mod history;

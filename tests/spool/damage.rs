@@ -176,7 +176,8 @@ fn a_wipe_passes_a_worn_sector_whose_records_never_come_back() {
             rig.spool.release(Serial(first));
             for _ in 0..20 {
                 rig.try_push().unwrap();
-                rig.wait(1500);
+                rig.flush();
+                rig.wait(1000);
             }
             rig.reset();
             assert_eq!(rig.read(), serials(first..first + 20), "sector {worn}");

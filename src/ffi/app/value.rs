@@ -4,7 +4,7 @@ use core::ffi::{c_char, c_void};
 
 use crate::Error;
 use crate::app::{Format, Kind, Rejection, Value};
-use crate::ffi::arguments::{call, check, rungmq_result, slice, string};
+use crate::ffi::arguments::{call, rungmq_result, slice, string};
 use crate::ffi::text::or_unknown;
 use crate::ffi::variable::Variable;
 

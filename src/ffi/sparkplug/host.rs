@@ -238,7 +238,7 @@ pub unsafe extern "C" fn rungmq_spb_host_expect(
     })
 }
 
-/// Has a node asked for its births, at most once in 5 s, until they come or it dies.
+/// Has a node asked for its births, with pauses that grow from 5 s, until they come or it dies.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rungmq_spb_host_request_rebirth(
     host: *mut rungmq_spb_host,

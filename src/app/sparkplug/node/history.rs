@@ -2,7 +2,8 @@
 //! it. What is left after an outage or a restart is sent again, with its own time and the flag.
 
 use super::super::{Metric, Verb};
-use super::metrics::{Metrics, Role, Which};
+use super::entry::{Role, Which};
+use super::metrics::Metrics;
 use super::proof::Proof;
 use super::record::Record;
 use super::{Node, NodePhase};
@@ -18,7 +19,6 @@ const UNSENT: u32 = 4;
 
 /// How a history is replayed, and for how long it is kept.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(C)]
 pub struct HistoryConfig {
     /// How long after sending a sample the node asks the broker for a sign of life. The default is
     /// 5,000.

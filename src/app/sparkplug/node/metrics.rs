@@ -2,12 +2,12 @@
 
 use super::super::payload::write_unit;
 use super::super::wall_clock::check_time;
-use super::super::{BD_SEQ, DataType, Datum, Metric, PropertySet, Quality, REBIRTH, Topic, Verb};
+use super::super::{BD_SEQ, Datum, Metric, PropertySet, Quality, REBIRTH, Topic, Verb};
+use super::entry::{Entry, Marks, Role, Which};
 use super::{Definition, NodeLimits, Sample};
 use crate::Error;
-use crate::app::Kind;
 use crate::app::incoming::Incoming;
-use crate::app::outgoing::{Judge, Outgoing};
+use crate::app::outgoing::Judge;
 use crate::app::table::{Table, name_key};
 use crate::engine::{Carver, Clock, Index, total};
 use crate::protocol::wire::Writer;
@@ -25,114 +25,6 @@ const METRIC_OVERHEAD: usize = 50;
 /// Says whether a value suits a metric, and if it must be whole, whether it is. Only a program that
 /// defines a Template links one.
 pub type Inspector = fn(&Metrics<'_>, &Datum<'_>, bool) -> bool;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Role {
-    Metric,
-    /// A Template definition, which only births have.
-    Definition,
-    Device,
-    /// The topic of the primary host.
-    Note,
-}
-
-/// Which of a metric's values is meant.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Which {
-    Present,
-    /// The one that was last counted as reported.
-    Reported,
-}
-
-/// What goes with a value.
-#[derive(Clone, Copy, PartialEq, Eq)]
-struct Marks {
-    is_null: bool,
-    /// None until it is first other than good.
-    quality: Option<Quality>,
-}
-
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct Entry {
-    pub role: Role,
-    pub data_type: DataType,
-    pub is_writable: bool,
-    /// Whether a birth has told hosts of it. A device's birth ends with its death or a new NBIRTH.
-    pub is_born: bool,
-    /// A metric has a sample to send; a device may have such a metric.
-    pub has_news: bool,
-    pub is_online: bool,
-    /// An offline device is to be born all the same, so that its history can be sent.
-    pub is_recalled: bool,
-    /// A device's birth was such a one, and so had stale values.
-    pub was_born_stale: bool,
-    /// 2 once a device has gone offline, and 1 while a history looks for its last values.
-    pub last_sweep: u8,
-    /// Of the present value, and of the reported one.
-    marks: [Marks; 2],
-    /// How many metrics had been removed when it was added.
-    generation: u16,
-    /// A metric's device.
-    pub parent: u16,
-    /// The next metric of that device, or the next device.
-    pub next: u16,
-    /// A device's first and last metric.
-    pub ends: [u16; 2],
-    /// The most that a metric adds to a birth, or that a device's birth takes.
-    birth_bytes: usize,
-    /// The same. That of the present value is 0 unless the program gave one.
-    timestamps_ms: [u64; 2],
-    pub value: Outgoing,
-    pub command: Incoming,
-}
-
-impl Entry {
-    #[inline]
-    pub fn new(role: Role) -> Self {
-        Self {
-            role,
-            data_type: DataType::Unknown,
-            is_writable: false,
-            is_born: false,
-            has_news: false,
-            is_online: true,
-            is_recalled: false,
-            was_born_stale: false,
-            last_sweep: 0,
-            marks: [Marks { is_null: true, quality: None }; 2],
-            generation: 0,
-            parent: 0,
-            next: 0,
-            ends: [0; 2],
-            birth_bytes: 0,
-            timestamps_ms: [0; 2],
-            value: Outgoing::NEW,
-            command: Incoming::default(),
-        }
-    }
-
-    /// A number is given again, and an alias is not: a command for the last metric to have the
-    /// number may still be on its way.
-    pub fn alias(&self, id: u16) -> u64 {
-        (u32::from(self.generation) << 16 | u32::from(id)).into()
-    }
-
-    pub fn kind(&self) -> Kind {
-        self.data_type.kind().unwrap_or(Kind::Text)
-    }
-
-    /// Whether it is to be reported now. If later, the alarm will ring then.
-    #[inline]
-    pub fn is_due(&self, clock: &mut Clock) -> bool {
-        match self.value.delay(false, clock).filter(|_| self.role == Role::Metric) {
-            Some(0) => return true,
-            Some(delay) => clock.wake_in(delay),
-            None => {}
-        }
-        false
-    }
-}
 
 pub struct Metrics<'m> {
     /// Each row has a name, properties, a deadband, the value, the value last reported, and the
@@ -281,7 +173,7 @@ impl<'m> Metrics<'m> {
         (fields[0].0, fields[1]) = (name, properties);
         fields[2..].iter_mut().zip(rooms).for_each(|(field, size)| field.1 = size);
         let id = self.table.insert(*entry, fields)?;
-        if entry.role == Role::Note {
+        if entry.role == Role::StateTopic {
             return Ok(id);
         }
         // A device may have the node's name.

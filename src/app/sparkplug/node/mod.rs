@@ -3,13 +3,14 @@
 //! | Module | Its job |
 //! |---|---|
 //! | `settings` | What a program gives, and what it sees |
-//! | `metrics`, `templates` | The table, and what a value must be |
+//! | `metrics`, `entry`, `templates` | The table, its rows, and what a value must be |
 //! | `voice`, `commands` | The messages that go out, and those that come in |
 //! | `life` | Connections, the Will and leaving |
 //! | `primary` | The primary host |
 //! | `history`, `record`, `proof` | Samples on their way through a spool |
 
 mod commands;
+mod entry;
 mod history;
 mod life;
 mod metrics;
@@ -22,9 +23,10 @@ mod voice;
 
 use core::mem::MaybeUninit;
 
+use self::entry::Role;
 pub use self::history::{History, HistoryConfig, HistoryStatus};
 use self::life::Farewell;
-use self::metrics::{Metrics, NODE, Role};
+use self::metrics::{Metrics, NODE};
 use self::primary::Primary;
 pub use self::primary::PrimaryHost;
 pub use self::settings::{

@@ -3,7 +3,7 @@
 use super::super::topic::{older_state_topic, state_topic};
 use super::super::{Flaw, HostState};
 use super::Node;
-use super::metrics::{Entry, Role};
+use super::entry::{Entry, Role};
 use crate::engine::Timer;
 use crate::{Error, Event, Handle, QoS, SubscriptionId};
 
@@ -75,7 +75,7 @@ pub fn start(
     if takes_plain_state {
         client.subscribe(older_state_topic(topic), QoS::AtLeastOnce)?;
     }
-    let row = node.metrics.insert(&Entry::new(Role::Note), topic, (&[], 0), [0; 4])?;
+    let row = node.metrics.insert(&Entry::new(Role::StateTopic), topic, (&[], 0), [0; 4])?;
     let follow = Some(follow as Follow);
     node.primary =
         Primary { follow, takes_plain_state, row, subscription, wait_ms, ..Primary::default() };

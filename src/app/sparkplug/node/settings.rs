@@ -2,7 +2,8 @@
 
 use super::super::{DataType, Datum, PropertySet, Quality};
 
-/// The number of a metric, which is also the low 16 bits of its alias. It may be given again once it is removed.
+/// The number of a metric, which is also the low 16 bits of its alias. It may be given again once
+/// the metric is removed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct MetricId(pub u16);
 

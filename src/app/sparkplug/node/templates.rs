@@ -1,7 +1,8 @@
 //! Holds the instances of a Template to their definition.
 
 use super::super::{Datum, Template};
-use super::metrics::{Metrics, NODE, Role, Which};
+use super::entry::{Role, Which};
+use super::metrics::{Metrics, NODE};
 
 /// Whether an instance has only members and parameters of its definition, and if it `is_whole` each
 /// member once [payloads-template-instance-members-birth]. Any other value passes.

@@ -5,7 +5,8 @@
 
 use super::super::outlet::Outlet;
 use super::super::{BD_SEQ, Metric, PropertySet, Quality, REBIRTH, Verb};
-use super::metrics::{Metrics, NODE, Which};
+use super::entry::Which;
+use super::metrics::{Metrics, NODE};
 use crate::engine::{Clock, count};
 use crate::{Error, Handle, QoS};
 
