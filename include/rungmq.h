@@ -282,7 +282,7 @@
 #define RUNGMQ_BROKER_LATER 3
 
 // Each connection of a PLC takes this many bytes, and 200 pointers.
-#define RUNGMQ_SIZE_PLC_CONNECTION_BYTES 1216
+#define RUNGMQ_SIZE_PLC_CONNECTION_BYTES 1264
 
 // Each block takes this many bytes and four pointers...
 #define RUNGMQ_SIZE_PLC_BLOCK_BYTES 120

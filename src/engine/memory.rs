@@ -2,8 +2,9 @@
 
 #![allow(unsafe_code)]
 
-use core::mem::MaybeUninit;
+use core::mem::{ManuallyDrop, MaybeUninit};
 use core::num::NonZeroU16;
+use core::ops::{Deref, DerefMut};
 use core::ptr::from_ref;
 use core::slice::{from_raw_parts, from_raw_parts_mut};
 
@@ -129,6 +130,42 @@ impl<'m> Carver<'m> {
         let padding = self.0.as_ptr().addr().wrapping_neg() & (align - 1);
         self.0.split_off_mut(..padding)?;
         self.0.split_off_mut(..len)
+    }
+}
+
+/// Owns a value that lies in a block, as a `Box` owns one on the heap.
+pub(crate) struct Placed<'m, T>(&'m mut ManuallyDrop<T>);
+
+impl<'m, T> Placed<'m, T> {
+    #[inline(always)]
+    pub fn new(place: &'m mut MaybeUninit<ManuallyDrop<T>>, value: T) -> Self {
+        Self(place.write(ManuallyDrop::new(value)))
+    }
+
+    pub fn into_inner(self) -> T {
+        // SAFETY: this has the only way to the value, and is neither used nor dropped afterwards.
+        unsafe { ManuallyDrop::take(ManuallyDrop::new(self).0) }
+    }
+}
+
+impl<T> Deref for Placed<'_, T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        self.0
+    }
+}
+
+impl<T> DerefMut for Placed<'_, T> {
+    fn deref_mut(&mut self) -> &mut T {
+        self.0
+    }
+}
+
+impl<T> Drop for Placed<'_, T> {
+    fn drop(&mut self) {
+        // SAFETY: this has the only way to the value, and is not used afterwards.
+        unsafe { ManuallyDrop::drop(self.0) };
     }
 }
 

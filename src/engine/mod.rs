@@ -30,6 +30,7 @@ pub(crate) use filter_index::FilterIndex;
 pub use flow::Pacer;
 pub use inbox::{Cursor, Frame, Inbox};
 pub(crate) use index::{Index, hash, place_of};
+pub(crate) use memory::Placed;
 pub use memory::{Carver, Memory, room_for, total};
 pub use operation::{Form, Label, Operation, Outcome, Record, Slot, Ticket};
 pub use outbox::Outbox;

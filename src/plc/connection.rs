@@ -9,6 +9,7 @@ use super::shared::elapsed;
 use super::sparkplug::application;
 use super::texts::Texts;
 use super::{ErrorId, Session};
+use crate::tuning::shared;
 use crate::{State, Status};
 
 /// How long the inputs must stand before they are used. By then the blocks of other tasks have
@@ -82,6 +83,7 @@ impl<'m, H: Host<'m>> Connection<'m, H> {
     }
 
     /// Does one scan's work towards `wanted`, or without that towards being closed.
+    #[apply(shared)]
     pub fn scan(
         &mut self,
         board: &Board<'m>,
@@ -134,6 +136,7 @@ impl<'m, H: Host<'m>> Connection<'m, H> {
         }
     }
 
+    #[apply(shared)]
     fn advance(
         &mut self,
         board: &Board<'m>,

@@ -278,6 +278,9 @@ impl<'m, H: Copy> Switchboard<'m, H> {
     }
 
     /// The next handler that an event concerns. Ask until there is none, with a cursor from 0.
+    // Inlined, it has its caller load a whole event into registers. LLVM's Xtensa backend then has
+    // none left to reach a far slot of the frame, and fails with "cannot scavenge register".
+    #[cfg_attr(target_arch = "xtensa", inline(never))]
     pub fn next_call<'a>(
         &'a mut self,
         client: &mut Handle<'_>,

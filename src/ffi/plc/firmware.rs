@@ -86,6 +86,8 @@ pub struct FirmwareHost {
 pub type FirmwareSession = Session<'static, Functions>;
 
 impl FirmwareHost {
+    /// Inlined, it would enlarge the stack of every scan.
+    #[inline(never)]
     unsafe fn make(&mut self, settings: &Settings<'_>) -> Result<FirmwareSession, ErrorId> {
         let (rungmq_plc_host { context, open, seed, .. }, options) =
             (self.functions, settings.options);
@@ -111,31 +113,16 @@ impl FirmwareHost {
                 seed,
             };
             let link = Functions::new(given.transport)?;
-            let (memory, limits) = (&mut *self.memory, &self.limits);
-            let make = || Session::new(memory, limits, settings, &login, link);
-            match (&self.sparkplug, &settings.application) {
-                (Some(it), Some(application)) if it.is_host == application.is_host => {
-                    furnished(make, |session| {
-                        (it.add)(session, &mut *it.memory, &it.limits, application)
-                    })
-                }
-                _ => make(),
+            let mut session =
+                Session::new(&mut *self.memory, &self.limits, settings, &login, link)?;
+            if let (Some(it), Some(application)) = (&self.sparkplug, &settings.application)
+                && it.is_host == application.is_host
+            {
+                (it.add)(&mut session, &mut *it.memory, &it.limits, application);
             }
+            Ok(session)
         }
     }
-}
-
-/// It needs a copy of the session on the stack, which other firmware is spared.
-#[inline(never)]
-fn furnished(
-    make: impl FnOnce() -> Result<FirmwareSession, ErrorId>,
-    add: impl FnOnce(&mut FirmwareSession),
-) -> Result<FirmwareSession, ErrorId> {
-    let mut session = make();
-    if let Ok(session) = &mut session {
-        add(session);
-    }
-    session
 }
 
 impl Host<'static> for FirmwareHost {

@@ -7,7 +7,7 @@ use crate::plc::{PlcLimits, SparkplugLimits};
 use crate::tuning::FAVOURS_SPEED;
 
 /// Each connection of a PLC takes this many bytes, and 200 pointers.
-pub const RUNGMQ_SIZE_PLC_CONNECTION_BYTES: usize = 1216;
+pub const RUNGMQ_SIZE_PLC_CONNECTION_BYTES: usize = 1264;
 /// Each block takes this many bytes and four pointers...
 pub const RUNGMQ_SIZE_PLC_BLOCK_BYTES: usize = 120;
 /// ...and in each connection this many bytes, and ten pointers.

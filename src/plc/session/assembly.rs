@@ -7,7 +7,7 @@ use super::seats::{Owed, Readers, Seat, Seats};
 use super::tickets::Tickets;
 use super::{Presence, Session};
 use crate::app::{Bindings, Device, DeviceLimits, Poller, PollerLimits, Value};
-use crate::engine::{Carver, FilterIndex, room_for, total};
+use crate::engine::{Carver, FilterIndex, Placed, room_for, total};
 use crate::link::{Endpoint, Transport};
 use crate::plc::host::{keep_alive_s, protocol};
 use crate::plc::limits::times;
@@ -15,7 +15,7 @@ use crate::plc::texts::Texts;
 use crate::plc::{ErrorId, Login, PlcLimits, Settings};
 use crate::protocol::Text;
 use crate::protocol::wire::{MAX_REMAINING_LENGTH, memory_len};
-use crate::{Address, Budget, Config, Limits, SetupError, Timing};
+use crate::{Address, Budget, Config, Limits, Timing};
 
 /// The most messages that one scan sends, and the most that it takes in.
 const PER_SCAN: u16 = 256;
@@ -63,6 +63,9 @@ impl<'m, T: Transport> Session<'m, T> {
     pub const fn memory_size(limits: &PlcLimits) -> usize {
         let (slots, blocks) = (limits.slots(), limits.blocks);
         total(&[
+            room_for::<Device<'m, T, Seats<'m>>>(1),
+            room_for::<Poller<'m>>(1),
+            room_for::<Seats<'m>>(1),
             device_limits(limits).memory_size(&client_limits(limits)),
             Poller::memory_size(&poller_limits(limits)),
             Bindings::memory_size(blocks, memory_len(limits.topic_bytes)),
@@ -87,23 +90,20 @@ impl<'m, T: Transport> Session<'m, T> {
         link: T,
     ) -> Result<Self, ErrorId> {
         let mut part = |size| memory.split_off_mut(..size).ok_or(ErrorId::System);
-        let why = |refusal: SetupError| ErrorId::from(refusal.error);
         let port = if settings.options.port > 0 { settings.options.port } else { login.port };
         let broker = [Address::new(wired_or(settings.host, login.host)?, port)];
         let brokers = if login.brokers.is_empty() { &broker } else { login.brokers };
         let config = config(brokers, settings, login)?;
 
-        let (ours, theirs) = (device_limits(limits), client_limits(limits));
-        let block = part(ours.memory_size(&theirs))?;
-        let device = Device::new(block, &ours, &theirs, &config, link).map_err(why)?;
-        let ours = poller_limits(limits);
-        let poller = Poller::new(part(Poller::memory_size(&ours))?, &ours).map_err(why)?;
-        let (count, bytes) = (limits.blocks, memory_len(limits.topic_bytes));
-        let bindings = Bindings::new(part(Bindings::memory_size(count, bytes))?, count, bytes);
-
+        let for_device = part(device_limits(limits).memory_size(&client_limits(limits)))?;
+        let for_poller = part(Poller::memory_size(&poller_limits(limits)))?;
+        let for_bindings =
+            part(Bindings::memory_size(limits.blocks, memory_len(limits.topic_bytes)))?;
         let mut carver = Carver::new(memory);
+        let device = device(&mut carver, for_device, limits, &config, link)?;
+        let poller = poller(&mut carver, for_poller, limits)?;
         let falls_back = settings.options.protocol == 0;
-        let seats = seats(&mut carver, limits, bindings.map_err(why)?, falls_back);
+        let seats = seats(&mut carver, for_bindings, limits, falls_back);
         let mut room = || carver.bytes(limits.text_bytes.into()).ok_or(ErrorId::System);
         let (scratch, mut response_topic) = (Texts::new(room()?), Texts::new(room()?));
         let mut digits = [0; 10];
@@ -171,14 +171,43 @@ fn config<'a>(
     })
 }
 
+// None of these three is inlined, so that a chip's stack holds one part at a time.
+
+#[inline(never)]
+fn device<'m, T: Transport>(
+    carver: &mut Carver<'m>,
+    block: &'m mut [MaybeUninit<u8>],
+    limits: &PlcLimits,
+    config: &Config<'_>,
+    link: T,
+) -> Result<Placed<'m, Device<'m, T, Seats<'m>>>, ErrorId> {
+    let place = carver.place().ok_or(ErrorId::System)?;
+    match Device::new(block, &device_limits(limits), &client_limits(limits), config, link) {
+        Ok(device) => Ok(Placed::new(place, device)),
+        Err(refusal) => Err(refusal.error.into()),
+    }
+}
+
+#[inline(never)]
+fn poller<'m>(
+    carver: &mut Carver<'m>,
+    block: &'m mut [MaybeUninit<u8>],
+    limits: &PlcLimits,
+) -> Result<&'m mut Poller<'m>, ErrorId> {
+    let poller = Poller::new(block, &poller_limits(limits)).map_err(|it| it.error)?;
+    carver.put(poller).ok_or(ErrorId::System)
+}
+
+#[inline(never)]
 fn seats<'m>(
     carver: &mut Carver<'m>,
+    for_bindings: &'m mut [MaybeUninit<u8>],
     limits: &PlcLimits,
-    bindings: Bindings<'m>,
     falls_back: bool,
-) -> Option<Seats<'m>> {
+) -> Option<&'m mut Seats<'m>> {
     let (slots, blocks) = (limits.slots(), usize::from(limits.blocks));
-    Some(Seats {
+    let bindings = Bindings::new(for_bindings, limits.blocks, memory_len(limits.topic_bytes)).ok()?;
+    Some(carver.place()?.write(Seats {
         seats: carver.table(slots.into(), Seat::default())?,
         owed: Owed { bits: carver.table(slots.div_ceil(32).into(), 0)?, is_any: false },
         inputs: carver.table(blocks, 0)?,
@@ -197,5 +226,5 @@ fn seats<'m>(
         dropped: 0,
         fault: None,
         falls_back,
-    })
+    }))
 }

@@ -10,12 +10,14 @@ use crate::link::Transport;
 use crate::plc::ErrorId;
 use crate::plc::board::{Board, Desk};
 use crate::plc::form::{BODY, Form, Job, Letter, PROPERTIES, Stage, TO};
+use crate::tuning::shared;
 use crate::{Error, Properties, Publication, QoS, Ticket};
 
 /// Letters that were posted in the order of their slots need one pass. The rest wait a scan.
 const PASSES: u8 = 16;
 
 impl<'m, T: Transport> Session<'m, T> {
+    #[apply(shared)]
     pub(super) fn send_letters(&mut self, board: &Board<'m>, desk: &Desk<'m>, now_ms: u32) {
         // A task's earlier letters are all marked by the time that a later one has its number. So
         // none before `end` can be overtaken by one that is seen first.

@@ -29,7 +29,9 @@ use super::board::{Board, Desk};
 use super::texts::Texts;
 use super::{Claim, ErrorId};
 use crate::app::{Device, Poller};
+use crate::engine::Placed;
 use crate::link::Transport;
+use crate::tuning::shared;
 use crate::{State, Status, SubscriptionId};
 
 /// How long a connection that is ending has, to send what is pending.
@@ -38,10 +40,12 @@ const FINISH_MS: u32 = 1_000;
 const STARTS_PER_SCAN: u16 = 64;
 
 /// A device for one set of MQTT_CLIENT's inputs, with all that its blocks have asked of it.
+///
+/// Its large parts lie in its block, so that to move it takes little of a chip's stack.
 pub struct Session<'m, T: Transport> {
-    device: Device<'m, T, Seats<'m>>,
-    poller: Poller<'m>,
-    seats: Seats<'m>,
+    device: Placed<'m, Device<'m, T, Seats<'m>>>,
+    poller: &'m mut Poller<'m>,
+    seats: &'m mut Seats<'m>,
     /// Room for the copy of one filter.
     scratch: Texts<'m, 1>,
     /// In two parts. It is subscribed to at the first request.
@@ -87,8 +91,9 @@ impl Presence {
 
 impl<'m, T: Transport> Session<'m, T> {
     /// Closes the link at once, and gives the transport back.
+    #[inline(never)]
     pub fn into_transport(self) -> T {
-        self.device.into_transport()
+        self.device.into_inner().into_transport()
     }
 
     pub(super) fn status(&self) -> Status {
@@ -125,6 +130,7 @@ impl<'m, T: Transport> Session<'m, T> {
         }
     }
 
+    #[apply(shared)]
     pub(super) fn scan(
         &mut self,
         board: &Board<'m>,
@@ -159,9 +165,9 @@ impl<'m, T: Transport> Session<'m, T> {
     }
 
     /// Polls the device, and around it any agent and any store.
-    #[inline]
+    #[apply(shared)]
     fn poll(&mut self, desk: &Desk<'m>, now_ms: u32, utc_ms: u64) {
-        let (seats, head) = (&mut self.seats, self.claim.slot());
+        let (seats, head) = (&mut *self.seats, self.claim.slot());
         if let Ok(agent) = &mut self.agent {
             let recorder = None;
             #[cfg(feature = "openplc")]
@@ -195,7 +201,7 @@ impl<'m, T: Transport> Session<'m, T> {
     }
 
     /// Connects once the jobs have started, and takes leave when that is wanted.
-    #[inline]
+    #[apply(shared)]
     fn steer(&mut self, board: &Board<'m>, is_leaving: bool, now_ms: u32) {
         let must_leave = is_leaving || self.presence.needs_new_connection(now_ms);
         if self.is_connected() {

@@ -212,7 +212,7 @@ impl<'m, T: Transport> Session<'m, T> {
         input: &Input,
         texts: &Texts<'m, 5>,
     ) -> Result<Role, ErrorId> {
-        let (seats, client, topic) = (&mut self.seats, self.device.client_mut(), texts.get(NAME));
+        let (seats, client, topic) = (&mut *self.seats, self.device.client_mut(), texts.get(NAME));
         let id = seats.bindings.bind(
             client,
             &Binding {
@@ -254,7 +254,7 @@ impl<'m, T: Transport> Session<'m, T> {
 
     /// What the job has given to the client goes on.
     fn end_job(&mut self, slot: u16, mut seat: Seat) {
-        let (seats, client) = (&mut self.seats, self.device.client_mut());
+        let (seats, client) = (&mut *self.seats, self.device.client_mut());
         seats.mailroom.clear(&mut seat.line);
         match seat.role {
             Role::None | Role::Refused => {}
