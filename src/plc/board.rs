@@ -45,8 +45,8 @@ pub struct Desk<'m> {
     pub claim: Word,
     /// Whether the session's node is born with all its metrics.
     pub is_born: Word,
-    /// The next bdSeq plus 256, once a node has had one.
-    pub bd_seq: Word,
+    /// The next bdSeq plus 256, or 0.
+    bd_seq: Word,
     /// SPOOLED, SPOOL_PERCENT and SPOOL_FAULT; and SPOOL_REFUSED, SPOOL_DROPPED and SPOOL_KEPT.
     pub spool_levels: [Word; 3],
     pub spool_counts: [Word; 3],
@@ -104,6 +104,15 @@ impl<'m> Desk<'m> {
             number if number == ErrorId::ClientDisabled as u32 => Err(ErrorId::ClientDisabled),
             _ => Err(ErrorId::ClientFailed),
         }
+    }
+
+    /// The bdSeq of the next connection, once a node has had one.
+    pub fn bd_seq(&self) -> Option<u8> {
+        self.bd_seq.get().checked_sub(0x100).map(|it| it as u8)
+    }
+
+    pub fn set_bd_seq(&self, next: u8) {
+        self.bd_seq.set(0x100 | u32::from(next));
     }
 
     /// The buffer of a number from 1.

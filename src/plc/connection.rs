@@ -194,7 +194,7 @@ impl<'m, H: Host<'m>> Connection<'m, H> {
             Some(None) => return Poll::Pending,
             form => form.flatten(),
         };
-        let bd_seq = desk.bd_seq.get() as u8;
+        let bd_seq = desk.bd_seq().unwrap_or(0);
         self.host.open(&Settings {
             application: form.as_ref().and_then(|form| application(claim, form, bd_seq)),
             ..Settings::from_parts([0, 1, 2, 3].map(|it| self.texts.get(it)), self.options)

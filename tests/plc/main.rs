@@ -10,6 +10,8 @@ mod bridge;
 mod broker;
 mod buffers;
 mod client;
+#[cfg(feature = "openplc")]
+mod disk;
 mod field_cases;
 mod instance;
 #[cfg(feature = "openplc")]

@@ -1,6 +1,6 @@
 //! A controller with a broker of its own on loopback, and mosquitto's clients around it.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::fs;
 use std::process::{Child, Command, Stdio};
 use std::rc::Rc;
@@ -19,6 +19,8 @@ pub struct Panel {
     pub port: ReservedPort,
     pub broker: Rc<Instance>,
     blocks: RefCell<Vec<Rc<Instance>>>,
+    /// How far the blocks' clock is behind. To lessen it lets time pass at once.
+    pub lag_ms: Cell<u32>,
 }
 
 impl Panel {
@@ -26,7 +28,8 @@ impl Panel {
     pub fn new() -> Self {
         let (broker, port) = (Rc::new(Instance::new("MQTT_BROKER")), ReservedPort::new());
         broker.set("ENABLE", true).set("PORT", i32::from(port.number()));
-        Self { site: Site::new(), port, blocks: vec![Rc::clone(&broker)].into(), broker }
+        let blocks = vec![Rc::clone(&broker)].into();
+        Self { site: Site::new(), port, broker, blocks, lag_ms: Cell::new(0) }
     }
 
     pub fn without_broker() -> Self {
@@ -65,7 +68,11 @@ impl Panel {
         let start = Instant::now();
         loop {
             for block in self.blocks.borrow().iter() {
-                self.site.controller.call(block.signature, &block.wires());
+                let (controller, wires) = (&self.site.controller, block.wires());
+                match self.lag_ms.get() {
+                    0 => controller.call(block.signature, &wires),
+                    lag_ms => controller.call_back_dated(block.signature, &wires, lag_ms),
+                }
                 block.check_exclusion();
             }
             if is_done() {

@@ -8,6 +8,7 @@ use rungmq::app::Value;
 use rungmq::app::sparkplug::Payload;
 use rungmq::plc::linux::Controller;
 
+use crate::disk::{Disk, Health};
 use crate::panel::{Panel, pins};
 use crate::plant::{ErrorId, Instance};
 use crate::support::mosquitto::Mosquitto;
@@ -28,6 +29,12 @@ fn execute(panel: &Panel, block: &Instance) -> Option<ErrorId> {
     block.set("EXECUTE", false);
     panel.until(|| true);
     error
+}
+
+fn fill_buffer(panel: &Panel) {
+    let write = panel.add("MQTT_BUF_WRITE", pins!(TEXT: "x".repeat(250)));
+    panel.until(|| write.count("LENGTH") == 15_000);
+    panel.remove(&write);
 }
 
 #[test]
@@ -67,9 +74,7 @@ fn a_full_spool_refuses_or_drops_the_oldest_and_counts() {
         let (dead, panel) = (ReservedPort::new(), Panel::without_broker());
         let [_, status] =
             connect(&panel, dead.number(), &format!("{SMALL}spool_drops_oldest = {drops}"));
-        let write = panel.add("MQTT_BUF_WRITE", pins!(TEXT: "x".repeat(250)));
-        panel.until(|| write.count("LENGTH") == 15_000);
-        panel.remove(&write);
+        fill_buffer(&panel);
         assert_eq!(status.count("SPOOL_PERCENT"), 0);
         let sends: Vec<_> =
             (0..20).map(|_| panel.add("MQTT_PUB_BUFFER", pins!(TOPIC: "t"))).collect();
@@ -86,6 +91,82 @@ fn a_full_spool_refuses_or_drops_the_oldest_and_counts() {
         assert_eq!((waiting + refused + dropped, refused > 0, dropped > 0), (80, !drops, drops));
         assert!(waiting >= 56 && status.count("SPOOL_PERCENT") >= 90, "{}", status.outputs());
     }
+}
+
+#[test]
+fn a_failing_disk_fails_the_publishes_of_an_outage_until_it_works_again() {
+    static DISK: Disk = Disk::new();
+    let (dead, mut panel) = (ReservedPort::new(), Panel::without_broker());
+    panel.site.controller.set_drive(|file, config| DISK.drive(file, config));
+    panel.restart();
+    let [_, status] = connect(&panel, dead.number(), SMALL);
+    let publish = panel.add("MQTT_PUBLISH", pins!(TOPIC: "batch"));
+    assert_eq!((execute(&panel, &publish), status.is("SPOOL_FAULT")), (None, false));
+
+    DISK.set(Health::Failing);
+    assert_eq!(execute(&panel, &publish), Some(ErrorId::SpoolFailed));
+    assert!(status.is("SPOOL_FAULT"));
+
+    DISK.set(Health::Sound);
+    panel.until(|| !status.is("SPOOL_FAULT"));
+    assert_eq!(execute(&panel, &publish), None);
+}
+
+#[test]
+fn a_hung_disk_holds_up_no_scan_and_is_a_fault_after_ten_seconds() {
+    static DISK: Disk = Disk::new();
+    let (dead, mut panel) = (ReservedPort::new(), Panel::without_broker());
+    panel.site.controller.set_drive(|file, config| DISK.drive(file, config));
+    panel.restart();
+    panel.lag_ms.set(10_100);
+    DISK.set(Health::Hung);
+    let [_, status] = connect(&panel, dead.number(), SMALL);
+    let publish = panel.add("MQTT_PUBLISH", pins!(TOPIC: "batch", EXECUTE: true));
+    panel.until(|| DISK.is_awaited());
+    assert!(publish.is("BUSY") && !status.is("SPOOL_FAULT"));
+
+    panel.lag_ms.set(0);
+    panel.until_error(&publish, ErrorId::SpoolFailed);
+    assert!(status.is("SPOOL_FAULT"));
+
+    DISK.set(Health::Sound);
+    publish.set("EXECUTE", false);
+    panel.until(|| !status.is("SPOOL_FAULT"));
+    assert_eq!(execute(&panel, &publish), None);
+}
+
+#[test]
+fn refused_messages_are_kept_in_half_of_the_file_and_the_rest_count_as_dropped() {
+    let broker = Mosquitto::options().line("retain_available false").start();
+    let panel = Panel::without_broker();
+    let [client, status] = connect(&panel, broker.port(), SMALL);
+    fill_buffer(&panel);
+    panel.until(|| client.is("CONNECTED"));
+    let send = panel.add("MQTT_PUB_BUFFER", pins!(TOPIC: "t", RETAINED: true));
+    (0..40).for_each(|_| assert_eq!(execute(&panel, &send), None));
+    // Half a megabyte holds 34 of them.
+    panel.until_count(&status, "SPOOL_DROPPED", 6);
+    assert!(status.count("SPOOL_KEPT") >= 34, "{}", status.outputs());
+}
+
+#[test]
+fn a_spool_that_has_closed_shows_no_level_and_keeps_its_counts() {
+    static DISK: Disk = Disk::new();
+    let broker = Mosquitto::options().line("retain_available false").start();
+    let mut panel = Panel::without_broker();
+    panel.site.controller.set_drive(|file, config| DISK.drive(file, config));
+    panel.restart();
+    let [client, status] = connect(&panel, broker.port(), SMALL);
+    let pins =
+        || ["SPOOLED", "SPOOL_PERCENT", "SPOOL_FAULT", "SPOOL_KEPT"].map(|pin| status.is(pin));
+    fill_buffer(&panel);
+    DISK.set(Health::Failing);
+    panel.add("MQTT_PUB_BUFFER", pins!(TOPIC: "t", RETAINED: true, EXECUTE: true));
+    panel.until(|| pins() == [true; 4]);
+
+    client.set("ENABLE", false);
+    panel.until(|| !client.is("BUSY") && !client.is("CONNECTED"));
+    assert_eq!(pins(), [false, false, false, true]);
 }
 
 #[test]

@@ -22,14 +22,17 @@ use self::host::LinuxHost;
 use self::services::Site;
 #[doc(hidden)]
 pub use self::services::terms_of_listening;
+use self::spool::Drive;
 use self::steward::Steward;
 use super::blocks::{Call, Scene, service, sparkplug};
+use super::board::{Board, Desk};
 use super::connection::Standing;
 use super::pins::services::{bridge, broker, user};
 use super::pins::{Pins, table};
 use super::rack::Racks;
 use super::shared::{Guard, Lock};
 use super::{Plc, PlcLimits};
+use crate::app::spool::Threaded;
 use crate::link::posix::{coarse_ms, precise_us, spawn};
 
 const LIMITS: PlcLimits = PlcLimits::LINUX;
@@ -45,6 +48,7 @@ pub struct Controller {
     is_running: AtomicBool,
     racks: Arc<Racks>,
     run: Mutex<Option<Run>>,
+    drive: Drive,
 }
 
 struct Run {
@@ -59,7 +63,19 @@ impl Controller {
         let seed = identity::seed() as u16;
         let plc = Plc::new(memory, &LIMITS, seed, |_| Some(LinuxHost::default()));
         let ((is_running, run), racks) = (Default::default(), Arc::new(Racks::new()));
-        Ok(Self { plc: plc.map_err(io::Error::other)?, is_running, racks, run })
+        Ok(Self {
+            plc: plc.map_err(io::Error::other)?,
+            is_running,
+            racks,
+            run,
+            drive: Threaded::spawn,
+        })
+    }
+
+    /// Has later runs reach their spools in another way, so that a test can make a disk fail.
+    #[doc(hidden)]
+    pub fn set_drive(&mut self, drive: Drive) {
+        self.drive = drive;
     }
 
     /// Ends any run and starts another, with the profiles of a folder. Gives the run's number.
@@ -70,8 +86,8 @@ impl Controller {
             (0..LIMITS.connections).map(|_| host::pair()).unzip();
         // Without the thread, each MQTT_CLIENT says so.
         let site = Site::new(Arc::clone(&self.racks), profiles);
-        let shared = Arc::clone(&site);
-        let thread = spawn("rungmq-plc", move || Steward::new(shared, counters).run()).ok();
+        let (shared, drive) = (Arc::clone(&site), self.drive);
+        let thread = spawn("rungmq-plc", move || Steward::new(shared, counters, drive).run()).ok();
         site.set_steward(thread.as_ref().map(|it| it.thread().clone()));
         for (connection, hatch) in self.plc.connections.iter().zip(hatches) {
             let steward = thread.as_ref().map(|it| it.thread().clone());
@@ -146,23 +162,9 @@ impl Controller {
             let mut connection = wait_for(connection);
             connection.forget(desk);
             drop(mem::take(&mut connection.host));
-            for shared in desk.buffers {
-                wait_for(&shared.buffer).clear();
-                shared.is_incomplete.set(0);
-            }
-            *wait_for(&desk.status) = None;
-            desk.lease.forget();
-            [&desk.owner, &desk.condition, &desk.is_connected, &desk.last_fault]
-                .into_iter()
-                .chain(&desk.spool_counts)
-                .for_each(|word| word.set(0));
+            clear(desk);
         }
-        for (number, slot) in (0..).zip(board.slots) {
-            let mut form = wait_for(&slot.form);
-            if board.taken.has(number) {
-                board.give_back(number, &mut form);
-            }
-        }
+        free_slots(board);
         // The caller may hold the dynamic loader's lock, which a name look-up can need. A thread
         // that is stuck on that ends by itself, later.
         if let Some(thread) = run.and_then(|run| run.steward) {
@@ -170,6 +172,27 @@ impl Controller {
             if wait_until(PATIENCE[1], || thread.is_finished()) {
                 thread.join().ok();
             }
+        }
+    }
+}
+
+/// Only a node's bdSeq outlasts a run.
+fn clear(desk: &Desk<'_>) {
+    for shared in desk.buffers {
+        wait_for(&shared.buffer).clear();
+        shared.is_incomplete.set(0);
+    }
+    *wait_for(&desk.status) = None;
+    desk.lease.forget();
+    let words = [&desk.owner, &desk.condition, &desk.is_connected, &desk.last_fault];
+    words.into_iter().chain(&desk.spool_counts).for_each(|word| word.set(0));
+}
+
+fn free_slots(board: &Board<'_>) {
+    for (number, slot) in (0..).zip(board.slots) {
+        let mut form = wait_for(&slot.form);
+        if board.taken.has(number) {
+            board.give_back(number, &mut form);
         }
     }
 }

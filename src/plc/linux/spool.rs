@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, Ordering};
 use std::time::Duration;
-use std::{format, thread};
+use std::{format, io, thread};
 
 use super::host::Complaint;
 use super::{LIMITS, precise_ms, wait_until};
@@ -29,6 +29,9 @@ const FORWARDER: ForwarderConfig =
 const SPOOL_BYTES: usize = Spool::memory_size(&SPOOL);
 /// How long a spool that is closing has for its last writes.
 const PATIENCE: Duration = Duration::from_secs(5);
+
+/// Gives a spool's file its thread.
+pub type Drive = fn(SpoolFile, &SpoolConfig) -> io::Result<Threaded>;
 
 /// What a profile says of its spools.
 pub struct Terms {
@@ -91,21 +94,24 @@ impl Terms {
         memory: &'static mut [MaybeUninit<u8>],
         client: u16,
         node: Option<&mut Application<'_>>,
+        drive: Drive,
     ) -> Result<Option<(Store<'static>, Option<BdSeq>)>, Complaint> {
         let Some(folder) = &self.folder else { return Ok(None) };
         fs::create_dir_all(folder).map_err(|why| complain(folder, why))?;
         let path = |kind| folder.join(format!("{client}.{kind}"));
         let (first, memory) = memory.split_at_mut(SPOOL_BYTES);
         let (second, memory) = memory.split_at_mut(SPOOL_BYTES);
-        let messages = self.shelf(first, &path("messages"))?;
+        let messages = self.shelf(first, &path("messages"), drive)?;
         let forwarder = Forwarder::new(memory, &FORWARDER, &messages.spool)
             .map_err(|why| complain(folder, why))?;
         let (mut chronicle, mut bd_seq) = (None, None);
         if let Some(node) = node {
             let next = Arc::clone(&bd_seq.insert(BdSeq::load(path("bdseq"), node.bd_seq)).next);
             node.bd_seq = next.load(Ordering::Relaxed);
-            let (shelf, history) =
-                (self.shelf(second, &path("history"))?, History::new(&HistoryConfig::DEFAULT));
+            let (shelf, history) = (
+                self.shelf(second, &path("history"), drive)?,
+                History::new(&HistoryConfig::DEFAULT),
+            );
             chronicle = Some(Chronicle { shelf, history, bd_seq: (next, thread::current()) });
         }
         Ok(Some((Store::new(messages, forwarder, chronicle, LIMITS.slots()), bd_seq)))
@@ -115,13 +121,14 @@ impl Terms {
         &self,
         memory: &'static mut [MaybeUninit<u8>],
         path: &Path,
+        drive: Drive,
     ) -> Result<Shelf<'static>, Complaint> {
         let (config, bytes) =
             (SpoolConfig { when_full: self.when_full, ..SPOOL }, u64::from(self.megabytes) << 20);
         let mut file = SpoolFile::open(path, bytes).map_err(|why| complain(path, why))?;
         let mut spool = Spool::new(memory, &config).map_err(|why| complain(path, why))?;
         spool.open(&mut file, precise_ms()).map_err(|why| complain(path, why))?;
-        let medium = Threaded::spawn(file, &config).map_err(|why| complain(path, why))?;
+        let medium = drive(file, &config).map_err(|why| complain(path, why))?;
         Ok(Shelf { spool, medium, busy_since: None })
     }
 }

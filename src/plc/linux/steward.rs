@@ -1,6 +1,7 @@
 //! The thread that makes and ends sessions, watches their profiles, and starts the services.
 
 #![allow(unsafe_code)]
+#![allow(clippy::result_large_err, reason = "a complaint holds its words, for the scan")]
 
 use std::mem::MaybeUninit;
 use std::string::{String, ToString};
@@ -13,7 +14,7 @@ use std::{format, io, slice, thread};
 use super::host::{Complaint, Counter, Order, TcpSession};
 use super::profile::{Files, Profile};
 use super::services::{OWN_USER, Pass, Site, addresses};
-use super::spool::{self, BdSeq};
+use super::spool::{self, BdSeq, Drive};
 use super::{LIMITS, identity, wait_until};
 use crate::link::posix::Uplink;
 use crate::plc::rack::Service;
@@ -47,16 +48,18 @@ struct Charge {
     files: Files,
     pass: Option<Pass>,
     bd_seq: Option<BdSeq>,
+    drive: Drive,
 }
 
 impl Steward {
-    pub fn new(site: Arc<Site>, counters: Vec<Counter>) -> Self {
+    pub fn new(site: Arc<Site>, counters: Vec<Counter>, drive: Drive) -> Self {
         let charge = |counter| Charge {
             counter,
             block: Block::new(),
             files: Files::default(),
             pass: None,
             bd_seq: None,
+            drive,
         };
         let connections = counters.into_iter().map(charge).collect();
         Self { site, identity: identity::of_controller(), connections }
@@ -94,7 +97,6 @@ impl Steward {
 }
 
 impl Charge {
-    #[allow(clippy::result_large_err, reason = "a session is larger still")]
     fn open(
         &mut self,
         settings: &Settings<'_>,
@@ -102,19 +104,8 @@ impl Charge {
         identity: &str,
     ) -> Result<TcpSession, Complaint> {
         self.counter.is_outdated.store(false, Ordering::Relaxed);
-        (self.files, self.pass) = (Files::default(), None);
-        let mut profile = Profile::named(&site.profiles, settings.profile, &mut self.files)?;
+        let profile = self.profile(settings, site)?;
         let Settings { host, options: Options { port, tls, .. }, .. } = *settings;
-        let names_no_broker = host.is_empty() && settings.profile.is_empty() && port == 0 && !tls;
-        if names_no_broker && site.racks.called.has(Service::Broker) {
-            // The order may have come with the broker's first call.
-            site.tend();
-            wait_until(WATCH_PERIOD, || !site.is_opening());
-            let pass = self.pass.insert(site.pass().ok_or(ErrorId::NoBroker)?);
-            (profile.host, profile.port) =
-                (Some(pass.address.ip().to_string()), pass.address.port());
-            (profile.user, profile.password) = (Some(OWN_USER.into()), Some(pass.password.clone()));
-        }
         let system = |error: io::Error| Complaint::new(ErrorId::System, &error.to_string());
         let link = profile.link(tls)?;
         let own_id = format!("{identity}{}", settings.options.client);
@@ -150,7 +141,7 @@ impl Charge {
         let mut application = settings.application;
         let keeper = application.as_mut().filter(|it| !it.is_host);
         if let Some((store, bd_seq)) =
-            profile.spool.open(spools, settings.options.client, keeper)?
+            profile.spool.open(spools, settings.options.client, keeper, self.drive)?
         {
             (session.store, self.bd_seq) = (Some(store.into()), bd_seq);
         }
@@ -160,6 +151,24 @@ impl Charge {
             None => {}
         }
         Ok(session)
+    }
+
+    /// The profile that the settings name, or one for the controller's own broker if they name none.
+    fn profile(&mut self, settings: &Settings<'_>, site: &Arc<Site>) -> Result<Profile, Complaint> {
+        (self.files, self.pass) = (Files::default(), None);
+        let mut profile = Profile::named(&site.profiles, settings.profile, &mut self.files)?;
+        let Settings { host, options: Options { port, tls, .. }, .. } = *settings;
+        let names_no_broker = host.is_empty() && settings.profile.is_empty() && port == 0 && !tls;
+        if names_no_broker && site.racks.called.has(Service::Broker) {
+            // The order may have come with the broker's first call.
+            site.tend();
+            wait_until(WATCH_PERIOD, || !site.is_opening());
+            let pass = self.pass.insert(site.pass().ok_or(ErrorId::NoBroker)?);
+            (profile.host, profile.port) =
+                (Some(pass.address.ip().to_string()), pass.address.port());
+            (profile.user, profile.password) = (Some(OWN_USER.into()), Some(pass.password.clone()));
+        }
+        Ok(profile)
     }
 
     fn close(&mut self, mut session: TcpSession) -> Uplink {

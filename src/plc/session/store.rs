@@ -51,8 +51,6 @@ pub struct Store<'m> {
     /// Whether no letter is awaited, and all that the last connection delivered has been released.
     pub is_settled: bool,
     is_failing: bool,
-    /// Whether there is a node, without which the desk's bdSeq is not the one to save.
-    has_node: bool,
 }
 
 impl Shelf<'_> {
@@ -81,6 +79,13 @@ impl Shelf<'_> {
 }
 
 impl Recorder for Chronicle<'_> {
+    fn keep_bd_seq(&mut self, next: u8) {
+        let (saved, steward) = &self.bd_seq;
+        if saved.swap(next, Ordering::Relaxed) != next {
+            steward.unpark();
+        }
+    }
+
     fn poll(&mut self, node: &mut Node<'_>, client: &mut Handle<'_>, now_ms: u32) {
         self.history.poll(node, &mut self.shelf.spool, client, now_ms);
     }
@@ -102,7 +107,6 @@ impl<'m> Store<'m> {
             counted: [0; 3],
             is_settled: false,
             is_failing: false,
-            has_node: false,
         }
     }
 
@@ -133,7 +137,6 @@ impl<'m> Store<'m> {
     }
 
     pub(super) fn recorder(&mut self) -> Option<&mut dyn Recorder> {
-        self.has_node = true;
         self.chronicle.as_mut().map(|it| it as _)
     }
 
@@ -165,17 +168,20 @@ impl<'m> Store<'m> {
         }
         let has_link = matches!(client.status().state, State::Connected | State::Disconnecting);
         self.is_settled = self.awaited.is_empty() && !has_link;
+        let chronicle = self.chronicle.as_mut().map(|it| it.shelf.service(is_leaving, now_ms));
+        self.report(desk, status, chronicle);
+    }
 
+    /// Gives the desk the figures of both spools together.
+    fn report(&mut self, desk: &Desk<'_>, status: SpoolStatus, chronicle: Option<SpoolStatus>) {
         let mut levels = [status.waiting, self.messages.percent(&status), status.fault as u32];
         let sent = self.forwarder.status(&self.messages.spool);
         let lost = [status.dropped, status.damaged, sent.discarded, sent.expired, sent.skipped];
         let mut counts = [status.refused, lost.into_iter().fold(0, u32::wrapping_add), sent.kept];
-        if let Some(Chronicle { shelf, history, bd_seq: (saved, steward) }) = &mut self.chronicle {
-            let bd_seq = desk.bd_seq.get() as u8;
-            if self.has_node && saved.swap(bd_seq, Ordering::Relaxed) != bd_seq {
-                steward.unpark();
-            }
-            let (status, history) = (shelf.service(is_leaving, now_ms), history.status());
+        if let Some((Chronicle { shelf, history, .. }, status)) =
+            self.chronicle.as_ref().zip(chronicle)
+        {
+            let history = history.status();
             levels[0] = levels[0].saturating_add(status.waiting);
             levels[1] = levels[1].max(shelf.percent(&status));
             levels[2] |= status.fault as u32;

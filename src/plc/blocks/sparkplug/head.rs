@@ -32,12 +32,11 @@ pub fn node(call: &mut Call<'_, '_, impl Pins>) -> Result<(), ErrorId> {
     let (is_enabled, desk) = (ENABLE.get(pins), call.desk());
     // It comes before the claim, which is what has a session read it.
     if let (true, Ok(desk)) = (is_enabled, desk)
-        && desk.bd_seq.get() == 0
+        && desk.bd_seq().is_none()
     {
-        desk.bd_seq.set(0x100 | u32::from(BD_SEQ.get(pins)));
+        desk.set_bd_seq(BD_SEQ.get(pins));
     }
-    let bd_seq = desk.ok().map(|desk| desk.bd_seq.get()).filter(|&it| it > 0);
-    NEXT_BD_SEQ.set(pins, bd_seq.map_or(BD_SEQ.get(pins), |it| it as u8));
+    NEXT_BD_SEQ.set(pins, desk.ok().and_then(|desk| desk.bd_seq()).unwrap_or(BD_SEQ.get(pins)));
 
     let ids = [GROUP.get(pins), NODE.get(pins), PRIMARY_HOST.get(pins)];
     let check = || check_ids(&ids[..2], &ids[2..]);

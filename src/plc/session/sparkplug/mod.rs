@@ -43,8 +43,9 @@ pub struct Turn<'a, 'm> {
     pub utc_ms: u64,
 }
 
-/// Polls a node, and keeps its history.
+/// Polls a node, and keeps its history and its next bdSeq.
 pub trait Recorder {
+    fn keep_bd_seq(&mut self, next: u8);
     fn poll(&mut self, node: &mut Node<'_>, client: &mut Handle<'_>, now_ms: u32);
 }
 

@@ -295,18 +295,20 @@ impl<'m> Agent<'m> for NodeAgent<'m> {
         }
     }
 
-    fn poll(&mut self, turn: &mut Turn<'_, 'm>, recorder: Option<&mut dyn Recorder>) {
+    fn poll(&mut self, turn: &mut Turn<'_, 'm>, mut recorder: Option<&mut dyn Recorder>) {
         self.node.set_time(turn.utc_ms, turn.now_ms).ok();
         let is_held = self.is_held(turn.now_ms);
         if !is_held && !self.is_finishing {
             self.remove_retired();
         }
-        match (is_held, recorder) {
+        match (is_held, &mut recorder) {
             (true, _) => {}
             (false, Some(recorder)) => recorder.poll(&mut self.node, turn.client, turn.now_ms),
             (false, None) => _ = self.node.poll(turn.client, turn.now_ms),
         }
-        turn.desk.bd_seq.set(0x100 | u32::from(self.node.status().next_bd_seq));
+        let next = self.node.status().next_bd_seq;
+        turn.desk.set_bd_seq(next);
+        recorder.into_iter().for_each(|recorder| recorder.keep_bd_seq(next));
     }
 
     fn take(&mut self, event: &Event<'_>, turn: &mut Turn<'_, 'm>) {
