@@ -6,13 +6,13 @@
 //!
 //! | Module | Its job |
 //! |---|---|
-//! | [`pins`], `error` | Every block, pin and ERROR_ID |
+//! | [`pins`], `error`, `limits` | Every block, pin and ERROR_ID, and how much they hold |
 //! | `blocks` | What each block does in the task that calls it |
 //! | `connection`, `host` | Opening and ending sessions, and what that asks of a controller |
 //! | `session` | The blocks' orders, carried out on a device |
-//! | `board`, `form`, `sparkplug`, `buffer`, `shared` | Where blocks and sessions meet |
+//! | `board`, `form`, `sparkplug`, `buffer`, `texts`, `shared` | Where blocks and sessions meet |
 //! | `rack` | Where the blocks of the broker and the bridge meet their threads |
-//! | `linux` | The host on Linux: profiles, TLS, a thread for all that is slow, the broker and the bridge |
+//! | `linux` | The host on Linux: profiles, TLS, spools, a thread for all that is slow, the broker and the bridge |
 
 mod blocks;
 mod board;

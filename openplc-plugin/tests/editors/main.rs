@@ -4,13 +4,23 @@ mod manual;
 mod v3;
 mod v4;
 
-const EXAMPLES: [&str; 5] =
-    ["first_message", "tank_level", "remote_setpoint", "json_telemetry", "line_broker"];
+use std::sync::LazyLock;
+
+static FILES: LazyLock<Vec<(String, String)>> = LazyLock::new(openplc_plugin::files);
+
+/// The name of every example in the package.
+fn examples() -> Vec<&'static str> {
+    let paths = FILES.iter().filter_map(|(path, _)| path.strip_prefix("examples/"));
+    let names = paths.filter_map(|it| it.strip_suffix(".st")).filter(|it| !it.contains('/'));
+    let names: Vec<_> = names.collect();
+    assert!(names.contains(&"first_message"));
+    names
+}
 
 /// The text of one file of the package.
 fn file(path: &str) -> String {
-    let found = openplc_plugin::files().into_iter().find(|(name, _)| name == path);
-    found.unwrap_or_else(|| panic!("the package has no {path}")).1
+    let found = FILES.iter().find(|(name, _)| name == path);
+    found.unwrap_or_else(|| panic!("the package has no {path}")).1.clone()
 }
 
 /// The statements of an example's Structured Text, without blanks.

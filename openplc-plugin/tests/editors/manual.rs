@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use rungmq::plc::ErrorId;
-use rungmq::plc::pins::BLOCKS;
+use rungmq::plc::pins::{BLOCKS, SHORTEST_STRING};
 
 fn docs(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../docs").join(path)
@@ -42,7 +42,10 @@ fn the_reference_and_the_pictures_are_up_to_date() {
 #[test]
 fn every_error_text_fits_the_shortest_string() {
     for error in errors() {
-        assert!(error.text().count_bytes() <= 126, "{error:?} is too long for OpenPLC v3");
+        assert!(
+            error.text().count_bytes() <= SHORTEST_STRING,
+            "{error:?} is too long for OpenPLC v3"
+        );
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use openplc_plugin::catalog;
 use roxmltree::{Document, Node};
 
-use crate::{EXAMPLES, file, is_passed, statements};
+use crate::{examples, file, is_passed, statements};
 
 fn all<'a>(node: Node<'a, 'a>, tag: &'static str) -> impl Iterator<Item = Node<'a, 'a>> {
     node.descendants().filter(move |each| each.has_tag_name(tag))
@@ -40,7 +40,10 @@ fn place(connection_point: Node) -> [u32; 2] {
 }
 
 fn projects() -> impl Iterator<Item = String> {
-    EXAMPLES.iter().map(|name| format!("examples/v3/{name}")).chain(["plcopen/template".into()])
+    examples()
+        .into_iter()
+        .map(|name| format!("examples/v3/{name}"))
+        .chain(["plcopen/template".into()])
 }
 
 #[test]
@@ -114,7 +117,7 @@ fn every_instance_and_pin_on_a_rung_is_declared() {
 
 #[test]
 fn the_ladder_gives_each_pin_what_the_structured_text_does() {
-    for name in EXAMPLES {
+    for name in examples() {
         let (text, statements) = (file(&format!("examples/v3/{name}/plc.xml")), statements(name));
         let project = Document::parse(&text).unwrap();
         for operand in all(project.root(), "inVariable") {

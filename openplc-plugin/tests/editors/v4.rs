@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use crate::{EXAMPLES, file, is_passed, statements};
+use crate::{examples, file, is_passed, statements};
 
 fn json(path: &str) -> Value {
     serde_json::from_str(&file(path)).unwrap()
@@ -31,7 +31,7 @@ fn end<'a>(rung: &'a Value, edge: &Value, end: &str) -> &'a Value {
 #[test]
 fn a_project_enables_the_library_of_its_package() {
     let manifest = &json("rungmq.stlib")["manifest"];
-    for name in EXAMPLES {
+    for name in examples() {
         let project = json(&format!("examples/v4/{name}/project.json"));
         for key in ["name", "version"] {
             assert_eq!(project["data"]["libraries"][0][key].as_str(), manifest[key].as_str());
@@ -41,7 +41,7 @@ fn a_project_enables_the_library_of_its_package() {
 
 #[test]
 fn every_edge_is_level_and_joins_two_handles_that_exist() {
-    for rung in EXAMPLES.into_iter().flat_map(rungs) {
+    for rung in examples().into_iter().flat_map(rungs) {
         for edge in list(&rung["edges"]) {
             let [from, to] =
                 [("source", "outputHandles"), ("target", "inputHandles")].map(|(side, handles)| {
@@ -59,7 +59,7 @@ fn every_edge_is_level_and_joins_two_handles_that_exist() {
 
 #[test]
 fn every_handle_has_one_edge_and_every_node_its_own_number() {
-    for name in EXAMPLES {
+    for name in examples() {
         let mut numbers = HashSet::new();
         for rung in rungs(name) {
             for node in list(&rung["nodes"]) {
@@ -78,7 +78,7 @@ fn every_handle_has_one_edge_and_every_node_its_own_number() {
 
 #[test]
 fn the_ladder_gives_each_pin_what_the_structured_text_does() {
-    for name in EXAMPLES {
+    for name in examples() {
         let (statements, mut compared) = (statements(name), 0);
         for rung in rungs(name) {
             for edge in list(&rung["edges"]) {

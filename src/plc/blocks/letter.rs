@@ -8,7 +8,7 @@ use super::{Call, check_topic, count, qos};
 use crate::QoS;
 use crate::plc::ErrorId;
 use crate::plc::form::{BODY, Form, Letter, NAME, Stage};
-use crate::plc::pins::{Pins, table};
+use crate::plc::pins::{In, Out, Pins, table};
 
 pub fn publish(call: &mut Call<'_, '_, impl Pins>) -> Result<(), ErrorId> {
     use table::publish::*;
@@ -17,10 +17,7 @@ pub fn publish(call: &mut Call<'_, '_, impl Pins>) -> Result<(), ErrorId> {
         let letter = blank(qos(QOS.get(pins))?, RETAINED.get(pins));
         call.send(false, [TOPIC.get(pins), PAYLOAD.get(pins)], letter)
     };
-    let result = call.shake_hands(EXECUTE.get(pins), start, |_, result| result);
-    BUSY.set(pins, call.memory.has(Flag::Busy));
-    DONE.set(pins, call.memory.has(Flag::Done));
-    result
+    call.shake_hands((EXECUTE, BUSY, DONE), start, |_, result| result)
 }
 
 pub fn publish_buffer(call: &mut Call<'_, '_, impl Pins>) -> Result<(), ErrorId> {
@@ -36,10 +33,7 @@ pub fn publish_buffer(call: &mut Call<'_, '_, impl Pins>) -> Result<(), ErrorId>
         }
         call.send(true, [TOPIC.get(pins), buffer.bytes()], letter)
     };
-    let result = call.shake_hands(EXECUTE.get(pins), start, |_, result| result);
-    BUSY.set(pins, call.memory.has(Flag::Busy));
-    DONE.set(pins, call.memory.has(Flag::Done));
-    result
+    call.shake_hands((EXECUTE, BUSY, DONE), start, |_, result| result)
 }
 
 pub fn request(call: &mut Call<'_, '_, impl Pins>) -> Result<(), ErrorId> {
@@ -53,7 +47,7 @@ pub fn request(call: &mut Call<'_, '_, impl Pins>) -> Result<(), ErrorId> {
         let letter = Letter { timeout_ms, ..blank(qos(QOS.get(pins))?, false) };
         call.send(false, [TOPIC.get(pins), PAYLOAD.get(pins)], letter)
     };
-    let result = call.shake_hands(EXECUTE.get(pins), start, |form, result| {
+    call.shake_hands((EXECUTE, BUSY, DONE), start, |form, result| {
         LENGTH.set(pins, form.letter.map_or(0, |letter| count(letter.length)));
         result?;
         let response = form.texts.get(BODY);
@@ -62,10 +56,7 @@ pub fn request(call: &mut Call<'_, '_, impl Pins>) -> Result<(), ErrorId> {
         }
         RESPONSE.set(pins, response);
         Ok(())
-    });
-    BUSY.set(pins, call.memory.has(Flag::Busy));
-    DONE.set(pins, call.memory.has(Flag::Done));
-    result
+    })
 }
 
 pub(super) fn blank(qos: QoS, retain: bool) -> Letter {
@@ -77,6 +68,19 @@ impl<'m, P: Pins> Call<'_, 'm, P> {
     /// falls, and for at least one scan.
     #[inline]
     pub(super) fn shake_hands(
+        &mut self,
+        (execute, busy, done): (In<bool>, Out<bool>, Out<bool>),
+        start: impl FnOnce(&mut Self) -> Result<(), ErrorId>,
+        end: impl FnOnce(&Form<'m>, Result<(), ErrorId>) -> Result<(), ErrorId>,
+    ) -> Result<(), ErrorId> {
+        let result = self.follow_edge(execute.get(self.pins), start, end);
+        busy.set(self.pins, self.memory.has(Flag::Busy));
+        done.set(self.pins, self.memory.has(Flag::Done));
+        result
+    }
+
+    #[inline]
+    fn follow_edge(
         &mut self,
         execute: bool,
         start: impl FnOnce(&mut Self) -> Result<(), ErrorId>,

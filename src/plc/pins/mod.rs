@@ -3,13 +3,13 @@
 //! [`table`], [`sparkplug`] and [`services`] describe every block, once. The behaviours take their pin
 //! numbers from them, and the OpenPLC package is generated from [`BLOCKS`].
 
+mod access;
 mod datum;
 pub mod services;
 pub mod sparkplug;
 pub mod table;
 
-use core::marker::PhantomData;
-
+pub use self::access::{In, Out, Text, Variant};
 pub use self::datum::{Datum, Time};
 use crate::app::Kind;
 
@@ -22,6 +22,8 @@ const OF_CONNECTIONS: &[Block] =
 
 /// The most bytes that a STRING has, in any PLC that the glue serves.
 pub const LONGEST_STRING: usize = 254;
+/// What a STRING holds in OpenPLC v3.
+pub const SHORTEST_STRING: usize = 126;
 
 /// The pins of one call, by their place in [`Block::pins`]. An output that is not set keeps its
 /// value.
@@ -144,140 +146,6 @@ pub(super) const fn fnv(mut hash: u32, mut bytes: &[u8]) -> u32 {
         (hash, bytes) = ((hash ^ *byte as u32).wrapping_mul(0x0100_0193), rest);
     }
     hash
-}
-
-/// The number of an input, which is read as a `T`.
-pub struct In<T>(u8, PhantomData<T>);
-
-/// The number of an output, which is set from a `T`.
-pub struct Out<T>(u8, PhantomData<T>);
-
-/// Stands for a STRING.
-pub enum Text {}
-
-/// Stands for the type in a block's name.
-pub enum Variant {}
-
-macro_rules! integers {
-    (In: $($input:ty),*; Out: $($output:ty),*) => {
-        $(impl In<$input> {
-            #[inline(always)]
-            pub(super) fn get(self, pins: &impl Pins) -> $input {
-                pins.number(self.0) as $input
-            }
-        })*
-
-        $(impl Out<$output> {
-            #[inline(always)]
-            pub(super) fn set(self, pins: &impl Pins, number: $output) {
-                pins.set_number(self.0, number as u64);
-            }
-        })*
-    };
-}
-
-integers!(In: u8, u16, i32; Out: u8, u16, i16, i32);
-
-impl In<bool> {
-    #[inline(always)]
-    pub(super) fn get(self, pins: &impl Pins) -> bool {
-        pins.number(self.0) != 0
-    }
-}
-
-impl Out<bool> {
-    #[inline(always)]
-    pub(super) fn set(self, pins: &impl Pins, truth: bool) {
-        pins.set_number(self.0, truth.into());
-    }
-}
-
-impl In<Time> {
-    #[inline(always)]
-    pub(super) fn get(self, pins: &impl Pins) -> Time {
-        Time(pins.number(self.0).cast_signed())
-    }
-}
-
-impl Out<Time> {
-    #[inline(always)]
-    pub(super) fn set(self, pins: &impl Pins, time: Time) {
-        pins.set_number(self.0, time.0.cast_unsigned());
-    }
-}
-
-impl In<Text> {
-    #[inline(always)]
-    pub(super) fn get(self, pins: &impl Pins) -> &[u8] {
-        pins.text(self.0)
-    }
-}
-
-impl Out<Text> {
-    #[inline(always)]
-    pub(super) fn capacity(self, pins: &impl Pins) -> usize {
-        pins.capacity(self.0)
-    }
-
-    #[inline(always)]
-    pub(super) fn set(self, pins: &impl Pins, text: &[u8]) {
-        pins.set_text(self.0, text);
-    }
-
-    /// Words that are too long lose their start, which is a path or a name, and show that they have.
-    pub(super) fn set_tail(self, pins: &impl Pins, text: &[u8]) {
-        let mut room = [b'.'; 126];
-        let capacity = pins.capacity(self.0);
-        if text.len() <= capacity {
-            return self.set(pins, text);
-        }
-        let room = room.get_mut(..capacity.min(126)).unwrap_or_default();
-        let kept = room.get_mut(3..).unwrap_or_default();
-        for (place, &byte) in kept.iter_mut().rev().zip(text.iter().rev()) {
-            *place = byte;
-        }
-        // The rest of a character whose start is gone.
-        kept.iter_mut().take_while(|byte| **byte & 0xC0 == 0x80).for_each(|byte| *byte = b'.');
-        self.set(pins, room);
-    }
-
-    /// The STRING output of a number.
-    #[cfg(feature = "openplc")]
-    pub(super) fn text(number: u8) -> Self {
-        Self(number, PhantomData)
-    }
-}
-
-#[cfg(feature = "openplc")]
-impl<T> Out<T> {
-    pub(super) fn number(self) -> u8 {
-        self.0
-    }
-}
-
-impl In<Variant> {
-    #[inline(always)]
-    pub(super) fn get(self, pins: &impl Pins, kind: Kind) -> Datum<'_> {
-        match kind {
-            Kind::Text => Datum { number: 0, text: pins.text(self.0) },
-            _ => Datum { number: pins.number(self.0), text: &[] },
-        }
-    }
-}
-
-impl Out<Variant> {
-    #[inline(always)]
-    pub(super) fn capacity(self, pins: &impl Pins, kind: Kind) -> usize {
-        if kind == Kind::Text { pins.capacity(self.0) } else { 0 }
-    }
-
-    #[inline(always)]
-    pub(super) fn set(self, pins: &impl Pins, kind: Kind, datum: Datum<'_>) {
-        match kind {
-            Kind::Text => pins.set_text(self.0, datum.text),
-            _ => pins.set_number(self.0, datum.number),
-        }
-    }
 }
 
 /// What the behaviours see of a [`Type`].

@@ -2,10 +2,11 @@
 
 use core::mem::MaybeUninit;
 
+use super::Session;
 use super::mailroom::Mailroom;
+use super::presence::Presence;
 use super::seats::{Owed, Readers, Seat, Seats};
 use super::tickets::Tickets;
-use super::{Presence, Session};
 use crate::app::{Bindings, Device, DeviceLimits, Poller, PollerLimits, Value};
 use crate::engine::{Carver, FilterIndex, Placed, room_for, total};
 use crate::link::{Endpoint, Transport};
@@ -206,7 +207,8 @@ fn seats<'m>(
     falls_back: bool,
 ) -> Option<&'m mut Seats<'m>> {
     let (slots, blocks) = (limits.slots(), usize::from(limits.blocks));
-    let bindings = Bindings::new(for_bindings, limits.blocks, memory_len(limits.topic_bytes)).ok()?;
+    let bindings =
+        Bindings::new(for_bindings, limits.blocks, memory_len(limits.topic_bytes)).ok()?;
     Some(carver.place()?.write(Seats {
         seats: carver.table(slots.into(), Seat::default())?,
         owed: Owed { bits: carver.table(slots.div_ceil(32).into(), 0)?, is_any: false },

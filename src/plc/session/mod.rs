@@ -4,16 +4,19 @@
 //! |---|---|
 //! | `assembly` | Making a session |
 //! | `visit` | Bringing a block's form and its seat into step |
+//! | `jobs`, `presence` | Starting and ending standing jobs, and changing the Will |
 //! | `letters` | Sending single messages in the order of their edges |
 //! | `seats` | The session's own record of each job, and what events add to it |
 //! | `sparkplug` | The agent that runs an edge node or a host application |
 //! | `store` | The spools, on Linux |
-//! | `tickets`, `mailroom` | Whose each publish and message is |
+//! | `tickets`, `mailroom`, `pool` | Whose each publish and message is |
 
 mod assembly;
+mod jobs;
 mod letters;
 mod mailroom;
 mod pool;
+mod presence;
 mod seats;
 mod sparkplug;
 #[cfg(feature = "openplc")]
@@ -21,6 +24,7 @@ mod store;
 mod tickets;
 mod visit;
 
+use self::presence::Presence;
 use self::seats::{Role, Seat, Seats};
 use self::sparkplug::{Agent, Turn};
 #[cfg(feature = "openplc")]
@@ -63,30 +67,6 @@ pub struct Session<'m, T: Transport> {
     has_begun: bool,
     is_leaving: bool,
     is_finishing: bool,
-}
-
-/// A Will goes in CONNECT, so to change it the client must first become idle.
-#[derive(Default)]
-struct Presence {
-    slot: Option<u16>,
-    /// Whether the device's status topic is not that of this slot.
-    is_outdated: bool,
-    /// Since when that has been so, without another change.
-    since: Option<u32>,
-}
-
-impl Presence {
-    /// How long a change must stand, so that a text that keeps changing does not end each link.
-    const SETTLE_MS: u32 = 1_000;
-
-    fn outdated(slot: Option<u16>) -> Self {
-        Self { slot, is_outdated: true, since: None }
-    }
-
-    fn needs_new_connection(&mut self, now_ms: u32) -> bool {
-        self.is_outdated
-            && now_ms.wrapping_sub(*self.since.get_or_insert(now_ms)) >= Self::SETTLE_MS
-    }
 }
 
 impl<'m, T: Transport> Session<'m, T> {

@@ -1,10 +1,10 @@
 //! SPB_NODE and SPB_HOST.
 
-use super::super::call::Held;
-use super::super::{Call, count};
 use super::check_ids;
 use crate::Error;
 use crate::app::sparkplug::{HostPhase, NodePhase};
+use crate::plc::blocks::call::Held;
+use crate::plc::blocks::{Call, count};
 use crate::plc::form::{self, Form};
 use crate::plc::pins::{Pins, sparkplug as table};
 use crate::plc::sparkplug::{Head, Job, Report};

@@ -1,11 +1,11 @@
 //! SPB_METRIC_x.
 
-use super::super::call::Held;
-use super::super::output::{check_deadband, check_value};
-use super::super::{Call, count};
 use super::{check_ids, check_name};
 use crate::app::Kind;
 use crate::plc::ErrorId;
+use crate::plc::blocks::call::Held;
+use crate::plc::blocks::output::{check_deadband, check_value};
+use crate::plc::blocks::{Call, count};
 use crate::plc::form::{self, Form};
 use crate::plc::pins::sparkplug::metric::*;
 use crate::plc::pins::{Datum, LONGEST_STRING, Pins, Time};

@@ -1,14 +1,13 @@
 //! SPB_WATCH_x and SPB_WRITE_x, each of which names a metric of another node.
 
-use super::super::call::Held;
-use super::super::memory::Flag;
-use super::super::output::check_value;
-use super::super::{Call, letter};
 use super::{check_ids, check_name};
 use crate::QoS;
 use crate::app::Kind;
 use crate::app::sparkplug::Quality;
 use crate::plc::ErrorId;
+use crate::plc::blocks::call::Held;
+use crate::plc::blocks::output::check_value;
+use crate::plc::blocks::{Call, letter};
 use crate::plc::form::{self, Form};
 use crate::plc::pins::{Datum, Pins, sparkplug as table};
 use crate::plc::sparkplug::{Job, TEXT, Watch};
@@ -96,10 +95,7 @@ pub fn write(call: &mut Call<'_, '_, impl Pins>, kind: Kind) -> Result<(), Error
         })?;
         call.post(&mut form, letter::blank(QoS::AtMostOnce, false))
     };
-    let result = call.shake_hands(EXECUTE.get(pins), start, |_, result| result);
-    BUSY.set(pins, call.memory.has(Flag::Busy));
-    DONE.set(pins, call.memory.has(Flag::Done));
-    result
+    call.shake_hands((EXECUTE, BUSY, DONE), start, |_, result| result)
 }
 
 fn check_path([group, node, device, name]: [&[u8]; 4]) -> Result<(), ErrorId> {

@@ -1,16 +1,15 @@
 //! The thread of one MQTT_BRIDGE: it makes a bridge for the blocks' inputs, and another when they
 //! change.
 
-use std::string::{String, ToString};
+use std::thread;
 use std::time::{Duration, Instant};
-use std::{format, thread};
 
-use super::gate::cause;
 use super::maps::{FORMER, Maps};
+use super::news::News;
 use super::order::Order;
 use super::sides::Terms;
 use super::{Pass, RETRY, SETTLE, Site, TICK, broker};
-use crate::bridge::{Bridge, BridgeConfig, BridgeEvent, BridgeLimits, OnRefusal, Side};
+use crate::bridge::{Bridge, BridgeConfig, BridgeLimits, OnRefusal, Side};
 use crate::link::posix::Uplink;
 use crate::plc::ErrorId;
 use crate::plc::blocks::count;
@@ -20,7 +19,7 @@ use crate::plc::linux::{precise_ms, steward};
 use crate::plc::pins::services::bridge::*;
 use crate::plc::rack::Service;
 use crate::protocol::TopicName;
-use crate::{Event, Handle, Properties, Publication, QoS, ReasonCode, Will};
+use crate::{Properties, QoS, Will};
 
 /// Any message that MQTT_BROKER takes can cross.
 const LIMITS: BridgeLimits = BridgeLimits {
@@ -59,16 +58,6 @@ struct Keeper<'s> {
     /// SENT, RECEIVED, KEPT and DROPPED of the bridges that have ended.
     past: [u32; 4],
     news: News,
-}
-
-/// What the events of a bridge have told.
-#[derive(Default)]
-struct News {
-    /// Why each side is not connected, the local one first.
-    faults: [Option<ErrorId>; 2],
-    refusal: String,
-    presence_topic: String,
-    falls_back: bool,
 }
 
 pub fn run(site: &Site, number: u16) {
@@ -281,54 +270,4 @@ impl Keeper<'_> {
 
 fn is_connected(bridge: &TcpBridge<'_>) -> bool {
     bridge.client(Side::Local).is_connected() && bridge.client(Side::Upstream).is_connected()
-}
-
-impl News {
-    fn take(&mut self, event: BridgeEvent<'_, '_>) {
-        match event {
-            BridgeEvent::Client { side, event: Event::Connected { .. }, handle } => {
-                self.faults[side as usize] = None;
-                if side == Side::Upstream {
-                    self.announce(handle, "online");
-                }
-            }
-            BridgeEvent::Client {
-                side,
-                event: Event::Disconnected { fault, reason, .. },
-                handle,
-            } => {
-                let tries_311 = (self.falls_back || side == Side::Local)
-                    && reason == ReasonCode::UNSUPPORTED_PROTOCOL_VERSION
-                    && handle.status().version == 5;
-                let known = &mut self.faults[side as usize];
-                *known = ErrorId::of_fault(fault, reason).filter(|_| !tries_311).or(*known);
-            }
-            BridgeEvent::Undelivered(it) => {
-                let has_code = it.reason != ReasonCode::SUCCESS;
-                let code = if has_code { format!(": {}", it.reason) } else { String::new() };
-                let topic = String::from_utf8_lossy(it.topic);
-                self.refusal = format!("{topic}: {}{code}", cause(it.obstacle));
-            }
-            _ => {}
-        }
-    }
-
-    fn announce(&self, upstream: &mut Handle<'_>, state: &str) {
-        if !self.presence_topic.is_empty() && upstream.is_connected() {
-            let message = Publication::new(self.presence_topic.as_str(), state, QoS::AtLeastOnce);
-            // The bridge's client keeps slots for this.
-            upstream.publish_latest(message.retained()).ok();
-        }
-    }
-
-    /// The words of an ERROR_ID fill the shortest STRING, so its remedy gives way to the side.
-    fn complaint(&self) -> Option<Complaint> {
-        let mut faults = ["Local", "Upstream"].into_iter().zip(self.faults);
-        let (side, error) = faults.find_map(|(side, fault)| Some((side, fault?)))?;
-        let sentence = error.to_string();
-        let whole = format!("{side}: {sentence}");
-        let words =
-            if whole.len() <= 126 { whole } else { format!("{side}: {}.", cause(sentence)) };
-        Some(Complaint::new(error, &words))
-    }
 }

@@ -6,7 +6,7 @@
 //! | `order` | A thread's view of one block |
 //! | `broker`, `door` | MQTT_BROKER: its life and its figures, and where it listens |
 //! | `users`, `gate` | MQTT_BROKER_USER, and who may do what |
-//! | `bridge`, `sides`, `maps` | MQTT_BRIDGE, its two connections, and MQTT_BRIDGE_MAP |
+//! | `bridge`, `sides`, `news`, `maps` | MQTT_BRIDGE, its two connections, their events, and MQTT_BRIDGE_MAP |
 
 #![allow(clippy::result_large_err, reason = "a complaint holds its words")]
 
@@ -15,6 +15,7 @@ mod broker;
 mod door;
 mod gate;
 mod maps;
+mod news;
 mod order;
 mod sides;
 mod users;

@@ -3,7 +3,6 @@
 use core::mem::{MaybeUninit, take};
 use core::task::Poll;
 
-use super::super::seats::Role;
 use super::convert::convert;
 use super::{Agent, Place, Recorder, Session, Turn, refusal, tell, text};
 use crate::app::sparkplug::{Host, HostConfig, HostLimits, Item, ItemId, Notice, Quality};
@@ -11,6 +10,7 @@ use crate::engine::{Carver, room_for, total};
 use crate::link::Transport;
 use crate::plc::form::{self, Form};
 use crate::plc::pins::Datum;
+use crate::plc::session::seats::Role;
 use crate::plc::sparkplug::{Job, Report, TEXT, Watch};
 use crate::plc::texts::Texts;
 use crate::plc::{Application, ErrorId, SparkplugLimits};

@@ -2,7 +2,6 @@
 
 use core::mem::{MaybeUninit, replace, take};
 
-use super::super::seats::{Role, Seats};
 use super::{Agent, Place, Recorder, Session, Turn, refusal, tell, text};
 use crate::app::sparkplug::{
     self, Definition, DeviceId, MetricId, Node, NodeConfig, NodeLimits, NodePhase, PrimaryHost,
@@ -13,6 +12,7 @@ use crate::engine::{Carver, place_of, room_for, total};
 use crate::link::Transport;
 use crate::plc::form::{self, Form};
 use crate::plc::pins::Datum;
+use crate::plc::session::seats::{Role, Seats};
 use crate::plc::sparkplug::{COMMAND, DEVICE, Job, METRIC, Metric, Report, TEXT, UNIT};
 use crate::plc::texts::Texts;
 use crate::plc::{Application, ErrorId, SparkplugLimits};
