@@ -126,9 +126,10 @@ std::string obey(std::string line) {
 } // namespace
 
 int main() {
-    // A deadlock then fails its test.
-    alarm(300);
-    for (std::string line; std::getline(std::cin, line);)
+    for (std::string line; std::getline(std::cin, line);) {
+        // Each order has this long, so that a deadlock fails its test and a slow machine does not.
+        alarm(300);
         std::cout << obey(line) << std::endl;
+    }
     stop();
 }

@@ -99,9 +99,6 @@ pub fn a_reload_leaves_no_socket_thread_or_value(target: Target) {
     let mut broker = broker().start();
     let (mut listener, mut plc) = (Listener::new(&mut broker), Plc::start(target.every_block()));
     plc.order("stop");
-    let mut when_stopped = plc.resources_at_first;
-    // ThreadSanitizer starts a thread of its own with the program's first.
-    when_stopped[0] += usize::from(target == Target::V4ThreadSanitized);
     for run in 1..=4 {
         plc.order("start");
         plc.set("PRESENCE", &[("TOPIC", &"state")]);
@@ -116,15 +113,9 @@ pub fn a_reload_leaves_no_socket_thread_or_value(target: Target) {
             peer::publish(&broker, "setpoint", &run.to_string());
             plc.check("SUB_DINT.VALUE", run)
         });
-        assert_ne!(plc.resources(), when_stopped);
 
-        plc.order("stop");
+        plc.stop_without_a_trace();
         listener.hear("state", "offline");
-        // A thread that was joined may still be listed for a moment.
-        eventually(|| match plc.resources() {
-            left if left == when_stopped => Ok(()),
-            left => Err(format!("threads and files went from {when_stopped:?} to {left:?}")),
-        });
     }
 }
 
@@ -134,23 +125,36 @@ pub fn two_busy_tasks_share_a_connection(target: Target) {
     // Each value crosses from one task to the other, in every scan.
     for (kind, value, _) in VALUES {
         plc.set(&format!("SUB_{kind}"), &[("TOPIC", &kind), ("ENABLE", &1)]);
-        let pins = [("TOPIC", kind), ("VALUE", value), ("PERIOD", "1000000"), ("ENABLE", "1")];
-        for (pin, value) in pins {
-            plc.set(&format!("PUB_{kind}"), &[(pin, &value)]);
-        }
+        let publisher = format!("PUB_{kind}");
+        plc.set(&publisher, &[("TOPIC", &kind), ("VALUE", &value), ("PERIOD", &1_000_000)]);
+        plc.set(&publisher, &[("ENABLE", &1)]);
     }
     plc.set("MESSAGE", &[("FILTER", &"+"), ("ENABLE", &1)]);
-    for connection in 1..=2 {
-        plc.wait_for_at_least("STATUS.CONNECTS", connection);
-        // Reading a variable orders the tasks, so they are left alone for a while.
-        plc.order("scans 500");
-        for (kind, value, _) in VALUES {
-            plc.wait_for(&format!("SUB_{kind}.VALUE"), value);
-            plc.wait_for_at_least(&format!("PUB_{kind}.SENT"), 20 * connection);
-        }
-        broker.restart();
-        plc.set("SUB_REAL", &[("QOS", &2)]);
-        plc.set("PUB_INT", &[("QOS", &2)]);
+    expect_every_value_to_keep_crossing(&mut plc);
+
+    let connects = plc.number("STATUS.CONNECTS");
+    broker.restart();
+    plc.set("SUB_REAL", &[("QOS", &2)]);
+    plc.set("PUB_INT", &[("QOS", &2)]);
+    plc.wait_for_at_least("STATUS.CONNECTS", connects + 1);
+    expect_every_value_to_keep_crossing(&mut plc);
+    // The PLC then stops in the middle of an outage.
+    broker.restart();
+}
+
+fn expect_every_value_to_keep_crossing(plc: &mut Plc) {
+    let before = VALUES.map(|(kind, ..)| {
+        plc.order(&format!("watch SUB_{kind}.NEW_VALUE"));
+        plc.number(&format!("PUB_{kind}.SENT"))
+    });
+    // Reading a variable orders the tasks, so they are left alone. Each order has its own deadline.
+    (0..10).for_each(|_| _ = plc.order("scans 50"));
+    for ((kind, value, _), sent) in VALUES.into_iter().zip(before) {
+        plc.wait_for_at_least(&format!("PUB_{kind}.SENT"), sent + 20);
+        eventually(|| match &*plc.order(&format!("seen SUB_{kind}.NEW_VALUE")) {
+            "0" => Err(format!("no {kind} has come")),
+            _ => plc.check(&format!("SUB_{kind}.VALUE"), value),
+        });
     }
 }
 

@@ -20,29 +20,20 @@ pub fn wait_for_subscription(broker: &mut Mosquitto, filter: &str) {
     broker.wait_for_log(&format!(" 1 {filter}\n"));
 }
 
-fn client(program: &str, broker: &Mosquitto) -> Command {
+fn client(program: &str, port: u16) -> Command {
     let mut command = Command::new(program);
-    command.args(["-h", "127.0.0.1", "-p", &broker.port().to_string()]);
+    command.args(["-h", "127.0.0.1", "-p", &port.to_string()]);
     command
 }
 
 pub fn publish(broker: &Mosquitto, topic: &str, payload: &str) {
-    run(client("mosquitto_pub", broker).args(["-q", "1", "-t", topic, "-m", payload]));
+    run(client("mosquitto_pub", broker.port()).args(["-q", "1", "-t", topic, "-m", payload]));
 }
 
 /// Publishes at the PLC's own broker, and gives mosquitto_pub's words if that fails.
 pub fn publish_as_hmi(port: &ReservedPort, topic: &str, payload: &str) -> Result<(), String> {
-    let mut command = Command::new("mosquitto_pub");
-    command.args([
-        "-h",
-        "127.0.0.1",
-        "-p",
-        &port.number().to_string(),
-        "-u",
-        "hmi",
-        "-P",
-        "secret",
-    ]);
+    let mut command = client("mosquitto_pub", port.number());
+    command.args(["-u", "hmi", "-P", "secret"]);
     let output = command.args(["-q", "1", "-t", topic, "-m", payload]).output().unwrap();
     if output.status.success() {
         Ok(())
@@ -54,7 +45,7 @@ pub fn publish_as_hmi(port: &ReservedPort, topic: &str, payload: &str) -> Result
 /// What the broker keeps on a topic.
 pub fn retained(broker: &Mosquitto, topic: &str) -> String {
     let only_one = ["--retained-only", "-C", "1", "-W", "60", "-N"];
-    run(client("mosquitto_sub", broker).args(only_one).args(["-t", topic]))
+    run(client("mosquitto_sub", broker.port()).args(only_one).args(["-t", topic]))
 }
 
 /// Hears every message, until it is dropped.
@@ -66,7 +57,7 @@ pub struct Listener {
 
 impl Listener {
     pub fn new(broker: &mut Mosquitto) -> Self {
-        let mut command = client("mosquitto_sub", broker);
+        let mut command = client("mosquitto_sub", broker.port());
         command.args(["-q", "1", "-v", "-t", "#"]).stdout(Stdio::piped()).stderr(Stdio::null());
         let mut process = command.spawn().unwrap();
         let (output, (sender, lines)) = (BufReader::new(process.stdout.take().unwrap()), channel());

@@ -13,7 +13,8 @@ use crate::library;
 use crate::support::mosquitto::Mosquitto;
 use crate::target::{Built, Target};
 
-const PATIENCE: Duration = Duration::from_secs(60);
+/// A client can take a minute between two attempts to connect.
+const PATIENCE: Duration = Duration::from_secs(180);
 
 /// Tries until it gets `Ok`, and fails with the last `Err`.
 #[track_caller]
@@ -32,8 +33,8 @@ pub struct Plc {
     answers: BufReader<ChildStdout>,
     complaints: fs::File,
     pub profiles: TempDir,
-    /// [`Self::resources`] before the PLC first started.
-    pub resources_at_first: [usize; 2],
+    /// [`Self::resources`] while the PLC is stopped.
+    resources_at_rest: [usize; 2],
 }
 
 impl Plc {
@@ -66,10 +67,12 @@ impl Plc {
             answers,
             complaints,
             profiles,
-            resources_at_first: [0; 2],
+            resources_at_rest: [0; 2],
         };
         plc.order("scans 0");
-        plc.resources_at_first = plc.resources();
+        plc.resources_at_rest = plc.resources();
+        // ThreadSanitizer starts a thread of its own with the program's first.
+        plc.resources_at_rest[0] += usize::from(built.target == Target::V4ThreadSanitized);
         plc.order("start");
         plc
     }
@@ -145,8 +148,21 @@ impl Plc {
         });
     }
 
+    /// Stops the PLC, and waits until it has given back every thread and file.
+    #[track_caller]
+    pub fn stop_without_a_trace(&mut self) {
+        let at_rest = self.resources_at_rest;
+        assert_ne!(self.resources(), at_rest);
+        self.order("stop");
+        // A thread that was joined may still be listed for a moment.
+        eventually(|| match self.resources() {
+            left if left == at_rest => Ok(()),
+            left => Err(format!("threads and files went from {at_rest:?} to {left:?}")),
+        });
+    }
+
     /// How many threads and open files the runtime has.
-    pub fn resources(&self) -> [usize; 2] {
+    fn resources(&self) -> [usize; 2] {
         ["task", "fd"]
             .map(|kind| fs::read_dir(format!("/proc/{}/{kind}", self.runner.id())).unwrap().count())
     }

@@ -40,13 +40,7 @@ pub fn a_panel_serves_its_line_and_forwards_to_head_office(target: Target) {
 
     // OpenPLC v3 ends its process with the run.
     if !target.is_v3() {
-        plc.order("stop");
-        let mut when_stopped = plc.resources_at_first;
-        when_stopped[0] += usize::from(target == Target::V4ThreadSanitized);
-        eventually(|| match plc.resources() {
-            left if left == when_stopped => Ok(()),
-            left => Err(format!("threads and files went from {when_stopped:?} to {left:?}")),
-        });
+        plc.stop_without_a_trace();
     }
     drop(plc);
     listener.hear("leeds/line/state", "offline");
