@@ -3174,7 +3174,7 @@ typedef struct rungmq_plc_sparkplug_limits {
     // Shared by the ids, names, units and values. A node keeps up to three copies of a STRING, each
     // of the most bytes that it can have.
     uint32_t bytes;
-    // The largest birth of a node or of one device. A metric counts as 64 bytes, its name, its unit
+    // The largest birth of a node or of one device. A metric counts as 67 bytes, its name, its unit
     // and the most bytes of its value. A node's must fit `queue_bytes` too.
     uint32_t birth_bytes;
     // How many metrics and devices a node can have, or how many of those and nodes a host can know;

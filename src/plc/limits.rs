@@ -71,7 +71,7 @@ pub struct SparkplugLimits {
     /// Shared by the ids, names, units and values. A node keeps up to three copies of a STRING, each
     /// of the most bytes that it can have.
     pub bytes: u32,
-    /// The largest birth of a node or of one device. A metric counts as 64 bytes, its name, its unit
+    /// The largest birth of a node or of one device. A metric counts as 67 bytes, its name, its unit
     /// and the most bytes of its value. A node's must fit `queue_bytes` too.
     pub birth_bytes: u32,
     /// How many metrics and devices a node can have, or how many of those and nodes a host can know;
