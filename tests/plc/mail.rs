@@ -14,6 +14,16 @@ pub fn shown(plant: &mut Plant, block: &Block, scans: usize) -> Vec<String> {
     (0..scans).filter_map(&mut look).collect()
 }
 
+fn with_three_messages() -> (Plant, Block) {
+    let mut plant = Plant::connected();
+    let block = plant.enable("MQTT_MESSAGE", "a");
+    block.set("ACK", false);
+    plant.settle();
+    (0..3).for_each(|_| plant.live("a", "1"));
+    plant.settle();
+    (plant, block)
+}
+
 #[test]
 fn a_message_stays_until_it_is_acknowledged() {
     let mut plant = Plant::connected();
@@ -55,12 +65,7 @@ fn a_block_that_takes_nothing_counts_its_losses_and_starves_no_other() {
 
 #[test]
 fn messages_that_waited_in_an_ended_session_are_counted_as_lost() {
-    let mut plant = Plant::connected();
-    let block = plant.enable("MQTT_MESSAGE", "a");
-    block.set("ACK", false);
-    plant.settle();
-    (0..3).for_each(|_| plant.live("a", "1"));
-    plant.settle();
+    let (mut plant, block) = with_three_messages();
     plant.client().set("HOST", "other");
     plant.run(500);
     assert_eq!((block.is("AVAILABLE"), block.count("LOST")), (true, 2));
@@ -127,16 +132,6 @@ fn each_bad_input_has_its_own_error() {
         plant.scan();
         assert_eq!(block.error(), Some(error));
     }
-}
-
-fn with_three_messages() -> (Plant, Block) {
-    let mut plant = Plant::connected();
-    let block = plant.enable("MQTT_MESSAGE", "a");
-    block.set("ACK", false);
-    plant.settle();
-    (0..3).for_each(|_| plant.live("a", "1"));
-    plant.settle();
-    (plant, block)
 }
 
 #[test]

@@ -139,7 +139,7 @@ fn a_letter_given_up_on_one_connection_does_not_reorder_later_ones() {
     let client = plant.client();
     client.set("ENABLE", false);
     plant.run(2000);
-    // Slot 0 stays marked as posted on connection 0.
+    // Slot 0 is posted on connection 0, and given up.
     plant.execute("MQTT_PUBLISH", "a", "given up");
     plant.settle();
     // Connection 1 gives slot 0 its sequence number 1.

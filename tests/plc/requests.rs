@@ -159,7 +159,7 @@ fn an_answer_is_not_done_by_the_acknowledgement_of_an_earlier_one() {
     });
     responder.set("EXECUTE", true).set("RESPONSE", "two");
     plant.settle();
-    assert!(!responder.is("DONE"));
+    assert_eq!((responder.is("BUSY"), responder.is("DONE")), (true, false));
 }
 
 #[test]

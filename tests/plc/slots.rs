@@ -144,7 +144,7 @@ fn a_pause_of_the_whole_plc_fails_no_publish_on_an_earlier_rung() {
     plant.scan();
     plant.now_ms = plant.now_ms.wrapping_add(3000);
     plant.settle();
-    assert_eq!(block.error(), None);
+    assert_eq!((block.is("DONE"), block.error()), (true, None));
 }
 
 #[test]
@@ -155,5 +155,5 @@ fn a_block_in_a_task_of_15_s_gets_its_first_result() {
     plant.stop_calling(&block);
     plant.run(15_000);
     plant.call(&block);
-    assert_eq!(block.error(), None);
+    assert_eq!((block.is("DONE"), block.error()), (true, None));
 }
