@@ -1,8 +1,9 @@
-//! The files that a person writes, and the data folder.
+//! What a person writes in a file or types, and the data folder.
 
 #![cfg_attr(fuzzing, no_main)]
 
 mod folder;
+mod typed;
 mod written;
 
 // What follows is the product's own code, which no library exports.
@@ -51,6 +52,9 @@ mod system;
 #[path = "../../../../src/plc/linux/profile.rs"]
 mod profile;
 
+#[path = "../../../../src/cli/properties.rs"]
+mod properties;
+
 /// What `profile` needs of the blocks' host.
 mod host {
     pub struct Complaint(pub String);
@@ -85,5 +89,12 @@ use rungmq_fuzz::{Input, target};
 target!(check);
 
 fn check(mut input: Input<'_>) {
-    input.pick(&[written::acl, written::passwords, written::profile, folder::recovery])(input);
+    input.pick(&[
+        written::acl,
+        written::passwords,
+        written::profile,
+        folder::recovery,
+        typed::address,
+        typed::properties,
+    ])(input);
 }
