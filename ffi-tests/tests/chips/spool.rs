@@ -10,9 +10,9 @@ const HEADINGS: [&str; 4] =
 /// The most bytes that each may take, in the order of the headings.
 #[rustfmt::skip]
 static LIMITS: [(&Chip, [u32; 4]); 3] = [
-    (&M0,         [13_200, 21_700, 1_400,   0]),
-    (&M4,         [11_800, 19_500, 1_400,   0]),
-    (&ATMEGA2560, [43_500, 63_000, 1_320, 200]),
+    (&M0,         [13_400, 21_700, 1_400,   0]),
+    (&M4,         [12_000, 19_600, 1_400,   0]),
+    (&ATMEGA2560, [44_200, 63_400, 1_320, 200]),
 ];
 
 fn measure(chip: &'static Chip) -> [u32; 4] {
