@@ -187,6 +187,19 @@ fn a_wipe_passes_a_worn_sector_whose_records_never_come_back() {
 }
 
 #[test]
+fn one_open_finishes_a_wipe_past_three_worn_sectors_and_gives_up_on_a_dead_medium() {
+    let mut rig = Rig::new();
+    rig.store(60);
+    rig.flash.worn_out = vec![0, 1, 2];
+    rig.spool.wipe();
+    assert_eq!(rig.spool.open(&mut rig.flash, 0), Ok(()));
+
+    rig.flash.worn_out = (0..8).collect();
+    rig.spool.wipe();
+    assert_eq!(rig.spool.open(&mut rig.flash, 0), Err(SpoolFault::MediumFailed));
+}
+
+#[test]
 fn a_wipe_passes_foreign_bytes_in_a_worn_sector_but_not_another_spools_header() {
     let mut flash = Flash::new(8, 512, 4);
     flash.bytes.fill(b'x');

@@ -14,6 +14,8 @@ const BUSY: Wait = Wait(1);
 const RETRY_MS: u32 = 250;
 /// The longest wait, which keeps the times that are compared within one wrap of the clock.
 const LONGEST_MS: u32 = 3_600_000;
+/// The failures that `open` bears: enough to wipe three worn sectors, and to start behind them.
+const OPEN_TRIES: u32 = 8 * TRIES as u32;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Phase {
@@ -117,12 +119,13 @@ impl Spool<'_> {
     }
 
     /// Calls [`service`](Self::service) until the spool is open, for a program that may wait as it
-    /// starts.
+    /// starts. It gives up after 24 failures of the medium, and `service` then goes on.
     pub fn open(&mut self, medium: &mut dyn Medium, now_ms: u32) -> Result<(), SpoolFault> {
-        self.service.failed_at = None;
+        let last_try = self.service.errors.wrapping_add(OPEN_TRIES);
         while !self.is_open() {
+            self.service.failed_at = None;
             self.service(medium, now_ms);
-            if self.service.phase == Phase::Refused || self.service.failed_at.is_some() {
+            if self.service.phase == Phase::Refused || self.service.errors == last_try {
                 return Err(self.service.fault);
             }
         }
@@ -131,7 +134,7 @@ impl Spool<'_> {
 
     /// Has `service` erase the whole medium, whatever it holds, and open an empty spool. Every record
     /// is lost. If power fails before the spool is open again, some may not be. A sector that is worn
-    /// out keeps its bytes, which the spool never reads as records again.
+    /// out keeps its bytes, which are not read as records again while its header is whole.
     pub fn wipe(&mut self) {
         (self.service.phase, self.service.wants_wipe) = (Phase::New, true);
         self.release(self.next_serial());
