@@ -3,7 +3,7 @@
 //
 // Generated from src/ffi by `make header`. These comments are the reference.
 //
-// - No function waits, allocates or aborts, except those of rungmq_tcp that say so.
+// - No function aborts. None waits or allocates, unless its comment says so.
 // - Whatever is passed in is copied, unless its comment says for how long it must live.
 // - A null or misaligned pointer, or a wrong size, gets an error. Any other pointer must point at
 //   what its type and length say, and text must end in NUL unless it has a length.
@@ -66,6 +66,7 @@
 // Enough memory for a Sparkplug node. The arguments are fields of rungmq_spb_node_limits.
 #define RUNGMQ_SPB_NODE_SIZE(bytes, payload_bytes, metrics)                         \
     (RUNGMQ_SIZE_SPB_NODE_BYTES + 64 * sizeof(void *) + (bytes) + (payload_bytes) + \
+     RUNGMQ_SIZE_IF_HOSTED(((metrics) + 4) * RUNGMQ_SIZE_HOSTED_ITEM_BYTES) +       \
      (metrics) * (RUNGMQ_SIZE_SPB_METRIC_BYTES + 5 * sizeof(void *)))
 
 // The same, for the default limits.
@@ -80,8 +81,9 @@
 #define RUNGMQ_DEFAULT_SPB_HOST_SIZE RUNGMQ_SPB_HOST_SIZE(16384u, 1024, 256u)
 
 // Enough memory for a spool, and for a forwarder on a spool with those `frame_bytes`.
-#define RUNGMQ_SPOOL_SIZE(frame_bytes, stage_bytes) \
-    (RUNGMQ_SIZE_SPOOL_BYTES + 24 * sizeof(void *) + (frame_bytes) + (stage_bytes))
+#define RUNGMQ_SPOOL_SIZE(frame_bytes, stage_bytes)                                  \
+    (RUNGMQ_SIZE_SPOOL_BYTES + 24 * sizeof(void *) + (frame_bytes) + (stage_bytes) + \
+     RUNGMQ_SIZE_IF_HOSTED(RUNGMQ_SIZE_HOSTED_FIXED_BYTES))
 #define RUNGMQ_FORWARDER_SIZE(frame_bytes, window)                       \
     (RUNGMQ_SIZE_FORWARDER_BYTES + 16 * sizeof(void *) + (frame_bytes) + \
      (window) * (RUNGMQ_SIZE_WINDOW_BYTES + sizeof(void *)))
@@ -3284,8 +3286,10 @@ rungmq_result rungmq_client_set_credentials(struct rungmq_client *client,
                                             size_t password_len,
                                             size_t *needed_bytes);
 
-// Sets the Will of every later attempt. One whose topic is null stands for none.
-rungmq_result rungmq_client_set_will(struct rungmq_client *client, const struct rungmq_will *will);
+// Sets the Will of every later attempt. One whose topic is null stands for none. It replaces that of
+// a status topic, and a Sparkplug node or host replaces it.
+rungmq_result rungmq_client_set_will(struct rungmq_client *client,
+                                     const struct rungmq_will *will);
 
 // Sets the reason code and properties of the DISCONNECT with which the client takes leave. With
 // 0x04 the broker still publishes the Will. `properties` may be null.
@@ -3570,7 +3574,8 @@ bool rungmq_device_is_fresh(const struct rungmq_device *device,
                             uint32_t max_age_ms);
 
 // Keeps `online` on a topic while the device is connected, and otherwise `offline`, which becomes
-// the Will. Both are retained at QoS 1. Call it once, before connecting.
+// the Will. Both are retained at QoS 1. Call it once, before connecting. If the client has a Will
+// already, such as a Sparkplug node's, it is RUNGMQ_ERROR_NOT_NOW.
 rungmq_result rungmq_device_set_status_topic(struct rungmq_device *device,
                                              const char *topic,
                                              const char *online,
@@ -3652,6 +3657,9 @@ rungmq_result rungmq_value_print(char *text,
                                  const void *variable,
                                  size_t size);
 
+// What a rungmq_rejection means.
+const char *rungmq_rejection_text(uint8_t rejection);
+
 // Adds a variable of this rungmq_kind to the JSON object in `json`, which starts as `"{}"` and is
 // whole, with its NUL, after every call. `path` is a key, or keys joined by dots for objects
 // inside it. A float that is not finite becomes `null`. A path that is taken is refused.
@@ -3674,9 +3682,6 @@ rungmq_result rungmq_json_add_with(char *json,
                                    uint8_t kind,
                                    const void *variable,
                                    size_t size);
-
-// What a rungmq_rejection means.
-const char *rungmq_rejection_text(uint8_t rejection);
 
 // Fills a binding for a command of this rungmq_kind. `size` is `sizeof *binding`. The topic must
 // live until the binding has been bound.
@@ -3813,7 +3818,8 @@ rungmq_result rungmq_spb_node_config_init(struct rungmq_spb_node_config *config,
 
 // Makes a node in `memory`, for which RUNGMQ_SPB_NODE_SIZE is enough. `needed_bytes` is as for
 // rungmq_client_init. The client, which may be a device's, must have clean sessions and room for
-// two subscriptions and a Will, must not have begun to connect, and must outlive the node.
+// two subscriptions and a Will, and must outlive the node. If it has begun to connect, or has a
+// Will or a status topic, it is RUNGMQ_ERROR_NOT_NOW.
 rungmq_result rungmq_spb_node_init(struct rungmq_spb_node **node,
                                    void *memory,
                                    size_t memory_size,
@@ -4165,7 +4171,7 @@ rungmq_result rungmq_spb_host_expect(struct rungmq_spb_host *host,
                                      const char *node,
                                      uint16_t *id);
 
-// Has a node asked for its births, at most once in 5 s, until they come or it dies.
+// Has a node asked for its births, with pauses that grow from 5 s, until they come or it dies.
 rungmq_result rungmq_spb_host_request_rebirth(struct rungmq_spb_host *host, uint16_t id);
 
 // Removes a node or a device that is offline, with all that it has.
@@ -4232,7 +4238,7 @@ int32_t rungmq_spool_open(struct rungmq_spool *spool, uint32_t now_ms);
 rungmq_result rungmq_spool_flush(struct rungmq_spool *spool);
 
 // Has the next calls of rungmq_spool_service erase the whole medium, whatever it holds, and open an
-// empty spool. Every record is lost.
+// empty spool. Every record is lost, though a sector that is worn out keeps its bytes.
 rungmq_result rungmq_spool_wipe(struct rungmq_spool *spool);
 
 // Copies out the state and the counters. `size` is `sizeof *state`.
@@ -4267,8 +4273,8 @@ rungmq_result rungmq_spool_rewind(struct rungmq_spool *spool);
 rungmq_result rungmq_spool_release(struct rungmq_spool *spool, rungmq_serial before);
 
 // Opens a file of up to `bytes`, which is 16 KiB or more, and fills `*medium` for rungmq_spool_init
-// with the same `config`. A file that is missing or empty is first written out in full, so call this
-// before the scan begins.
+// with the same `config`. It allocates and waits for the disk, and first writes out in full a file
+// that is missing or empty, so call it before the scan begins.
 //
 // If the file cannot be used, a message that names it and the cause is written into `error`, cut to
 // `error_capacity`; `error` may be null.

@@ -302,6 +302,22 @@ fn a_value_that_only_a_birth_had_is_corrected() {
 }
 
 #[test]
+fn a_value_within_its_deadband_that_a_birth_had_becomes_the_reported_one() {
+    let mut rig = with_history(Setup::v5(), chip());
+    let id = rig.add(Definition::new("Level", DataType::Int16));
+    let rules = Reporting { deadband: Some(Value::I16(5)), ..Reporting::BY_EXCEPTION };
+    rig.node().retune(id, &rules).unwrap();
+    rig.set(id, 0_i16);
+    rig.go_online();
+    rig.advance_seconds(20);
+    rig.set(id, 4_i16);
+    rig.ask_for_rebirth();
+    rig.said();
+    rig.set(id, -4_i16);
+    assert_eq!(rig.said().pop().unwrap().values(), [(-4_i16).into()]);
+}
+
+#[test]
 fn each_recorded_sample_of_a_node_that_takes_many_polls_reaches_the_broker() {
     let limits = NodeLimits { per_poll: 7, ..NodeLimits::DEFAULT };
     let mut rig = Edge::build(Setup::v5(), &limits, &CONFIG).unwrap();

@@ -6,6 +6,7 @@ mod flash;
 #[path = "../client/rig/mod.rs"]
 mod rig;
 
+mod changes;
 mod commands;
 mod connections;
 mod edge;

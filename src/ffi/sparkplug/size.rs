@@ -5,6 +5,8 @@ use super::host::rungmq_spb_host;
 use super::node::rungmq_spb_node;
 use crate::app::sparkplug::{Host, HostLimits, Node, NodeLimits};
 use crate::ffi::home::block_size;
+use crate::ffi::size::RUNGMQ_SIZE_HOSTED_ITEM_BYTES;
+use crate::tuning::FAVOURS_SPEED;
 
 /// A Sparkplug node takes this many bytes, and 64 pointers.
 pub const RUNGMQ_SIZE_SPB_NODE_BYTES: usize = 528;
@@ -24,7 +26,8 @@ const _: () = {
     let mut count = 0;
     while count <= 200 {
         let each = RUNGMQ_SIZE_SPB_METRIC_BYTES + 5 * pointer;
-        let bound = RUNGMQ_SIZE_SPB_NODE_BYTES + 64 * pointer + count as usize * each;
+        let hosted = FAVOURS_SPEED as usize * (count as usize + 4) * RUNGMQ_SIZE_HOSTED_ITEM_BYTES;
+        let bound = RUNGMQ_SIZE_SPB_NODE_BYTES + 64 * pointer + hosted + count as usize * each;
         let limits = NodeLimits { bytes: 0, payload_bytes: 0, metrics: count, per_poll: 1 };
         assert!(block_size::<rungmq_spb_node>(Node::memory_size(&limits)) <= bound);
 

@@ -1,10 +1,12 @@
 //! A row of a node's table: a device, a metric, or a Template's definition.
 
 use super::super::{DataType, Quality};
+use super::news::{Line, Links};
 use crate::app::Kind;
 use crate::app::incoming::Incoming;
 use crate::app::outgoing::Outgoing;
 use crate::engine::Clock;
+use crate::tuning::ForSpeed;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Role {
@@ -59,6 +61,9 @@ pub struct Entry {
     pub next: u16,
     /// A device's first and last metric.
     pub ends: [u16; 2],
+    /// A device's metrics that have news, and a metric's place among such.
+    pub line: ForSpeed<Line>,
+    pub links: ForSpeed<Links>,
     /// The most that a metric adds to a birth, or that a device's birth takes.
     pub birth_bytes: usize,
     /// Of the present value, which has 0 unless the program gave a time, and of the reported one.
@@ -85,6 +90,8 @@ impl Entry {
             parent: 0,
             next: 0,
             ends: [0; 2],
+            line: ForSpeed::default(),
+            links: ForSpeed::default(),
             birth_bytes: 0,
             timestamps_ms: [0; 2],
             value: Outgoing::NEW,

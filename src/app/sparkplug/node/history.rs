@@ -4,12 +4,14 @@
 use super::super::{Metric, Verb};
 use super::entry::{Role, Which};
 use super::metrics::Metrics;
+use super::news::HISTORY;
 use super::proof::Proof;
 use super::record::Record;
 use super::{Node, NodePhase};
 use crate::app::spool::{Serial, Spool};
 use crate::app::table::tick;
 use crate::engine::{Clock, Pacer, Timer, count};
+use crate::tuning::ForSpeed;
 use crate::{Error, Handle, Wait};
 
 /// For how long sampling waits for a spool that is busy, as it is while flash is erased.
@@ -71,6 +73,8 @@ pub struct History {
     handed_before: Serial,
     /// The next row to look at, or 0 between sweeps.
     row: u16,
+    /// The last of the sweep, if it takes only the metrics that have changed.
+    last: ForSpeed<u16>,
     has_recalled: bool,
 }
 
@@ -90,6 +94,7 @@ impl History {
             handed: Serial(0),
             handed_before: Serial(0),
             row: 0,
+            last: ForSpeed::default(),
             has_recalled: false,
         }
     }
@@ -167,7 +172,9 @@ impl History {
     fn sweep(&mut self, node: &mut Node<'_>, spool: &mut Spool<'_>) -> Result<(), Error> {
         let Some(utc_ms) = node.clock.utc_ms() else { return Ok(()) };
         if self.row == 0 && core::mem::take(&mut node.has_changes) {
-            self.row = 1;
+            let (first, last) = node.metrics.begin_pass(HISTORY).unwrap_or((1, 0));
+            self.row = first;
+            self.last.fill(last);
             node.metrics.for_each_device(|device| device.last_sweep = device.last_sweep.min(1));
         }
         for _ in 0..node.per_poll {
@@ -180,7 +187,11 @@ impl History {
             {
                 self.sample(node, spool, device, utc_ms)?;
             }
-            self.row = if self.row < node.metrics.table.last { self.row + 1 } else { 0 };
+            self.row = match self.last.first() {
+                Some(&last @ 1..) => node.metrics.advance(HISTORY, last).unwrap_or(0),
+                _ if self.row < node.metrics.table.last => self.row + 1,
+                _ => 0,
+            };
             if self.row == 0 {
                 node.metrics.for_each_device(|device| {
                     if device.last_sweep == 1 {
@@ -231,6 +242,7 @@ impl History {
         metrics.note_reported(id, utc_ms, &mut node.clock.steady);
         // This sample takes the place of one that was never sent, or may not be sent itself.
         let has_replaced = core::mem::replace(&mut metrics.entry(id)?.has_news, true);
+        metrics.line_up(device, id);
         let device = metrics.entry(device)?;
         if has_replaced || !device.is_born || device.was_born_stale {
             self.live_from = spool.next_serial();

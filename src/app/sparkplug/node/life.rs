@@ -4,6 +4,7 @@ use super::super::outlet::{RETRY, require_will, set_will};
 use super::super::{Datum, Flaw, Topic, Verb, is_deaf, message_of};
 use super::commands::{self, OnCommand};
 use super::metrics::NODE;
+use super::news::HISTORY;
 use super::voice::Turn;
 use super::{MetricId, Node, NodePhase};
 use crate::engine::{Timer, count};
@@ -142,7 +143,11 @@ impl Node<'_> {
     pub(super) fn tick(&mut self, now_ms: u32) {
         self.clock.tick(now_ms);
         if core::mem::take(&mut self.clock.has_rung) {
-            self.metrics.for_each_device(|device| device.has_news |= device.is_online);
+            self.metrics.for_each_device(|device| {
+                device.has_news |= device.is_online;
+                device.line.iter_mut().for_each(|line| line.is_complete = false);
+            });
+            self.metrics.doubt(HISTORY);
             (self.voice.is_restless, self.has_changes) = (true, true);
         }
     }

@@ -4,6 +4,7 @@ use super::super::payload::write_unit;
 use super::super::wall_clock::check_time;
 use super::super::{BD_SEQ, Datum, Metric, PropertySet, Quality, REBIRTH, Topic, Verb};
 use super::entry::{Entry, Marks, Role, Which};
+use super::news::{HISTORY, Line};
 use super::{Definition, NodeLimits, Sample};
 use crate::Error;
 use crate::app::incoming::Incoming;
@@ -11,7 +12,7 @@ use crate::app::outgoing::Judge;
 use crate::app::table::{Table, name_key};
 use crate::engine::{Carver, Clock, Index, total};
 use crate::protocol::wire::Writer;
-use crate::tuning::hot_shared;
+use crate::tuning::{ForSpeed, hot_shared};
 
 /// The row of the node, which is the first of the devices.
 pub const NODE: u16 = 1;
@@ -34,6 +35,8 @@ pub struct Metrics<'m> {
     names: Index<'m>,
     /// The first and the last device.
     ends: [u16; 2],
+    /// The metrics that a history has yet to look at.
+    pub changes: ForSpeed<Line>,
     removals: u16,
     /// The largest birth that can be written.
     payload_bytes: usize,
@@ -63,6 +66,7 @@ impl<'m> Metrics<'m> {
             table,
             names,
             ends: [0; 2],
+            changes: ForSpeed::default(),
             removals: 0,
             payload_bytes,
             judge: |_, _| true,
@@ -205,6 +209,8 @@ impl<'m> Metrics<'m> {
 
     fn remove_row(&mut self, id: u16) -> Result<(), Error> {
         let Entry { parent, next, birth_bytes, .. } = *self.entry(id)?;
+        self.disband(parent);
+        self.disband(HISTORY);
         let (mut before, mut at) = (0, self.table.entry(parent).map_or(NODE, |it| it.ends[0]));
         while at != id {
             (before, at) = (at, self.entry(at)?.next);

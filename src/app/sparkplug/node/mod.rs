@@ -5,6 +5,7 @@
 //! | `settings` | What a program gives, and what it sees |
 //! | `metrics`, `entry`, `templates` | The table, its rows, and what a value must be |
 //! | `voice`, `commands` | The messages that go out, and those that come in |
+//! | `news` | Which metrics have changed |
 //! | `life` | Connections, the Will and leaving |
 //! | `primary` | The primary host |
 //! | `history`, `record`, `proof` | Samples on their way through a spool |
@@ -14,6 +15,7 @@ mod entry;
 mod history;
 mod life;
 mod metrics;
+mod news;
 mod primary;
 mod proof;
 mod record;
@@ -27,6 +29,7 @@ use self::entry::Role;
 pub use self::history::{History, HistoryConfig, HistoryStatus};
 use self::life::Farewell;
 use self::metrics::{Metrics, NODE};
+use self::news::HISTORY;
 use self::primary::Primary;
 pub use self::primary::PrimaryHost;
 pub use self::settings::{
@@ -154,6 +157,7 @@ impl<'m> Node<'m> {
         let id = self.metrics.add(definition, Role::Metric)?;
         self.rebirth();
         self.has_changes = true;
+        self.metrics.line_up(HISTORY, id);
         Ok(MetricId(id))
     }
 
@@ -178,21 +182,27 @@ impl<'m> Node<'m> {
         let (entry, [_, _, band, ..]) = self.metrics.table.get_mut(id.0)?;
         entry.value.tune(entry.kind(), rules, band)?;
         self.metrics.judge = is_past;
-        self.note_news(parent)
+        self.note_change(parent, id)
     }
 
     /// Removes a metric.
     pub fn remove(&mut self, id: MetricId) -> Result<(), Error> {
         self.metrics.in_role(id.0, Role::Metric)?;
-        self.rebirth();
-        self.metrics.remove(id.0)
+        self.remove_row(id.0)
     }
 
     /// Removes a device and its metrics.
     pub fn remove_device(&mut self, id: DeviceId) -> Result<(), Error> {
         self.metrics.device(id.0)?;
+        self.remove_row(id.0)
+    }
+
+    #[inline]
+    fn remove_row(&mut self, id: u16) -> Result<(), Error> {
         self.rebirth();
-        self.metrics.remove(id.0)
+        // This may cut a history's sweep short.
+        self.has_changes = true;
+        self.metrics.remove(id)
     }
 
     /// The device with this id.
@@ -238,7 +248,7 @@ impl Node<'_> {
         if !self.metrics.admits(&sample.datum, true) {
             return Err(Error::WrongType);
         }
-        self.metrics.set(id.0, sample)?.map_or(Ok(()), |device| self.note_news(device))
+        self.metrics.set(id.0, sample)?.map_or(Ok(()), |device| self.note_change(device, id))
     }
 
     /// Has a metric reported even if it has not changed.
@@ -246,6 +256,12 @@ impl Node<'_> {
         let entry = self.metrics.in_role(id.0, Role::Metric)?;
         entry.value.is_triggered = true;
         let device = entry.parent;
+        self.note_change(device, id)
+    }
+
+    #[inline]
+    fn note_change(&mut self, device: u16, id: MetricId) -> Result<(), Error> {
+        self.metrics.line_up(if self.voice.has_history { HISTORY } else { device }, id.0);
         self.note_news(device)
     }
 
@@ -266,6 +282,8 @@ impl Node<'_> {
         }
         device.last_sweep = if self.voice.has_history && !is_online { 2 } else { 0 };
         (device.is_recalled, self.voice.is_restless) = (false, true);
+        self.metrics.doubt(id.0);
+        self.metrics.doubt(HISTORY);
         self.note_news(id.0)
     }
 

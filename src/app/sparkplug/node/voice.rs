@@ -7,7 +7,9 @@ use super::super::outlet::Outlet;
 use super::super::{BD_SEQ, Metric, PropertySet, Quality, REBIRTH, Verb};
 use super::entry::Which;
 use super::metrics::{Metrics, NODE};
+use super::news::HISTORY;
 use crate::engine::{Clock, count};
+use crate::tuning::ForSpeed;
 use crate::{Error, Handle, QoS};
 
 pub struct Voice<'m> {
@@ -27,6 +29,8 @@ pub struct Voice<'m> {
     /// The message in hand, and the next metric to look at for it.
     verb: Option<Verb>,
     metric: u16,
+    /// The last to look at, if only those in the device's line are.
+    last: ForSpeed<u16>,
     /// The device whose turn it is, or 0 between rounds.
     device: u16,
     /// Whether the round ends with the message in hand.
@@ -65,6 +69,7 @@ impl<'m> Voice<'m> {
             seq: 0,
             verb: None,
             metric: 0,
+            last: ForSpeed::default(),
             device: 0,
             is_aside: false,
             largest_birth: 0,
@@ -139,6 +144,13 @@ impl<'m> Voice<'m> {
             }
             _ => return self.pass_on(turn),
         };
+        self.last.fill(0);
+        if self.verb == Some(Verb::Data)
+            && let Some((first, last)) = turn.metrics.begin_pass(self.device)
+        {
+            self.metric = first;
+            self.last.fill(last);
+        }
         if self.verb == Some(Verb::Birth) && self.device == NODE {
             self.write_bd_seq(Some(turn.utc_ms));
             // [operational-behavior-data-commands-rebirth-name-aliases]
@@ -156,15 +168,20 @@ impl<'m> Voice<'m> {
         let entry = metrics.entry(id)?;
         let has_news = core::mem::take(&mut entry.has_news);
         (self.metric, entry.is_born) = (entry.next, entry.is_born || is_birth);
-        if !(is_birth || if self.has_history { has_news } else { entry.is_due(turn.clock) }) {
+        let is_due = is_birth || if self.has_history { has_news } else { entry.is_due(turn.clock) };
+        if let Some(&last @ 1..) = self.last.first() {
+            self.metric = metrics.advance(self.device, last).unwrap_or(0);
+        }
+        if !is_due {
             return Ok(());
         }
         // A history has recorded the reported value. A birth must have the present one all the same.
         let which = if is_birth { Which::Present } else { Which::Reported };
         if !self.has_history {
             metrics.note_reported(id, turn.utc_ms, turn.clock);
-        } else if is_birth {
-            *turn.has_changes |= metrics.catch_up(id);
+        } else if is_birth && metrics.catch_up(id) {
+            *turn.has_changes = true;
+            metrics.line_up(HISTORY, id);
         }
         let is_stale = is_birth && metrics.entry(self.device)?.was_born_stale;
         let is_named = is_birth || !self.uses_aliases;
