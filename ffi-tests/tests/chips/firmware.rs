@@ -66,7 +66,7 @@ impl Firmware {
         firmware
     }
 
-    fn image(&self) -> PathBuf {
+    pub fn image(&self) -> PathBuf {
         self.folder.path().join("firmware.elf")
     }
 

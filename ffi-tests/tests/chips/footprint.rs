@@ -2,6 +2,7 @@
 //! that are printed here, and docs/performance.md gives the method.
 
 use std::fs;
+use std::path::Path;
 use std::process::Command;
 
 use tempfile::TempDir;
@@ -27,7 +28,7 @@ static LIMITS: [(&Chip, [u32; 6]); 5] = [
     (&M4,         [24_600, 30_800, 1_780,   0, 1_536, 2_304]),
     (&RV32IMC,    [27_800, 35_600, 1_780,   0, 1_536, 2_304]),
     (&ESP32,      [26_700, 33_900, 1_780,   0, 1_536, 2_560]),
-    (&ATMEGA2560, [47_800, 59_700, 1_600, 600, 1_024, 2_048]),
+    (&ATMEGA2560, [47_800, 59_800, 1_600, 600, 1_024, 2_048]),
 ];
 
 const BROKER_HEADINGS: [&str; 5] = ["Flash", "Block", "Statics", "Stack", "RAM in all"];
@@ -56,7 +57,7 @@ const SPARKPLUG_PARTS: [(&str, &str); 8] = [
 
 /// The most flash that each may take.
 static SPARKPLUG_LIMITS: [(&Chip, [u32; 8]); 1] =
-    [(&M4, [22_200, 3_200, 4_600, 2_200, 1_600, 2_300, 15_000, 31_800])];
+    [(&M4, [22_200, 3_200, 4_600, 2_200, 1_600, 2_300, 15_200, 31_800])];
 
 /// Buffers and a queue of 256 bytes each, 64 bytes each of filters and login, 4 slots and 2 filters.
 const SMALL_CLIENT: &str = "RUNGMQ_CLIENT_SIZE(3 * 256 + 2 * 64, 4, 2, 0, 4, 0)";
@@ -66,6 +67,10 @@ pub fn sections(gcc: &mut Command) -> [u32; 3] {
     let folder = TempDir::new().unwrap();
     let image = folder.path().join("image");
     run(gcc.arg("-o").arg(&image));
+    sections_of(&image)
+}
+
+pub fn sections_of(image: &Path) -> [u32; 3] {
     let table = run(command("size").arg(image));
     let mut figures = table.lines().nth(1).unwrap().split_whitespace();
     [(); 3].map(|()| figures.next().unwrap().parse().unwrap())

@@ -4,6 +4,7 @@ use tempfile::TempDir;
 
 use crate::chip::*;
 use crate::firmware::Firmware;
+use crate::footprint::sections_of;
 use crate::glue;
 
 fn work_on(chip: &Chip) {
@@ -12,9 +13,10 @@ fn work_on(chip: &Chip) {
     // Or the STRINGs of all behaviours would be on the stack at once.
     let options = "-fno-inline-functions-called-once -Wl,--defsym=ram_bytes=64K";
     let sources = format!("plc.c modem.c {options} -I{}", folder.path().display());
-    let printed = Firmware::link(chip, &sources).run(&[]);
+    let firmware = Firmware::link(chip, &sources);
+    let ([code, data, _], printed) = (sections_of(&firmware.image()), firmware.run(&[]));
     let peak = printed.split_once("peak stack: ").expect(&printed).1;
-    print!("{}: peak stack {peak}", chip.name);
+    print!("{}: flash {}, peak stack {peak}", chip.name, code + data);
 }
 
 #[test]

@@ -10,12 +10,12 @@ use crate::tuning::{ForSpeed, shared};
 #[repr(C)]
 pub struct Line<'m> {
     pub clock: Clock,
+    /// Whether this connection has any aliases to give.
+    pub gives_aliases: bool,
     /// The next poll must look after the connection, whether or not the alarm rings.
     pub has_chores: bool,
     /// The next poll must take a full turn.
     pub is_restless: bool,
-    /// Whether this connection has any aliases to give.
-    pub gives_aliases: bool,
     pub outbox: Outbox<'m>,
     pub dialect: &'static Dialect,
     pub capabilities: Capabilities,
