@@ -1,4 +1,4 @@
-# `make help` lists every task.
+# `make help` lists the tasks.
 
 CARGO ?= cargo
 CFLAGS ?= -O2
@@ -64,6 +64,7 @@ lint: tools ## Check the format and lints of every language
 	clang-format --dry-run --Werror $(C_SOURCES)
 	build/cargo-deny/bin/cargo-deny --locked check licenses sources
 	shellcheck $(call scripts_in,(ba)?sh)
+	scripts/plant-faults --dry-run
 	cd tests && node_modules/.bin/biome check --error-on-warnings
 	build/venv/bin/ruff check $(PYTHON_SOURCES)
 	build/venv/bin/ruff format --check $(PYTHON_SOURCES)
@@ -80,13 +81,13 @@ build: library command ## Build build/lib/librungmq.a and build/bin/rungmq
 
 # With --target it shares its dependencies with scripts/linux-object, and with --target-dir not the
 # archive's name. The rename is for another build, which may be reading the last archive.
-library:
+library: ## Build only the library
 	CARGO_BUILD_BUILD_DIR=$(TARGET_DIR) $(CARGO) rustc --locked --release --lib --crate-type staticlib \
 	    --no-default-features --features ffi,tls --target $(HOST) --target-dir $(TARGET_DIR)/library
 	@mkdir -p build/lib
 	cp -p $(TARGET_DIR)/library/$(HOST)/release/librungmq.a $(LIBRARY).$$$$ && mv $(LIBRARY).$$$$ $(LIBRARY)
 
-command:
+command: ## Build only the command
 	$(CARGO) build --locked --release --bin rungmq
 	@mkdir -p build/bin
 	cp -p $(TARGET_DIR)/release/rungmq build/bin/rungmq

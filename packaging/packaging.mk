@@ -23,7 +23,7 @@ deb: command ## Build the command's Debian package, in build/dist
 dist: dist-native crate archives arduino openplc ## Build every file of a release, in build/dist
 	packaging/bundle $(VERSION) $(DIST) archives arduino openplc
 
-dist-native: build deb
+dist-native: build deb ## Build only those for this machine
 	packaging/bundle $(VERSION) $(DIST) linux
 
 package-check: dist-native crate arduino openplc ## Use each package outside the checkout, against a broker

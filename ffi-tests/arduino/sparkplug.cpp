@@ -319,6 +319,24 @@ void it_is_not_safe_to_sleep_while_a_sample_is_only_in_ram() {
     CHECK(logger.mqtt.isSafeToSleep());
 }
 
+void without_aliases_each_value_carries_its_name() {
+    for (const bool hasAliases : {true, false}) {
+        Rig rig;
+        rungmq::SparkplugNode<1> node{rig.mqtt};
+        rungmq::Metric<float> level;
+        if (!hasAliases)
+            node.withoutAliases();
+        ACCEPTED(node.begin("Plant", "Tank"));
+        ACCEPTED(node.add(level.named("Level")));
+        ACCEPTED(node.setTime(Epoch + virtualMs));
+        rig.settle();
+        ACCEPTED(level.set(1));
+        rig.settle();
+        const Broker::Publish &data = rig.broker.published.back();
+        CHECK(has(data.topic, "NDATA") && has(data.payload, "Level") != hasAliases);
+    }
+}
+
 } // namespace
 
 int main() {
@@ -326,6 +344,7 @@ int main() {
     RUN(values_go_up_past_their_deadbands_with_their_qualities)();
     RUN(commands_reach_a_variable_a_handler_or_a_read)();
     RUN(a_finish_sends_the_last_value_and_the_death)();
+    RUN(without_aliases_each_value_carries_its_name)();
     RUN(misuse_is_refused_by_name)();
     RUN(samples_outlive_an_outage_and_a_reset)();
     RUN(it_is_not_safe_to_sleep_while_a_sample_is_only_in_ram)();

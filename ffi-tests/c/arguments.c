@@ -134,7 +134,7 @@ static void a_publication_is_checked(struct rig *rig) {
     REFUSED(rungmq_client_publish_with(client, &given, NULL), INVALID_ARGUMENT);
     REFUSED(rungmq_client_publish_with(client, &given, odd), BAD_POINTER);
     given.stream_len = UINT32_MAX;
-    REFUSED(rungmq_client_publish_with(client, &given, &ticket), TOO_LARGE);
+    REFUSED(rungmq_client_publish_with(client, &given, &ticket), TOO_LARGE_FOR_PEER);
     given.payload = "x", given.payload_len = 1;
     REFUSED(rungmq_client_publish_with(client, &given, &ticket), INVALID_ARGUMENT);
     given.stream_len = 0, given.properties = (rungmq_bytes){(const uint8_t *)"\3\xFF\xFF", 3};

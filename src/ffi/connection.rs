@@ -96,7 +96,8 @@ pub unsafe fn set_credentials(
     }
 }
 
-/// Sets the Will of every later attempt. One whose topic is null stands for none.
+/// Sets the Will of every later attempt. One whose topic is null stands for none. It replaces that of
+/// a status topic, and a Sparkplug node or host replaces it.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rungmq_client_set_will(
     client: *mut rungmq_client,

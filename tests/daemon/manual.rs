@@ -53,6 +53,25 @@ fn every_configuration_and_command_in_the_manual_is_understood() {
 }
 
 #[test]
+fn the_manuals_commands_list_a_session_and_end_it() {
+    let mut daemon = Daemon::stopped();
+    daemon.save("broker.toml", format!("[[listener]]\naddress = '{}'", daemon.address()));
+    daemon.arguments(["--config", "broker.toml"]).restart();
+    let _panel = Peer::connect(daemon.port(), "old-panel");
+    let run = |line: &&str| {
+        let words = line.split(" #").next().unwrap().split_whitespace().skip(1);
+        let output = rungmq(&daemon.file(""), &Vec::from_iter(words));
+        assert!(output.status.success(), "{line}: {output:?}");
+        String::from_utf8(output.stdout).unwrap()
+    };
+    let lines = Vec::from_iter(PAGE.lines().filter(|line| line.starts_with("rungmq sessions")));
+    let [list, end] = &lines[..] else { panic!("{lines:?}") };
+    assert!(run(list).contains("old-panel"));
+    run(end);
+    assert_eq!(run(list), "");
+}
+
+#[test]
 fn the_manual_names_every_flag_key_and_figure() {
     let (manual, folder) = (pages().collect::<String>(), TempDir::new().unwrap());
     let output = |words: &[&str]| String::from_utf8(rungmq(folder.path(), words).stdout).unwrap();

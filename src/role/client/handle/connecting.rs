@@ -118,7 +118,8 @@ impl Handle<'_> {
         Ok(())
     }
 
-    /// Sets the Will of every later attempt.
+    /// Sets the Will of every later attempt. It replaces that of a status topic, and a Sparkplug
+    /// node or host replaces it.
     pub fn set_will(&mut self, will: Option<&Will<'_>>) -> Result<(), SetupError> {
         will.map_or(Ok(()), |will| self.check_will(will))?;
         self.set_login(Field::WillProperties, &will_fields(will))?;
