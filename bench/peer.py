@@ -1,5 +1,5 @@
-"""One end of an MQTT 5.0 link at QoS 1, as a broker or a client. It never waits, and shares no code
-with the product."""
+"""One end of an MQTT 5.0 link at QoS 1, as a broker or a client, that also takes Sparkplug's
+QoS 0. It never waits, and shares no code with the product."""
 
 import base64
 import hashlib
@@ -12,7 +12,7 @@ from itertools import cycle
 from programs import InvalidRun
 
 CONNECT, CONNACK, PUBLISH, PUBACK, SUBSCRIBE, SUBACK = 0x10, 0x20, 0x32, 0x40, 0x82, 0x90
-PINGREQ, PINGRESP, DISCONNECT = 0xC0, 0xD0, 0xE0
+PUBLISH_QOS_0, PINGREQ, PINGRESP, DISCONNECT = 0x30, 0xC0, 0xD0, 0xE0
 # RFC 6455, section 1.3.
 WEBSOCKET_GUID = b"258EAFA5-E914-47DA-95CA-C5AB0DC85B11"
 
@@ -57,6 +57,7 @@ class Peer:
         # Each filter that it has granted, with the properties for its messages.
         self.filters: dict[str, bytes] = {}
         self.arrived: list[tuple[str, str]] = []
+        self.arrived_at_qos_0: list[tuple[str, bytes]] = []
         # The reason code in each PUBACK and SUBACK that has come.
         self.answers: list[int] = []
         self.identifiers = (number.to_bytes(2, "big") for number in cycle(range(1, 1 << 16)))
@@ -139,6 +140,9 @@ class Peer:
             topic, rest = split_text(body)
             self.arrived.append((topic, split_properties(rest[2:])[1].decode()))
             self.send(PUBACK, rest[:2])
+        elif first == PUBLISH_QOS_0:
+            topic, rest = split_text(body)
+            self.arrived_at_qos_0.append((topic, split_properties(rest)[1]))
         elif first in (PUBACK, SUBACK):
             self.answers.append(body[-1] if first == SUBACK else sum(body[2:3]))
         elif first == PINGREQ:

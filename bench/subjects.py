@@ -9,6 +9,10 @@ An order is a line of words with tabs between them. Places count from 0, and val
     json TOPIC VALUE KEY...           Publishes an object with the value at each key.
     bind TOPIC PATH, read PLACE       Adds a binding; prints its value.
     output TOPIC PATH, set PLACE VALUE
+    node NAME...                      Makes it the Sparkplug node plant/plc, with these metrics.
+    sample PLACE VALUE                Sets one of them.
+    spool                             Opens a spool in RAM, with a forwarder that has no pace.
+    store TOPIC PAYLOAD               Publishes through those, and services the spool once.
     bridge LOCAL UPSTREAM FILTER...   Forwards from one port to the other.
     serve PORT                        Starts a broker.
     scan                              Polls once, and prints the handlers' sum.

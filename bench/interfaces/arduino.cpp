@@ -1,8 +1,10 @@
 // The orders, through the Arduino library's classes. Its network is the C interface's TCP.
 
 #include "orders.h"
+#include "ram.h"
 
 #include <RungMQBroker.h>
+#include <RungMQSparkplug.h>
 #include <deque>
 
 using namespace rungmq;
@@ -61,10 +63,17 @@ static Port port;
 static Device<4096, Most, Most, 128 * Most> device;
 static Bindings<Most> bindings(device);
 static Poller<Most> poller(device);
+static SparkplugNode<Most> node(device);
+static Ram ram;
+static BlockDeviceMedium<Ram> medium(ram);
+static Spool<> spool;
+// The window that Rust and C have by default.
+static Forwarder<8> outbox(device, spool);
 static Bridge<4096, 16, 64> bridge;
 static Broker<Clients, 512, Most> broker;
 static std::deque<Input<float>> inputs;
 static std::deque<Output<float>> outputs;
+static std::deque<Metric<float>> metrics;
 static void (*loop)();
 static size_t heard;
 
@@ -121,6 +130,19 @@ bool obey(const Order &order) {
         Output<float> &output = outputs.at(order.number(1));
         const float value = order.number(2);
         count([&] { ok(output.set(value)); });
+    } else if (order.is("node")) {
+        ok(node.begin("plant", "plc")), ok(node.setTime(UtcMs));
+        for (size_t name = 1; name < order.words.size(); name++)
+            ok(node.add(metrics.emplace_back().named(order.text(name))));
+    } else if (order.is("sample")) {
+        Metric<float> &metric = metrics.at(order.number(1));
+        const float value = order.number(2);
+        count([&] { ok(metric.set(value)); });
+    } else if (order.is("spool")) {
+        ok(spool.begin(medium)), ok(outbox.perSecond(0).begin());
+        loop = [] { device.loop(), spool.service(); };
+    } else if (order.is("store")) {
+        count([&] { ok(outbox.publish(order.text(1), order.text(2))), spool.service(); });
     } else if (order.is("bridge")) {
         order.words.size() == 3 + 6 ? startBridge<6>(order) : startBridge<60>(order);
         loop = [] { bridge.loop(); };

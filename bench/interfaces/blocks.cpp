@@ -14,6 +14,8 @@ static std::deque<MQTT_MESSAGE> receivers;
 static std::deque<MQTT_SUB_REAL> inputs;
 static std::deque<MQTT_PUB_REAL> outputs;
 static std::deque<MQTT_JSON_REAL> members;
+static std::deque<SPB_NODE> nodes;
+static std::deque<SPB_METRIC_REAL> metrics;
 static size_t heard;
 
 static void wire(IEC_STRING &pin, const std::string &text) { pin.set({text.data(), text.size()}); }
@@ -40,7 +42,7 @@ template <typename... Blocks> static void callAll(Blocks &...banks) {
 static void scan() {
     count([] {
         call(client);
-        callAll(publishers, receivers, inputs, outputs);
+        callAll(publishers, receivers, inputs, outputs, nodes, metrics);
         if (!members.empty())
             call(sender);
     });
@@ -91,6 +93,12 @@ bool obey(const Order &order) {
     } else if (order.is("set")) {
         MQTT_PUB_REAL &output = outputs.at(order.number(1));
         output.ENABLE.set(true), output.VALUE.set(order.number(2));
+    } else if (order.is("node")) {
+        wire(enabled(nodes).GROUP, "plant"), wire(nodes.back().NODE, "plc");
+        for (size_t name = 1; name < order.words.size(); name++)
+            wire(enabled(metrics).NAME, order.text(name));
+    } else if (order.is("sample")) {
+        metrics.at(order.number(1)).VALUE.set(order.number(2));
     } else {
         return false;
     }

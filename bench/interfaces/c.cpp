@@ -1,6 +1,7 @@
 // The orders, through rungmq.h.
 
 #include "orders.h"
+#include "ram.h"
 #include "rungmq.h"
 
 #include <cstdlib>
@@ -15,9 +16,13 @@ static rungmq_device *device;
 static rungmq_client *client;
 static rungmq_bindings *bindings;
 static rungmq_poller *poller;
+static rungmq_spb_node *node;
+static rungmq_spool *spool;
+static rungmq_forwarder *forwarder;
 static rungmq_bridge *bridge;
 static rungmq_broker *broker;
 static std::vector<rungmq_ticket> tickets;
+static std::vector<uint16_t> metrics;
 static size_t heard;
 
 static void ok(rungmq_result result) {
@@ -52,6 +57,10 @@ static void connect(const Order &order) {
     config.on_event = [](void *, rungmq_client *, const rungmq_event *event) {
         if (bindings)
             rungmq_bindings_take(bindings, event, NowMs);
+        if (node)
+            rungmq_spb_node_take(node, event, NowMs);
+        if (forwarder)
+            rungmq_forwarder_take(forwarder, client, event);
     };
     const rungmq_device_limits own = {Bytes, 4096, Most, 0};
     const rungmq_transport transport = link(order.text(2), order.text(3));
@@ -118,6 +127,47 @@ static void addOutput(const Order &order) {
     });
 }
 
+static void startNode(const Order &order) {
+    rungmq_spb_node_config config;
+    rungmq_spb_node_config_init(&config, sizeof config, "plant", "plc");
+    config.limits.bytes = config.limits.payload_bytes = Bytes, config.limits.metrics = Most;
+    ok(rungmq_spb_node_init(&node, malloc(Block), Block, client, &config, nullptr));
+    ok(rungmq_spb_node_set_time(node, UtcMs, NowMs));
+    for (size_t name = 1; name < order.words.size(); name++) {
+        rungmq_spb_definition metric;
+        rungmq_spb_definition_init(&metric, sizeof metric, order.text(name), RUNGMQ_SPB_TYPE_FLOAT);
+        ok(rungmq_spb_node_add(node, &metric, &metrics.emplace_back()));
+    }
+}
+
+static void openSpool() {
+    static Ram ram;
+    ram.init();
+    rungmq_medium medium;
+    rungmq_medium_init(&medium, sizeof medium);
+    medium.sector_bytes = ram.get_erase_size(), medium.word_bytes = ram.get_program_size();
+    medium.sectors = ram.size() / medium.sector_bytes;
+    medium.read = [](void *, uint32_t at, uint8_t *to, size_t n) { return ram.read(to, at, n); };
+    medium.program = [](void *, uint32_t at, const uint8_t *from, size_t n) {
+        return ram.program(from, at, n);
+    };
+    medium.erase = [](void *, uint32_t at) { return ram.erase(at, ram.get_erase_size()); };
+    rungmq_spool_config config;
+    rungmq_spool_config_init(&config, sizeof config);
+    ok(rungmq_spool_init(&spool, malloc(Block), Block, &config, &medium, nullptr));
+    require(rungmq_spool_open(spool, NowMs) == RUNGMQ_OK, "no spool");
+    rungmq_forwarder_config pace;
+    rungmq_forwarder_config_init(&pace, sizeof pace);
+    pace.per_second = 0;
+    ok(rungmq_forwarder_init(&forwarder, malloc(Block), Block, &pace, spool, nullptr));
+}
+
+static void store(const Order &order) {
+    ok(rungmq_forwarder_publish(forwarder, order.text(1), order.text(2), order.size(2), 1,
+                                nullptr));
+    rungmq_spool_service(spool, NowMs);
+}
+
 static void startBridge(const Order &order) {
     std::vector<rungmq_bridge_mapping> mappings(order.words.size() - 3);
     for (size_t i = 0; i < mappings.size(); i++)
@@ -155,6 +205,10 @@ static void serve(uint16_t port) {
 static void scan() {
     while (poller && rungmq_poller_poll(poller, client, NowMs) == 0)
         continue;
+    if (node)
+        rungmq_spb_node_poll(node, NowMs);
+    if (forwarder)
+        rungmq_forwarder_poll(forwarder, client, NowMs), rungmq_spool_service(spool, NowMs);
     if (device)
         rungmq_device_poll(device, NowMs);
     if (bridge)
@@ -194,6 +248,16 @@ bool obey(const Order &order) {
         const uint16_t id = order.number(1) + 1;
         const float value = order.number(2);
         count([&] { ok(rungmq_poller_set(poller, id, &value, sizeof value)); });
+    } else if (order.is("node")) {
+        startNode(order);
+    } else if (order.is("sample")) {
+        const uint16_t id = metrics.at(order.number(1));
+        const float value = order.number(2);
+        count([&] { ok(rungmq_spb_node_set(node, id, &value, sizeof value)); });
+    } else if (order.is("spool")) {
+        openSpool();
+    } else if (order.is("store")) {
+        count([&] { store(order); });
     } else if (order.is("bridge")) {
         startBridge(order);
     } else if (order.is("serve")) {

@@ -7,6 +7,9 @@
 #include <string>
 #include <vector>
 
+// A time of day, for Sparkplug.
+constexpr uint64_t UtcMs = 1800000000000;
+
 struct Order {
     std::vector<std::string> words;
 

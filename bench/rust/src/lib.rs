@@ -5,5 +5,6 @@ pub mod crowd;
 pub mod load;
 pub mod messages;
 pub mod plant;
+pub mod ram;
 pub mod rig;
 pub mod wire;

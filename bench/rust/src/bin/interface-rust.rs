@@ -3,6 +3,8 @@
 
 use std::mem::MaybeUninit;
 
+use rungmq::app::sparkplug::{DataType, Definition, MetricId, Node, NodeConfig, NodeLimits};
+use rungmq::app::spool::{Forwarder, ForwarderConfig, Spool, SpoolConfig};
 use rungmq::app::{
     Binding, BindingId, Bindings, Device, DeviceLimits, Json, Kind, Notice, Outline, Output,
     OutputId, Poller, PollerLimits, Value, device_config,
@@ -13,6 +15,8 @@ use rungmq::link::posix::{Pem, Tcp, TcpListener, TlsConfig, Uplink};
 use rungmq::protocol::PropertyWriter;
 use rungmq::protocol::properties::Entry;
 use rungmq::{Address, Handle, Limits, Publication, QoS, Ticket};
+use rungmq_bench::plant::EPOCH;
+use rungmq_bench::ram::Ram;
 use rungmq_bench::rig::{counted, take_count};
 
 const MOST: u16 = 1024;
@@ -25,9 +29,12 @@ struct Program {
     device: Option<Device<'static, Uplink, usize>>,
     bindings: Option<Bindings<'static>>,
     poller: Option<Poller<'static>>,
+    node: Option<Node<'static>>,
+    outbox: Option<(Forwarder<'static>, Spool<'static>, Ram)>,
     bridge: Option<Bridge<'static, Tcp, Tcp>>,
     broker: Option<Broker<'static, TcpListener>>,
     tickets: Vec<Ticket>,
+    metrics: Vec<MetricId>,
     heard: usize,
 }
 
@@ -112,6 +119,14 @@ impl Program {
                 let (id, value) = (OutputId(number(place) + 1), value.parse::<f32>().unwrap());
                 counted(|| self.poller.as_mut().unwrap().set(id, value).unwrap());
             }
+            ["node", ref names @ ..] => self.start_node(names),
+            ["sample", place, value] => {
+                let (id, value) = (self.metrics[usize::from(number(place))], value.parse::<f32>());
+                let value = value.unwrap();
+                counted(|| self.node.as_mut().unwrap().set(id, value).unwrap());
+            }
+            ["spool"] => self.open_spool(),
+            ["store", topic, payload] => counted(|| self.store(topic, payload)),
             ["bridge", local, upstream, ref filters @ ..] => self.bridge(local, upstream, filters),
             ["serve", port] => self.serve(number(port)),
             _ => panic!("an unknown order: {order:?}"),
@@ -154,6 +169,31 @@ impl Program {
         self.client().publish(message.with_properties(list.finish())).unwrap()
     }
 
+    fn start_node(&mut self, names: &[&str]) {
+        let (bytes, config) = (BYTES as usize, NodeConfig::new("plant", "plc"));
+        let limits =
+            NodeLimits { bytes, payload_bytes: bytes, metrics: MOST, ..NodeLimits::DEFAULT };
+        let mut node = Node::new(block(), &limits, &config, self.client()).unwrap();
+        node.set_time(EPOCH, NOW_MS).unwrap();
+        let add = |name: &&str| node.add(&Definition::new(name, DataType::Float)).unwrap();
+        self.metrics = names.iter().map(add).collect();
+        self.node = Some(node);
+    }
+
+    fn open_spool(&mut self) {
+        let (mut spool, mut ram) =
+            (Spool::new(block(), &SpoolConfig::DEFAULT).unwrap(), Ram::new(4096));
+        spool.open(&mut ram, NOW_MS).unwrap();
+        let pace = ForwarderConfig { per_second: 0, ..ForwarderConfig::DEFAULT };
+        self.outbox = Some((Forwarder::new(block(), &pace, &spool).unwrap(), spool, ram));
+    }
+
+    fn store(&mut self, topic: &str, payload: &str) {
+        let (forwarder, spool, ram) = self.outbox.as_mut().unwrap();
+        forwarder.publish(spool, Publication::new(topic, payload, QOS), NOW_MS).unwrap();
+        spool.service(ram, NOW_MS);
+    }
+
     fn bridge(&mut self, local: &str, upstream: &str, filters: &[&str]) {
         let outbound = |&filter| Mapping::new(filter, Direction::Out, Retain::Keep);
         let mappings: Vec<_> = filters.iter().map(outbound).collect();
@@ -182,13 +222,22 @@ impl Program {
     }
 
     fn scan(&mut self) {
-        let Self { device, bindings, poller, heard, .. } = self;
+        let Self { device, bindings, poller, node, outbox, heard, .. } = self;
         if let Some(device) = device {
             while let Some(poller) = poller
                 && poller.poll(device.client_mut(), NOW_MS).has_more()
             {}
-            device.poll(NOW_MS, heard, |_, event, _| {
+            if let Some(node) = node {
+                node.poll(device.client_mut(), NOW_MS);
+            }
+            if let Some((forwarder, spool, ram)) = outbox {
+                forwarder.poll(spool, device.client_mut(), NOW_MS);
+                spool.service(ram, NOW_MS);
+            }
+            device.poll(NOW_MS, heard, |_, event, client| {
                 bindings.iter_mut().for_each(|it| it.take(&event, NOW_MS));
+                node.iter_mut().for_each(|it| it.take(&event, client, NOW_MS));
+                outbox.iter_mut().for_each(|(it, ..)| _ = it.take(&event, client));
             });
         }
         if let Some(bridge) = &mut self.bridge {

@@ -2,10 +2,9 @@
 
 use std::hint::black_box;
 
-use rungmq::app::spool::{
-    Forwarder, ForwarderConfig, Geometry, Medium, MediumError, Serial, Spool, SpoolConfig,
-};
+use rungmq::app::spool::{Forwarder, ForwarderConfig, Serial, Spool, SpoolConfig};
 use rungmq::{Client, Limits, Protocol, Publication, QoS};
+use rungmq_bench::ram::Ram;
 use rungmq_bench::rig::{Link, Rig, counted, start_count, take_count};
 use rungmq_bench::wire::*;
 
@@ -22,7 +21,7 @@ fn main() {
             SpoolConfig { frame_bytes, stage_bytes: 2 * frame_bytes, ..SpoolConfig::DEFAULT };
         let memory = Box::leak(Box::new_uninit_slice(Spool::memory_size(&config)));
         let mut spool = Spool::new(memory, black_box(&config)).unwrap();
-        let mut ram = Ram { bytes: vec![0xFF; 4 << 20], sector_bytes };
+        let mut ram = Ram::new(sector_bytes);
         spool.open(&mut ram, 0).unwrap();
         let record = vec![2; size];
         let measure = |job: &str, work: &mut dyn FnMut()| {
@@ -101,31 +100,4 @@ fn forward(forwarder: &mut Forwarder<'_>, spool: &mut Spool<'_>, ram: &mut Ram) 
         link.to_client.extend(answers);
     }
     assert_eq!(arrived, RECORDS);
-}
-
-struct Ram {
-    bytes: Vec<u8>,
-    sector_bytes: u32,
-}
-
-impl Medium for Ram {
-    fn geometry(&self) -> Geometry {
-        let sectors = self.bytes.len() as u32 / self.sector_bytes;
-        Geometry { sectors, sector_bytes: self.sector_bytes, word_bytes: 4 }
-    }
-
-    fn read(&mut self, address: u32, bytes: &mut [u8]) -> Result<(), MediumError> {
-        bytes.copy_from_slice(&self.bytes[address as usize..][..bytes.len()]);
-        Ok(())
-    }
-
-    fn program(&mut self, address: u32, bytes: &[u8]) -> Result<(), MediumError> {
-        self.bytes[address as usize..][..bytes.len()].copy_from_slice(bytes);
-        Ok(())
-    }
-
-    fn erase(&mut self, address: u32) -> Result<(), MediumError> {
-        self.bytes[address as usize..][..self.sector_bytes as usize].fill(0xFF);
-        Ok(())
-    }
 }
