@@ -139,6 +139,7 @@ extern "C" void serve(const uint8_t *bytes, size_t len) {
     Chip chip(10, SPI);
     chip.model = Model::W5500;
     script.assign(bytes, bytes + len), offered.clear();
-    model = &wiznet, transfers = 0, virtualMs = UINT32_MAX - 3000;
+    model = &wiznet, virtualMs = UINT32_MAX - 3000;
+    pass(0);
     anyByte() % 2 ? lookUp(chip) : lease(chip);
 }
