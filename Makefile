@@ -90,7 +90,7 @@ library: ## Build only the library
 command: ## Build only the command
 	$(CARGO) build --locked --release --bin rungmq
 	@mkdir -p build/bin
-	cp -p $(TARGET_DIR)/release/rungmq build/bin/rungmq
+	cp -pf $(TARGET_DIR)/release/rungmq build/bin/rungmq
 
 archives: ## Build the archive of every board, and of Linux on Arm, in build/archives
 	@scripts/install python3 board-tools linux-tools
