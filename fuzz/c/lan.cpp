@@ -90,7 +90,8 @@ void lease(Chip &chip) {
         pass(pauses[anyByte() % 4]);
     }
     pass(7 * DayMs);
-    dhcp.poll(addresses, millis());
+    // The first may still take an answer that has waited all that time.
+    dhcp.poll(addresses, millis()), dhcp.poll(addresses, millis());
     assert(!addresses.own.isSet());
 }
 

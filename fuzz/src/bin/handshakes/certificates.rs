@@ -21,7 +21,8 @@ fn read(text: impl Into<Vec<u8>>) -> [Result<Vec<Vec<u8>>, String>; 3] {
 /// Line ends and indents change nothing.
 pub fn pem(input: Input<'_>) {
     let clean = read(input.0);
-    if input.0.starts_with(b"-----") {
+    // A blank after a bare BEGIN would make it the start of a label.
+    if input.0.starts_with(b"-----") && !input.0.windows(6).any(|it| it == b"BEGIN\n") {
         let lines: Vec<_> = input.0.split(|&byte| byte == b'\n').collect();
         assert_eq!(read(lines.join(&b" \r\n\t"[..])), clean);
     }

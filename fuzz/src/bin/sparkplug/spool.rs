@@ -93,7 +93,7 @@ pub fn play(mut input: Input<'_>) {
     let flash = Flash::new(input.pick(&[2, 3, 4]), SECTOR, input.pick(&[1, 4, 16]));
     let when_full = input.pick(&[WhenFull::Refuse, WhenFull::DropOldest]);
     let config = SpoolConfig { frame_bytes: 96, stage_bytes: 128, when_full, ..Default::default() };
-    let (mut chip, mut kept) = (Chip { flash, harm: Harm::PowerCuts }, 0..0);
+    let (mut chip, mut kept) = (Chip { flash, harm: Harm::PowerCuts }, vec![]);
     loop {
         let mut block = vec![MaybeUninit::uninit(); Spool::memory_size(&config)];
         let mut spool = Spool::new(&mut block, &config).unwrap();
@@ -102,17 +102,18 @@ pub fn play(mut input: Input<'_>) {
             return assert!(chip.harm > Harm::PowerCuts, "{fault}");
         }
         let found = read_all(&mut spool, &mut chip, 0);
-        let missing = kept.clone().filter(|serial| !found.contains(serial)).count();
+        let missing = kept.iter().filter(|serial| !found.contains(serial)).count();
         let is_whole = missing as u32 <= spool.status().dropped;
         assert!(is_whole || chip.harm > Harm::PowerCuts, "{found:?} lacks some of {kept:?}");
         if input.is_empty() {
             return;
         }
         spool.rewind();
-        let first = found.first().copied().unwrap_or(spool.next_serial().0);
+        let first_new = spool.next_serial().0;
         live(&mut spool, &mut chip, &mut input);
         // An earlier life may have released and erased records, and had no room to say so.
-        kept = spool.oldest().0.max(first)..spool.status().stored.0;
+        kept = Vec::from_iter(spool.oldest().0..spool.status().stored.0);
+        kept.retain(|serial| *serial >= first_new || found.contains(serial));
         for _ in 0..input.byte().saturating_sub(252) {
             chip.spoil(&mut input);
         }
