@@ -76,6 +76,11 @@ impl Flash {
         (self.is_off, self.cut) = (false, None);
     }
 
+    /// Lets each word that reads as erased be programmed, whatever was done to it.
+    pub fn forget_spent_words(&mut self) {
+        self.is_spent.fill(false);
+    }
+
     /// Services a spool until it has nothing more to do at this time.
     pub fn settle(&mut self, spool: &mut Spool<'_>, now_ms: u32) {
         let has_settled = (0..1_000_000).any(|_| !spool.service(self, now_ms).has_more());

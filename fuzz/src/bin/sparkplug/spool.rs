@@ -40,6 +40,10 @@ impl Medium for Chip {
         if self.harm > Harm::PowerCuts && old.iter().any(|&byte| byte != 0xFF) {
             return Err(MediumError::Failed);
         }
+        // A forged header can lead the writer to any word, even one that holds a record's 0xFF.
+        if self.harm == Harm::Forgery {
+            self.flash.forget_spent_words();
+        }
         self.flash.program(address, bytes)
     }
 
@@ -76,9 +80,7 @@ impl Chip {
             2 => (Harm::Damage, vec![if lap & 1 == 0 { 0xFF } else { 0 }; usize::from(next) + 1]),
             _ => (Harm::Damage, input.run().into()),
         };
-        // A new one does not know which words have been programmed.
-        let old = std::mem::replace(&mut self.flash, Flash::new(sectors, SECTOR, word_bytes));
-        self.flash.bytes = old.bytes;
+        self.flash.forget_spent_words();
         self.flash.bytes[at as usize..].iter_mut().zip(bytes).for_each(|(to, from)| *to = from);
         self.harm = if harm > self.harm { harm } else { self.harm };
     }
