@@ -120,6 +120,16 @@ fn an_integer_is_read_from_either_field_and_never_changed_to_fit() {
 }
 
 #[test]
+fn a_wide_number_in_the_narrow_field_keeps_its_bits_while_it_has_no_type() {
+    let read = |bits| read_metric(&[number_field(10, bits)]).unwrap();
+    let passed_on = payload(None, &[read(5 << 32 | 7)]);
+    let again = Payload::read(&passed_on).unwrap().metrics().next().unwrap().unwrap();
+    assert_eq!(again.datum.value(), Some(Value::U64(5 << 32 | 7)));
+    assert_eq!(again.datum.cast(DataType::Int32), Err(Flaw::OutOfRange));
+    assert_eq!(read(-5_i64 as u64).datum.cast(DataType::Int32), Ok((-5_i32).into()));
+}
+
+#[test]
 fn a_flaw_has_its_name() {
     let cases = [
         (vec![field(1, &[0xFF])], Flaw::Malformed),

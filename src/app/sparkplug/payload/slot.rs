@@ -150,6 +150,10 @@ impl<'a> Found<'a> {
     pub fn datum(&self) -> Result<Datum<'a>, Flaw> {
         match self.data_type {
             data_type if self.is_null => Ok(Datum::null(data_type)),
+            // Until its type is known, no bit of a number can be spared.
+            DataType::Unknown if self.value.form == Int && self.value.number >> 32 != 0 => {
+                Ok(Datum { form: Long, ..self.value })
+            }
             DataType::Unknown => Ok(self.value),
             data_type => self.value.typed(data_type),
         }
