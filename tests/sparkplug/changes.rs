@@ -28,8 +28,7 @@ fn one_change_among_many_metrics_takes_a_look_at_that_one_alone() {
             let before = rig.node().status().published;
             rig.set(ids[39], value);
             rig.poll();
-            // The first may follow a look at them all.
-            assert!(value == 0 || rig.node().status().published == before + 1);
+            assert_eq!(rig.node().status().published, before + 1);
         }
     }
 }

@@ -187,11 +187,9 @@ impl History {
             {
                 self.sample(node, spool, device, utc_ms)?;
             }
-            self.row = match self.last.first() {
-                Some(&last @ 1..) => node.metrics.advance(HISTORY, last).unwrap_or(0),
-                _ if self.row < node.metrics.table.last => self.row + 1,
-                _ => 0,
-            };
+            let (row, metrics) = (self.row, &mut node.metrics);
+            let next = self.last.first().and_then(|&last| metrics.advance(HISTORY, row, last));
+            self.row = next.unwrap_or(if row < metrics.table.last { row + 1 } else { 0 });
             if self.row == 0 {
                 node.metrics.for_each_device(|device| {
                     if device.last_sweep == 1 {

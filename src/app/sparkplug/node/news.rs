@@ -60,20 +60,25 @@ impl Metrics<'_> {
         core::mem::replace(&mut line.is_complete, true).then_some((line.first, line.last))
     }
 
-    /// Takes the first metric off a line. It gives the next of a pass that ends with `last`, or 0.
+    /// Takes a metric that has been looked at off a line, if it is the first. A pass along the line
+    /// has a `last`, and is given its next metric, or 0.
     #[inline]
-    pub fn advance(&mut self, owner: u16, last: u16) -> Option<u16> {
-        let id = self.line(owner)?.first;
-        let next = core::mem::take(self.link(owner, id)?);
-        let line = self.line(owner)?;
-        (line.first, line.last) = if next == id { (0, 0) } else { (next, line.last) };
-        Some(if id == last { 0 } else { line.first })
+    pub fn advance(&mut self, owner: u16, id: u16, last: u16) -> Option<u16> {
+        let mut next = 0;
+        if self.line(owner)?.first == id {
+            next = core::mem::take(self.link(owner, id)?);
+            let line = self.line(owner)?;
+            (line.first, line.last) = if next == id { (0, 0) } else { (next, line.last) };
+        }
+        (last > 0).then_some(if id == last || id == next { 0 } else { next })
     }
 
     /// Empties a line, before one of its rows is given to another metric.
     #[inline]
     pub fn disband(&mut self, owner: u16) {
-        while self.advance(owner, 0).is_some() {}
+        while let Some(&mut Line { first: first @ 1.., .. }) = self.line(owner) {
+            self.advance(owner, first, 0);
+        }
         self.doubt(owner);
     }
 }

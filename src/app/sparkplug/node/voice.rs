@@ -145,8 +145,9 @@ impl<'m> Voice<'m> {
             _ => return self.pass_on(turn),
         };
         self.last.fill(0);
-        if self.verb == Some(Verb::Data)
-            && let Some((first, last)) = turn.metrics.begin_pass(self.device)
+        // A device that has died is born before its next data.
+        if let Some((first, last)) = turn.metrics.begin_pass(self.device)
+            && self.verb == Some(Verb::Data)
         {
             self.metric = first;
             self.last.fill(last);
@@ -169,8 +170,8 @@ impl<'m> Voice<'m> {
         let has_news = core::mem::take(&mut entry.has_news);
         (self.metric, entry.is_born) = (entry.next, entry.is_born || is_birth);
         let is_due = is_birth || if self.has_history { has_news } else { entry.is_due(turn.clock) };
-        if let Some(&last @ 1..) = self.last.first() {
-            self.metric = metrics.advance(self.device, last).unwrap_or(0);
+        if let Some(next) = self.last.first().and_then(|&it| metrics.advance(self.device, id, it)) {
+            self.metric = next;
         }
         if !is_due {
             return Ok(());
