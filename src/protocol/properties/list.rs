@@ -154,9 +154,18 @@ fn walk<'a>(
     mut visit: impl FnMut(Rule, &Entry<'a>) -> Result<(), DecodeError>,
 ) -> Result<(), DecodeError> {
     const USER_PROPERTY: u8 = PropertyId::UserProperty as u8;
+    const SUBSCRIPTION: u8 = PropertyId::SubscriptionIdentifier as u8;
     let mut reader = Reader::new(bytes);
     while !reader.is_empty() {
-        // The one kind that comes in numbers gets a copy of `visit` in which its rule is a constant.
+        // The two kinds that come in numbers each get a copy of `visit` whose rule is a constant.
+        if FAVOURS_SPEED
+            && let [SUBSCRIPTION, number @ ..] = reader.rest()
+            && let Some(rule) = Rule::of(SUBSCRIPTION)
+        {
+            reader = Reader::new(number);
+            visit(rule, &Entry::number(rule.id, reader.varint()?))?;
+            continue;
+        }
         if FAVOURS_SPEED
             && let [USER_PROPERTY, pair @ ..] = reader.rest()
             && let Some(rule) = Rule::of(USER_PROPERTY)
