@@ -21,12 +21,8 @@ fn main() {
     flood("Flood of 2 kB ASCII topics", long("x"), 1, &[]);
     flood("Flood of 2 kB topics, not ASCII", long("é"), 1, &[]);
     flood("Flood of 2 kB topics, half ASCII", long("xé"), 1, &[]);
-    flood(
-        "Flood of 400 empty User Properties each",
-        short(),
-        1,
-        &user_property("", "").repeat(400),
-    );
+    let empty = user_property("", "").repeat(400);
+    flood("Flood of 400 empty User Properties each", short(), 1, &empty);
     let accented = user_property("é", "é").repeat(225);
     flood("Flood of 225 non-ASCII User Properties each", short(), 1, &accented);
     let identifiers = [0x0B, 1].repeat(1000);
@@ -46,7 +42,7 @@ fn main() {
     lose_link("Link lost with a full window, then replay", false);
     time_out();
     resubscribe();
-    flood_while_draining(&identifiers, &expiring);
+    flood_while_draining(&empty, &expiring);
 }
 
 fn rig(protocol: Protocol, topics: Vec<String>) -> Rig {
