@@ -17,7 +17,7 @@ BENCH_ORDERS = $(CXX) -std=c++17 -Wall -Wextra -Werror -pthread bench/interfaces
 
 .PHONY: bench bench-programs bench-plc bench-interfaces
 
-bench: ## Measure the client and the broker against their peers and targets, in about fifteen minutes
+bench: ## Measure the client and the broker against their peers and targets, in about ten minutes
 	@$(if $(filter-out plc,$(BENCH_PARTS)),$(MAKE) --no-print-directory bench-programs >&2)
 	@$(if $(filter plc,$(BENCH_PARTS)),$(MAKE) --no-print-directory bench-plc >&2)
 	@$(if $(filter interfaces,$(BENCH_PARTS)),$(MAKE) --no-print-directory bench-interfaces >&2)
