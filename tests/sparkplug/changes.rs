@@ -34,6 +34,25 @@ fn one_change_among_many_metrics_takes_a_look_at_that_one_alone() {
 }
 
 #[test]
+fn a_removal_amid_a_busy_historys_sweep_does_not_hold_up_a_death() {
+    let mut rig = slow_node(true);
+    let pump = rig.node().add_device("pump").unwrap();
+    let add = |n| rig.add(Definition::new(&format!("m{n}"), DataType::Int32));
+    let ids = Vec::from_iter((0..12).map(add));
+    rig.go_online();
+    rig.said();
+    ids.iter().for_each(|&id| rig.set(id, 0));
+    rig.poll();
+    rig.node().remove(ids[11]).unwrap();
+    for scan in 0..300 {
+        ids[4..11].iter().for_each(|&id| rig.node().trigger(id).unwrap());
+        rig.node().set_online(pump, scan < 100).unwrap();
+        rig.poll();
+    }
+    assert!(rig.broker().delivered.iter().any(|it| it.topic.contains("DDEATH")));
+}
+
+#[test]
 fn the_last_value_of_each_metric_is_reported_whatever_happens_between_two_polls() {
     for seed in 0..200 {
         let (mut dice, mut rig) = (fastrand::Rng::with_seed(seed), slow_node(seed % 2 == 1));

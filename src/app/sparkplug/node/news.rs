@@ -70,7 +70,9 @@ impl Metrics<'_> {
             let line = self.line(owner)?;
             (line.first, line.last) = if next == id { (0, 0) } else { (next, line.last) };
         }
-        (last > 0).then_some(if id == last || id == next { 0 } else { next })
+        // A sweep makes way for one of every metric, since its last may have been removed.
+        let is_cut_short = owner == HISTORY && !self.line(owner)?.is_complete;
+        (last > 0).then_some(if id == last || id == next || is_cut_short { 0 } else { next })
     }
 
     /// Empties a line, before one of its rows is given to another metric.
