@@ -27,6 +27,13 @@ fn bridge(addresses: &[u16], more: &str) -> String {
     )
 }
 
+/// So many packets of QoS 0.
+fn chatter(topic: &str, count: usize) -> Vec<u8> {
+    let mut bytes = bytes::BytesMut::new();
+    Publish::new(topic, QoS::AtMostOnce, "x").write(&mut bytes).unwrap();
+    bytes.repeat(count)
+}
+
 const STATE: &str = "$SYS/broker/connection/hq/state";
 
 #[test]
@@ -73,10 +80,8 @@ fn the_very_first_messages_wait_for_an_uplink_that_is_down_and_overflow_is_refus
 fn qos_0_that_finds_no_room_is_counted_and_logged() {
     let dead = ReservedPort::new();
     let mut daemon = configured(&bridge(&[dead.number()], ""));
-    let mut bytes = bytes::BytesMut::new();
-    Publish::new("line/n", QoS::AtMostOnce, "x").write(&mut bytes).unwrap();
     let mut sensor = Peer::connect(daemon.port(), "sensor");
-    sensor.stream.write_all(&bytes.repeat(600)).unwrap();
+    sensor.stream.write_all(&chatter("line/n", 600)).unwrap();
     daemon.wait_for_log(r#"event="bridge_undelivered" bridge="hq" from="local" topic="line/n""#);
     let dropped = "$SYS/broker/connection/hq/dropped";
     sensor.subscribed(dropped).await_message(dropped, "88");
@@ -140,6 +145,10 @@ fn a_clean_stop_repeats_nothing_that_was_crossing() {
             sensor.send(|out| Publish { pkid: number, ..message }.write(out));
         }
         (0..1000).for_each(|_| assert!(sensor.next().is_some()));
+        // A busy broker comes late to the bridge's last acknowledgements.
+        let (mut chatty, noise) =
+            (Peer::connect(daemon.port(), "chatty"), chatter("noise", 10_000));
+        std::thread::spawn(move || while chatty.stream.write_all(&noise).is_ok() {});
         daemon.restart();
     }
     for (round, number) in (0..3).flat_map(|round| (1..=1000).map(move |number| (round, number))) {

@@ -72,6 +72,13 @@ impl Transport for Local {
         self.with(|stream| stream.write(bytes))
     }
 
+    /// Waits for the broker's close, which follows DISCONNECT. Only then has it read every
+    /// acknowledgement, and may stop.
+    fn poll_shutdown(&mut self) -> Result<bool, LinkError> {
+        let rest = io::copy(self.stream.as_mut().ok_or(LinkError::Closed)?, &mut io::sink());
+        Ok(!rest.is_err_and(|error| error.kind() == ErrorKind::WouldBlock))
+    }
+
     fn close(&mut self) {
         self.stream = None;
     }
