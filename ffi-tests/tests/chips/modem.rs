@@ -21,10 +21,10 @@ pub fn serve(from_chip: ChildStdout, mut to_chip: ChildStdin, port: u16) {
             broker.set_nodelay(true).unwrap();
             let downlink = downlink(broker.try_clone().unwrap(), to_chip);
             uplink(&mut bytes, &broker);
-            // The downlink lasts until the broker has closed too. A connection that came sooner
-            // could be a takeover, at which mosquitto drops the Will of a kept session.
             // This fails only if the broker has closed first.
             let _ = broker.shutdown(Shutdown::Write);
+            // The downlink lasts until the broker has closed too. A connection that came sooner
+            // could be a takeover, at which mosquitto drops the Will of a kept session.
             to_chip = downlink.join().unwrap();
         }
     }
